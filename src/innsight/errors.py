@@ -1,0 +1,18 @@
+"""Failures that the user can mend. The command line prints them without a traceback."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class UserError(Exception):
+    """Bad input. The message names the file, column and row at fault, and the remedy."""
+
+
+class NotApplicableError(UserError):
+    """The table lacks what a step needs. A stage reports this as not applicable, never passed."""
+
+
+def suggestion(word: str, choices: Iterable[str]) -> str:
+    """Return " Did you mean ...?" with the closest choice, or nothing where none is close."""
+    close = get_close_matches(word, list(choices), n=1)
+    return f' Did you mean "{close[0]}"?' if close else ""
