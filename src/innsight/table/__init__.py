@@ -1,0 +1,1 @@
+"""The user's table: its description, reading, validation and simulators."""
