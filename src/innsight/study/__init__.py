@@ -1,0 +1,1 @@
+"""Frames and typed settings in, values out. Nothing here touches a file."""

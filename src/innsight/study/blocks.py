@@ -1,0 +1,34 @@
+"""How many rooms were booked together, counted before dedupe from booking-time columns alone."""
+
+import numpy as np
+import pandas as pd
+
+from innsight.study.keys import group_sizes, row_keys
+from innsight.table.description import Description
+
+BLOCK = "@block size"  # rows equal in every admitted booking-time column
+PARTY = "@party size"  # rows booked at the same moment for the same property and stay
+
+
+def block_keys(
+    frame: pd.DataFrame, description: Description, columns: list[str]
+) -> dict[str, np.ndarray]:
+    """Return the keys that define BLOCK and, where the admitted `columns` date a booking, PARTY."""
+    early = [c for c in description.columns if c in columns]
+    early = [c for c in early if description.columns[c].timing == "booking"]
+    roles = description.roles
+    if not roles.arrival or not set(roles.inputs("arrival")) <= set(early):
+        return {}  # without a date, equal rows years apart would count as one block
+    keys = {BLOCK: row_keys(frame, early)}
+    if set(roles.inputs("booked", "lead_time")) & set(early):
+        stay = roles.inputs("property", "arrival", "booked", "lead_time", "nights", "departure")
+        keys[PARTY] = row_keys(frame, [name for name in early if name in stay])
+    return keys
+
+
+def block_sizes(
+    bookings: pd.DataFrame, description: Description, columns: list[str]
+) -> dict[str, np.ndarray]:
+    """Return BLOCK and PARTY for each row. `bookings` must still hold every copy."""
+    keys = block_keys(bookings, description, columns)
+    return {name: group_sizes(values).astype("int32") for name, values in keys.items()}

@@ -1,0 +1,82 @@
+"""Copies and twins.
+
+A copy repeats an earlier row in every described column, ids aside. Twins agree in every
+booking-time column, and are mostly the rooms of one block.
+"""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from innsight.study.keys import group_sizes, row_keys
+from innsight.study.settings import Dedupe
+from innsight.table import schema
+from innsight.table.description import Description
+
+COPIES = "@copies"  # rows of the file that a kept row stands for. It weights totals, nothing else
+TWIN = "@twin"  # a number that twins share
+CLUSTERS = 5
+
+
+def booking_time_columns(description: Description) -> list[str]:
+    """Return the candidate features that are written at booking."""
+    return [name for name, c in description.candidates().items() if c.timing == "booking"]
+
+
+def deduped(bookings: pd.DataFrame, description: Description, dedupe: Dedupe) -> pd.DataFrame:
+    """Return ROW, COPIES and TWIN for the rows to study: those kept, whose outcome is known."""
+    decided = bookings[schema.OUTCOME].notna().to_numpy()
+    twins = row_keys(bookings, booking_time_columns(description))[decided]
+    kept = pd.DataFrame(
+        {
+            schema.ROW: bookings[schema.ROW].to_numpy()[decided],
+            COPIES: 1,
+            TWIN: pd.factorize(twins)[0],
+        }
+    )
+    if dedupe.name != "drop":
+        return kept
+    keys = _copy_keys(bookings, description)[decided]
+    kept[COPIES] = group_sizes(keys)
+    return kept[~pd.Index(keys).duplicated()].reset_index(drop=True)
+
+
+def _copy_keys(bookings: pd.DataFrame, description: Description) -> np.ndarray:
+    return row_keys(bookings, [*description.candidates(), schema.OUTCOME])
+
+
+def twin_profile(bookings: pd.DataFrame, description: Description) -> dict[str, Any]:
+    """Return how many rows have a copy or a twin, how they cancel, and where copies cluster."""
+    outcome = bookings[schema.OUTCOME]
+    keys = _copy_keys(bookings, description)
+    copied = group_sizes(keys) > 1
+    blocks = group_sizes(row_keys(bookings, booking_time_columns(description)))
+    return {
+        "later_copies": int(pd.Index(keys).duplicated().sum()),
+        "rows_with_a_copy": int(copied.sum()),
+        "rows_with_a_twin": int((blocks > 1).sum()),
+        "largest_block": int(blocks.max()),
+        "cancel_rate_with_a_copy": outcome[copied].mean(),
+        "cancel_rate_without": outcome[~copied].mean(),
+        "clusters": _clusters(bookings, booking_time_columns(description), copied),
+    }
+
+
+def _clusters(bookings: pd.DataFrame, columns: list[str], copied: np.ndarray) -> list[Any]:
+    """Return the category values that hold the most copies beyond their share, one a column."""
+    found = []
+    for name in bookings[columns].select_dtypes("category"):
+        codes = bookings[name].cat.codes.to_numpy().astype("int64") + 1
+        rows, copies = np.bincount(codes)[1:], np.bincount(codes, copied)[1:]
+        excess = copies - rows * copied.mean()
+        if len(excess) and excess.max() >= 1:
+            top = int(excess.argmax())
+            cluster = {
+                "column": name,
+                "value": bookings[name].cat.categories[top],
+                "rows": int(rows[top]),
+                "share_with_a_copy": copies[top] / rows[top],
+            }
+            found.append((excess[top], cluster))
+    return [cluster for _, cluster in sorted(found, key=lambda pair: -pair[0])[:CLUSTERS]]

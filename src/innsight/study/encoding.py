@@ -1,0 +1,132 @@
+"""Typed features as the numbers that an estimator takes. No encoder reads the outcome."""
+
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, TransformerMixin
+
+from innsight.table import schema
+from innsight.table.values import spelling_key
+
+EMPTY, OTHER, FIRST_LEVEL = 0, 1, 2
+MOST_LEVELS = 250
+MOST_DUMMIES = 24
+TWO_YEARS = pd.Timedelta(days=730)
+DAY_OF_YEAR = "@day of the year"
+
+
+class Codes(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """Turn numbers into float32 and categories into uint8 codes, commonest first.
+
+    Rare and unseen categories share one code. With `calendar="auto"`, columns that only place the
+    arrival in the calendar are left out until the rows span two years: before each season has
+    been seen twice, a model cannot tell it from drift, and carries one year's accidents forward.
+    """
+
+    def __init__(
+        self, min_count: int = 30, calendar: str = "auto", date_parts: list[str] | None = None
+    ) -> None:
+        self.min_count = min_count
+        self.calendar = calendar
+        self.date_parts = date_parts
+
+    def fit(self, X: pd.DataFrame, y: Any = None) -> Self:
+        self.columns_ = [name for name in X if name != schema.ARRIVAL]
+        self.seasons_ = False
+        if self.calendar == "auto" and schema.ARRIVAL in X:
+            self.seasons_ = bool(X[schema.ARRIVAL].max() - X[schema.ARRIVAL].min() >= TWO_YEARS)
+            if not self.seasons_:
+                calendar = {*(self.date_parts or ()), *_set_by_arrival(X, self.columns_)}
+                self.columns_ = [c for c in self.columns_ if c not in calendar] or self.columns_
+        self.levels_: dict[str, list[str]] = {}
+        for name in X[self.columns_].select_dtypes("category"):
+            spellings = X[name].cat.categories
+            counts = np.bincount(
+                X[name].cat.codes.astype("int64") + 1, minlength=len(spellings) + 1
+            )
+            common = np.argsort(-counts[1:], kind="stable")[:MOST_LEVELS]
+            self.levels_[name] = spellings[common[counts[1:][common] >= self.min_count]].tolist()
+        return self
+
+    def transform(self, X: pd.DataFrame) -> pd.DataFrame:
+        codes = {
+            name: self._codes(X[name], name) if name in self.levels_ else X[name].astype("float32")
+            for name in self.columns_
+        }
+        if self.seasons_:
+            codes[DAY_OF_YEAR] = X[schema.ARRIVAL].dt.dayofyear.astype("float32")
+        return pd.DataFrame(codes, index=X.index, copy=False)
+
+    def _codes(self, column: pd.Series, name: str) -> np.ndarray:
+        levels = spelling_key(pd.Index(self.levels_[name], dtype="str"))
+        position = levels.get_indexer(spelling_key(column.cat.categories))
+        codes = np.append(np.where(position < 0, OTHER, position + FIRST_LEVEL), EMPTY)
+        return np.asarray(codes.astype("uint8")[column.cat.codes])
+
+    def level_name(self, name: str, code: int) -> str:
+        """Return the category behind a code, in words."""
+        return ["empty", "rare or unseen", *self.levels_[name]][code]
+
+
+def _set_by_arrival(features: pd.DataFrame, columns: list[str]) -> list[str]:
+    """Return the columns, such as a week number, that the arrival day alone determines.
+
+    Those with few values, such as a weekday or a holiday flag, recur often enough to stay.
+    """
+    day, days = pd.factorize(features[schema.ARRIVAL], use_na_sentinel=False)
+    if len(features) < 3 * len(days):
+        return []
+    first = np.flatnonzero(~pd.Index(day).duplicated())
+    found = []
+    for name in columns:
+        column = features[name]
+        values = np.asarray(column.cat.codes if column.dtype == "category" else column)
+        if (values == values[first][day]).all() and len(np.unique(values[first])) > 7:
+            found.append(name)
+    return found
+
+
+def categories_of(codes: pd.DataFrame) -> list[str]:
+    """Return the columns of a `Codes` frame that hold categories."""
+    return [name for name, dtype in codes.dtypes.items() if dtype == "uint8"]
+
+
+class Dummies(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """Turn `Codes` into a dense matrix: filled, standardised numbers, then one-hot categories.
+
+    It writes straight into one array, several times faster than a ColumnTransformer.
+    """
+
+    def __init__(self, fill: str = "median") -> None:
+        self.fill = fill
+
+    def fit(self, X: pd.DataFrame, y: Any = None) -> Self:
+        categories = categories_of(X)
+        self.numbers_ = [name for name in X if name not in categories]
+        self.dummies_ = [
+            (name, int(code))
+            for name in categories
+            for code in np.flatnonzero(np.bincount(self._pooled(X[name])))
+        ]
+        self.scales_ = {}
+        for name in self.numbers_:
+            present = X[name].dropna()
+            fill = float(present.median()) if self.fill == "median" and len(present) else 0.0
+            filled = X[name].fillna(fill).to_numpy("float64")
+            self.scales_[name] = (fill, float(filled.mean()), float(filled.std()) or 1.0)
+        return self
+
+    def transform(self, X: pd.DataFrame) -> np.ndarray:
+        dense = np.empty((len(self.numbers_) + len(self.dummies_), len(X)), "float32")
+        for at, (name, (fill, mean, deviation)) in enumerate(self.scales_.items()):
+            dense[at] = (X[name].fillna(fill).to_numpy("float64") - mean) / deviation
+        pooled = {name: self._pooled(X[name]) for name in categories_of(X)}
+        for at, (name, code) in enumerate(self.dummies_, len(self.numbers_)):
+            dense[at] = pooled[name] == code
+        return dense.T
+
+    @staticmethod
+    def _pooled(codes: pd.Series) -> np.ndarray:
+        values = codes.to_numpy()
+        return np.where(values < FIRST_LEVEL + MOST_DUMMIES, values, np.uint8(OTHER))

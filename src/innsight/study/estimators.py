@@ -1,0 +1,104 @@
+"""The estimators that scikit-learn lacks in the form needed here."""
+
+from typing import Any, Self
+
+import lightgbm
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.covariance import ShrunkCovariance
+from sklearn.linear_model import Ridge
+
+from innsight.study.encoding import categories_of
+
+# On smaller tables LightGBM's threads spend more time waiting for each other than they save,
+# and stall when another process holds a core.
+ROWS_FOR_THREADS = 300_000
+
+
+def both_sides(cancels: np.ndarray) -> np.ndarray:
+    """Return scikit-learn's two columns of probabilities."""
+    return np.column_stack([1 - cancels, cancels])
+
+
+def threads_for(rows: int) -> int:
+    """Return LightGBM's `num_threads`: one, or OpenMP's own limit."""
+    return 1 if rows < ROWS_FOR_THREADS else 0
+
+
+class Trees(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """LightGBM on `Codes`. The result does not depend on the number of threads.
+
+    The chance of cancelling never falls as a column in `rising` grows.
+    """
+
+    def __init__(self, parameters: dict[str, Any], rising: list[str], seed: int = 0) -> None:
+        self.parameters = parameters
+        self.rising = rising
+        self.seed = seed
+
+    def fit(self, X: pd.DataFrame, y: np.ndarray, sample_weight: np.ndarray | None = None) -> Self:
+        parameters = {
+            "objective": "binary",
+            "monotone_constraints": [int(name in self.rising) for name in X],
+            "seed": self.seed,
+            "deterministic": True,
+            "force_col_wise": True,
+            "num_threads": threads_for(len(X)),
+            "verbosity": -1,
+            **self.parameters,
+        }
+        rounds = parameters.pop("n_estimators", 100)
+        categories = [X.columns.get_loc(name) for name in categories_of(X)]
+        data = lightgbm.Dataset(
+            X.to_numpy("float32"), y, weight=sample_weight, categorical_feature=categories
+        )
+        self.booster_ = lightgbm.train(parameters, data, rounds)
+        return self
+
+    def predict_proba(self, X: pd.DataFrame) -> np.ndarray:
+        scores = self.booster_.predict(X.to_numpy("float32"), num_threads=threads_for(len(X)))
+        return both_sides(np.asarray(scores))
+
+
+class LinearProbability(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """Least squares on the outcome. `decision_function` is its prediction before clipping."""
+
+    def __init__(self, alpha: float = 1e-3) -> None:
+        self.alpha = alpha  # just enough ridge to settle collinear dummies
+
+    def fit(self, X: np.ndarray, y: np.ndarray, sample_weight: np.ndarray | None = None) -> Self:
+        self.line_ = Ridge(self.alpha).fit(X.astype("float64"), y, sample_weight)
+        return self
+
+    def decision_function(self, X: np.ndarray) -> np.ndarray:
+        return np.asarray(self.line_.predict(X))
+
+    def predict_proba(self, X: np.ndarray) -> np.ndarray:
+        return both_sides(self.decision_function(X).clip(0, 1))
+
+
+class Mahalanobis(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """The distance discriminant: the nearer class, each measured by its own covariance.
+
+    Shrinkage and a pseudo-inverse keep a singular covariance usable. The score passes one half
+    where the two distances are equal, and is a probability only once calibrated.
+    """
+
+    def __init__(self, shrinkage: float = 0.05) -> None:
+        self.shrinkage = shrinkage
+
+    def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
+        self.spreads_ = [
+            ShrunkCovariance(shrinkage=self.shrinkage).fit(X[y == side].astype("float64"))
+            for side in (0, 1)
+        ]
+        return self
+
+    def predict_proba(self, X: np.ndarray) -> np.ndarray:
+        squared = []
+        for spread in self.spreads_:  # sklearn's own `mahalanobis` goes row by row
+            centred = X - spread.location_
+            squared.append(((centred @ spread.precision_) * centred).sum(axis=1).clip(0))
+        return both_sides(expit(np.sqrt(squared[0]) - np.sqrt(squared[1])))

@@ -1,0 +1,92 @@
+"""How well probabilities match outcomes.
+
+Ranking scores come from one sort, so that a bootstrap can reweight the rows without sorting
+again. The tests hold them to scikit-learn's.
+"""
+
+import numpy as np
+import pandas as pd
+
+CURVE_POINTS = 200
+
+
+class Ranking:
+    """Rows in falling order of `p`, with ties taken together."""
+
+    def __init__(self, y: np.ndarray, p: np.ndarray) -> None:
+        negated, self.level = np.unique(-np.asarray(p), return_inverse=True)
+        self.thresholds = -negated
+        self.y = np.asarray(y, "float64")
+
+    def counts(self, weights: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+        """Return the cancelled and the stayed rows at each distinct `p`."""
+        cancelled = np.bincount(self.level, self.y if weights is None else self.y * weights)
+        return cancelled, np.bincount(self.level, weights) - cancelled
+
+    def roc_auc(self, weights: np.ndarray | None = None) -> float:
+        cancelled, stayed = self.counts(weights)
+        pairs = cancelled.sum() * stayed.sum()
+        ordered = (stayed * (cancelled.cumsum() - cancelled / 2)).sum()
+        return float(ordered / pairs) if pairs else np.nan
+
+    def pr_auc(self, weights: np.ndarray | None = None) -> float:
+        cancelled, stayed = self.counts(weights)
+        precision = cancelled.cumsum() / np.maximum((cancelled + stayed).cumsum(), 1e-12)
+        return float((cancelled * precision).sum() / cancelled.sum()) if cancelled.any() else np.nan
+
+    def curve(self) -> pd.DataFrame:
+        """Return recall, precision and false-alarm rate at up to 200 evenly spread thresholds."""
+        caught, alarms = (count.cumsum() for count in self.counts())
+        flagged = caught + alarms
+        at = np.unique(np.searchsorted(flagged, np.linspace(0, flagged[-1], CURVE_POINTS + 1)[1:]))
+        return pd.DataFrame(
+            {
+                "threshold": self.thresholds[at],
+                "recall": caught[at] / caught[-1],
+                "precision": caught[at] / flagged[at],
+                "false_alarm_rate": alarms[at] / alarms[-1],
+            }
+        )
+
+
+def log_losses(y: np.ndarray, p: np.ndarray) -> np.ndarray:
+    """Return each row's log loss."""
+    return np.asarray(-np.log(np.where(y == 1, p, 1 - p)))
+
+
+def scores(y: np.ndarray, p: np.ndarray) -> dict[str, float]:
+    """Return the scores that every result reports, with accuracy beside the majority's."""
+    y, p = np.asarray(y, "float64"), np.asarray(p, "float64")
+    ranking, observed = Ranking(y, p), float(y.mean())
+    return {
+        "roc_auc": ranking.roc_auc(),
+        "pr_auc": ranking.pr_auc(),
+        "log_loss": float(log_losses(y, p).mean()),
+        "brier": float(((y - p) ** 2).mean()),
+        "accuracy": float(((p >= 0.5) == y).mean()),
+        "majority_accuracy": max(observed, 1 - observed),
+        "mean_predicted": float(p.mean()),
+        "observed": observed,
+    }
+
+
+def deciles(y: np.ndarray, p: np.ndarray) -> pd.DataFrame:
+    """Return each tenth of the rows by `p`, riskiest first. Equal scores stay in one tenth."""
+    y, p = np.asarray(y, "float64"), np.asarray(p, "float64")
+    tenth = np.searchsorted(np.quantile(-p, np.arange(1, 10) / 10), -p)
+    used = np.flatnonzero(np.bincount(tenth))
+    rows, cancelled = np.bincount(tenth)[used], np.bincount(tenth, y)[used]
+    observed = cancelled / rows
+    margin = 1.96 * np.sqrt(observed * (1 - observed) / rows)
+    return pd.DataFrame(
+        {
+            "decile": used + 1,
+            "rows": rows,
+            "predicted": np.bincount(tenth, p)[used] / rows,
+            "observed": observed,
+            "low": (observed - margin).clip(0),
+            "high": (observed + margin).clip(max=1),
+            "lift": observed / y.mean(),
+            "share_of_cancellations": cancelled.cumsum() / y.sum(),
+        }
+    )
