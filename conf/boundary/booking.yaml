@@ -1,0 +1,5 @@
+# What is known when the booking is made.
+name: booking
+timings: [booking]
+add: []
+drop: []

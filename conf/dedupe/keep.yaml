@@ -1,0 +1,2 @@
+# Study every row.
+name: keep

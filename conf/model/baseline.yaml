@@ -1,0 +1,2 @@
+# The training rows' cancel rate, for every booking.
+name: baseline

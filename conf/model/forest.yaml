@@ -1,0 +1,10 @@
+# A random forest grown by LightGBM. For scikit-learn's, choose sklearn_forest.
+name: forest
+engine: lightgbm
+n_estimators: 30
+num_leaves: 95
+min_child_samples: 10
+subsample: 0.4
+colsample_bynode: 0.3
+max_bin: 63
+cat_smooth: 40

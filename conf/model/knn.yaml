@@ -1,0 +1,3 @@
+name: knn
+n_neighbors: 25
+max_rows: 20000

@@ -1,0 +1,3 @@
+name: linear
+alpha: 0.001
+max_rows: 1000000

@@ -1,0 +1,113 @@
+# `configure` writes one file for each stage, with the settings, table digest and code digest that
+# the stage depends on. So a change to params.yaml, conf/, the data or src/ reruns just the stages
+# that it reaches. Stages that judge the user's input keep their outputs (`persist`) if they fail.
+stages:
+  configure:
+    desc: Compose params.yaml and conf/ with Hydra, and hash the table and the code
+    cmd: python stages/configure.py
+    always_changed: true
+    params:
+      - params.yaml:
+    outs:
+      - data/settings: {persist: true}
+
+  ingest:
+    desc: Read and validate the table
+    cmd: python stages/ingest.py
+    deps: [data/settings/ingest.json]
+    outs:
+      - data/bookings.parquet: {persist: true}
+      - metrics/ingest.json: {persist: true}
+      - metrics/set_aside.csv: {persist: true}
+
+  dedupe:
+    desc: Drop, keep or group the copies, and profile them
+    cmd: python stages/dedupe.py
+    deps: [data/settings/dedupe.json, data/bookings.parquet]
+    outs: [data/kept.parquet, metrics/twins.json]
+
+  boundary:
+    desc: Withhold what is written after booking
+    cmd: python stages/boundary.py
+    deps: [data/settings/boundary.json, data/bookings.parquet, data/kept.parquet]
+    outs:
+      - data/known.parquet: {persist: true}
+      - metrics/boundary.json: {persist: true}
+      - metrics/withheld.csv: {persist: true}
+
+  split:
+    desc: Set the validation and test rows apart
+    cmd: python stages/split.py
+    deps: [data/settings/split.json, data/known.parquet]
+    outs:
+      - data/parts.parquet: {persist: true}
+      - metrics/split.json: {persist: true}
+
+  train:
+    desc: Fit and calibrate the model
+    cmd: python stages/train.py
+    deps:
+      - data/settings/train.json
+      - data/known.parquet
+      - data/parts.parquet
+      - metrics/boundary.json
+      - metrics/split.json
+    outs: [data/model.skops, data/predictions.parquet, metrics/model.json]
+
+  evaluate:
+    desc: Score the test rows beside the baselines
+    cmd: python stages/evaluate.py
+    deps:
+      - data/settings/evaluate.json
+      - data/predictions.parquet
+      - metrics/ingest.json
+      - metrics/twins.json
+      - metrics/boundary.json
+      - metrics/split.json
+      - metrics/model.json
+    outs: [metrics/scores.json, metrics/scores.png, metrics/curves.csv, metrics/deciles.csv]
+
+  threshold:
+    desc: Choose the probability from which to act
+    cmd: python stages/threshold.py
+    deps:
+      - data/settings/threshold.json
+      - data/known.parquet
+      - data/predictions.parquet
+      - metrics/model.json
+    outs: [metrics/threshold.json, metrics/threshold.png, metrics/threshold_curve.csv]
+
+  track:
+    desc: Publish to MLflow what it lacks, and say what was found
+    cmd: python stages/track.py
+    always_changed: true
+    deps: [data/settings/track.json, metrics/scores.json, metrics/threshold.json]
+    metrics:
+      - metrics/summary.json: {cache: false, persist: true}
+
+plots:
+  - ROC:
+      template: simple
+      x: false_alarm_rate
+      y: {metrics/curves.csv: recall}
+      x_label: Share of stays flagged
+      y_label: Share of cancellations caught
+  - Precision and recall:
+      template: simple
+      x: recall
+      y: {metrics/curves.csv: precision}
+      x_label: Share of cancellations caught
+      y_label: Share of flagged that cancel
+  - Reliability:
+      template: linear
+      x: predicted
+      y: {metrics/deciles.csv: observed}
+      x_label: Predicted probability
+      y_label: Share that cancelled
+  - Cost by threshold:
+      template: simple
+      x: threshold
+      y: {metrics/threshold_curve.csv: cost}
+      y_label: Cost a booking
+  - metrics/scores.png
+  - metrics/threshold.png

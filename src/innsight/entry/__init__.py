@@ -1,0 +1,1 @@
+"""Commands, DVC stages, MLflow publishing, figures and the report."""

@@ -1,0 +1,57 @@
+"""Finding and loading a dataset's description."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from innsight.entry import workspace
+from innsight.entry.composing import read_yaml
+from innsight.errors import UserError, suggestion
+from innsight.table.description import Description, validated
+
+
+def _path(dataset: str) -> Path:
+    folders = [base / "conf" / "dataset" for base in (workspace.root(), workspace.template())]
+    named = [folder / f"{dataset}.yaml" for folder in folders]
+    bases = (Path(), workspace.root(), workspace.main_root())
+    for path in [*named, *(base / dataset for base in bases)]:
+        if path.is_file() and path.suffix.lower() in (".yaml", ".yml"):
+            return path
+    names = sorted({path.stem for folder in folders for path in folder.glob("*.yaml")})
+    raise UserError(
+        f"dataset={dataset}: no such description.{suggestion(dataset, names)} Choose one of "
+        f"{', '.join(names)}, or give the path of a YAML description. The table goes in data=PATH."
+    )
+
+
+def _values(path: Path, seen: tuple[Path, ...] = ()) -> dict[str, Any]:
+    """Return the file's keys, over those of the description that it `extends`."""
+    if path in seen:
+        raise UserError(f"{path}: extends itself.")
+    values = read_yaml(path)
+    if isinstance(values.get("file"), str) and (path.parent / values["file"]).is_file():
+        values["file"] = str(path.parent / values["file"])
+    parent = values.pop("extends", None)
+    inherited = _values(_path(str(parent)), (*seen, path)) if parent else {}
+    return inherited | {"name": path.stem} | values
+
+
+def load_description(dataset: str, overrides: Mapping[str, str] | None = None) -> Description:
+    """Return the description with this name or path, with dotted `overrides` applied.
+
+    It bypasses Hydra, which would read `${` or a dot in a user's header as syntax.
+    """
+    path = _path(dataset)
+    values = _values(path)
+    for key, word in (overrides or {}).items():
+        *parents, leaf = key.split(".")
+        try:
+            node = values
+            for parent in parents:
+                node = node.setdefault(parent, {})
+            node[leaf] = yaml.safe_load(word)
+        except (AttributeError, TypeError, ValueError, yaml.YAMLError):
+            raise UserError(f"dataset.{key}={word}: {path.name} has no such setting.") from None
+    return validated(Description, values, str(path))

@@ -1,0 +1,1 @@
+"""Figures as PNG bytes. Each title states the finding."""

@@ -1,0 +1,35 @@
+"""The steps, the settings that each depends on, and running them in one process."""
+
+import sys
+from collections.abc import Iterable
+from importlib import import_module
+
+from innsight.entry.config import Config
+from innsight.entry.results import Results
+
+TABLE = ("dataset", "digest")
+# A step sees these keys of the settings and no others, so DVC can rerun it when just they change.
+NEEDS: dict[str, tuple[str, ...]] = {
+    "ingest": (*TABLE, "data"),
+    "dedupe": (*TABLE, "dedupe"),
+    "boundary": (*TABLE, "boundary"),
+    "split": (*TABLE, "split", "dedupe", "seed"),
+    "train": (*TABLE, "split", "features", "model", "training", "seed"),
+    "evaluate": (),
+    "threshold": ("costs",),
+    "track": tuple(Config.model_fields),
+}
+PREPARE = ("ingest", "dedupe", "boundary", "split")
+STUDY = (*PREPARE, "train", "evaluate", "threshold")
+
+
+def step_module(step: str) -> str:
+    return f"innsight.entry.steps.{step}"
+
+
+def run_steps(steps: Iterable[str], config: Config, results: Results, quiet: bool = False) -> None:
+    """Run the steps in order, naming each on standard error."""
+    for step in steps:
+        if not quiet:
+            print(f"{step}...", file=sys.stderr, flush=True)
+        import_module(step_module(step)).run(config, results)

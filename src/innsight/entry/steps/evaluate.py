@@ -1,0 +1,42 @@
+"""Score the test rows beside the baselines."""
+
+import pandas as pd
+
+from innsight.entry.about import labelled
+from innsight.entry.config import Config
+from innsight.entry.figures.scores import scores_figure
+from innsight.entry.results import Results
+from innsight.study.scores import Ranking, deciles, scores
+
+
+def run(config: Config, results: Results) -> None:
+    predictions, model = results["data/predictions.parquet"], results["metrics/model.json"]
+    validation, test = (predictions[predictions["part"] == p] for p in ("validation", "test"))
+    origin, y = model["about"], test["y"].to_numpy()
+    found = {
+        "about": origin,
+        "leaky": origin["leaky"],
+        "rows": {
+            name: count
+            for step in ("ingest", "twins", "split")
+            for name, count in results[f"metrics/{step}.json"]["rows"].items()
+        },
+        "features": results["metrics/boundary.json"]["features"],
+        "test": scores(y, test["p"]),
+        "validation": scores(validation["y"], validation["p"]),
+        "baselines": {
+            "constant": scores(y, test["p_constant"]),
+            "column": {"name": model["best_column"], **scores(y, test["p_column"])},
+        },
+    }
+    if test["fold"].max() > 0:
+        folds = pd.DataFrame([scores(rows["y"], rows["p"]) for _, rows in test.groupby("fold")])
+        found["folds"] = folds.to_dict("records")
+        found["spread"] = folds.agg(["mean", "std", "min", "max"]).to_dict()
+    curve, table = Ranking(y, test["p"]).curve(), deciles(y, test["p"])
+    results["metrics/scores.json"] = found
+    results["metrics/curves.csv"] = labelled(curve, origin)
+    results["metrics/deciles.csv"] = labelled(table, origin)
+    results["metrics/scores.png"] = scores_figure(
+        found, curve, Ranking(y, test["p_column"]).curve(), table
+    )

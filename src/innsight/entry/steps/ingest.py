@@ -1,0 +1,38 @@
+"""Read or simulate the table, and validate it against its description."""
+
+import pandas as pd
+
+from innsight.entry.about import about, labelled, stamped
+from innsight.entry.config import Config
+from innsight.entry.results import Results
+from innsight.entry.source import located
+from innsight.table import schema
+from innsight.table.ingest import ingest
+from innsight.table.read import read_table
+from innsight.table.simulate import simulate
+
+
+def raw_table(config: Config) -> tuple[pd.DataFrame, str]:
+    """Return the dataset's raw rows, and what to call them in a message."""
+    description = config.dataset
+    if description.simulate:
+        return simulate(description.simulate.rows, description.simulate.seed).table, "simulated"
+    path = located(description, config.data)
+    return read_table(path, description.read), str(path)
+
+
+def run(config: Config, results: Results) -> None:
+    raw, source = raw_table(config)
+    ingested, origin = ingest(raw, config.dataset, source), about(config)
+    results["data/bookings.parquet"] = stamped(ingested.bookings, origin)
+    results["metrics/set_aside.csv"] = labelled(ingested.set_aside, origin)
+    results["metrics/ingest.json"] = {
+        "about": origin,
+        "rows": {
+            "read": ingested.rows_read,
+            "set_aside": len(ingested.set_aside),
+            "undecided": ingested.bookings[schema.OUTCOME].isna().sum(),
+        },
+        "cancel_rate": ingested.bookings[schema.OUTCOME].mean(),
+        "oddities": ingested.oddities,
+    }

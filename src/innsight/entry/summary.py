@@ -1,0 +1,80 @@
+"""A finished study in a few numbers, and in a few plain lines."""
+
+from pathlib import Path
+from typing import Any
+
+from innsight.entry.results import Results
+
+HEADLINE = "metrics/summary.json"
+WHY = {
+    "theory": "the break-even point of these costs",
+    "cheapest": "clearly cheaper on validation rows than the break-even {theory:.2f}",
+    "never": "acting from the break-even {theory:.2f} clearly lost on validation rows",
+}
+
+
+def headline(results: Results) -> dict[str, Any]:
+    """Return the few figures that `dvc metrics show` and `dvc exp show` have room for."""
+    scores, threshold = results["metrics/scores.json"], results["metrics/threshold.json"]
+    shown = ("roc_auc", "pr_auc", "log_loss", "brier")
+    return {
+        "table": scores["about"]["dataset"],
+        "leaky": scores["leaky"],
+        "test": {name: round(scores["test"][name], 5) for name in shown},
+        "threshold": round(threshold["threshold"], 5),
+        "cost": round(threshold["test"]["cost"]["chosen"], 2),
+    }
+
+
+def rows_line(results: Results) -> str:
+    scores, start = results["metrics/scores.json"], results["metrics/split.json"]["test_from"]
+    rows = scores["rows"]
+    gone = {"set_aside": "set aside", "undecided": "not yet decided", "copies_dropped": "copies"}
+    less = ", ".join(f"{rows[key]:,} {words}" for key, words in gone.items() if rows[key])
+    return (
+        f"{scores['about']['dataset']}: {rows['read']:,} rows read, {rows['kept']:,} kept"
+        + (f" (less {less})" if less else "")
+        + f", {rows['test']:,} tested"
+        + (f" from {start} on." if start else ", drawn at random.")
+    )
+
+
+def score_line(results: Results) -> str:
+    scores = results["metrics/scores.json"]
+    test, column = scores["test"], scores["baselines"]["column"]
+    spread = scores.get("spread", {}).get("roc_auc")
+    return (
+        f"{results['metrics/model.json']['model']}: AUC {test['roc_auc']:.3f}"
+        + (f" ({spread['min']:.3f} to {spread['max']:.3f} by window)" if spread else "")
+        + f" and log loss {test['log_loss']:.3f}, against {column['roc_auc']:.3f} and "
+        f"{column['log_loss']:.3f} for {column['name']} alone, and 0.500 and "
+        f"{scores['baselines']['constant']['log_loss']:.3f} for a constant rate."
+    )
+
+
+def threshold_line(results: Results) -> str:
+    found = results["metrics/threshold.json"]
+    cost, verb = found["test"]["cost"], found["costs"]["action"]
+    rule = f"{verb} from {found['threshold']:.2f}" if found["threshold"] < 1 else f"never {verb}"
+    return (
+        f"Threshold: {rule} ({WHY[found['rule']].format(**found)}). It costs "
+        f"{cost['chosen']:.2f} a booking, against {cost['never']:.2f} for never acting and "
+        f"{cost['half']:.2f} at 0.5. That compares rules; it is not money saved."
+    )
+
+
+def closing_lines(results: Results, folder: Path = Path()) -> str:
+    """Return what a run prints last."""
+    leaks = results["metrics/scores.json"]["about"]["leaks"]
+    odd = [f"{o['what']} ({o['rows']:,})" for o in results["metrics/ingest.json"]["oddities"]]
+    withheld = [column["column"] for column in results["metrics/boundary.json"]["withheld"]]
+    lines = [
+        rows_line(results),
+        f"Odd rows, kept: {', '.join(odd)}." if odd else "",
+        score_line(results),
+        f"LEAKY: {', and '.join(leaks)}. New bookings will not score this well." if leaks else "",
+        f"Withheld: {', '.join(withheld) or 'nothing'}.",
+        threshold_line(results),
+        f"Next: the figures and tables in {folder / 'metrics'}, or `innsight ui` for MLflow.",
+    ]
+    return "\n".join(line for line in lines if line)

@@ -1,0 +1,22 @@
+"""What `mlflow.pyfunc.load_model` calls. Logged models name this module, so it must not move."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from innsight.entry.model_file import SavedModel, loaded_model
+
+
+class CancellationModel:
+    def __init__(self, saved: SavedModel) -> None:
+        self.saved = saved
+
+    def predict(self, rows: Any, params: dict[str, Any] | None = None) -> np.ndarray:
+        """Return each raw row's probability of cancelling."""
+        return np.asarray(self.saved.pipeline.predict_proba(pd.DataFrame(rows))[:, 1])
+
+
+def _load_pyfunc(path: str) -> CancellationModel:
+    return CancellationModel(loaded_model(Path(path).read_bytes(), path))
