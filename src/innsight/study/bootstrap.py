@@ -1,0 +1,99 @@
+"""Intervals and paired differences, from resampling whole clusters.
+
+The rooms of a block cancel together and a day's bookings share its weather, so resampling single
+rows would give intervals that are too narrow. `noise.clusters` gives the usual units.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from innsight.study.scores import Ranking, log_losses
+
+LEVEL = 0.95
+RESAMPLES = 200
+SCORES = ("roc_auc", "pr_auc", "log_loss", "brier")
+
+Rows = np.ndarray | slice  # positions or a mask
+ALL = slice(None)
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A statistic and its value in each resample. Two of one `Bootstrap` subtract in pairs."""
+
+    value: float
+    draws: np.ndarray
+
+    def __sub__(self, other: "Estimate") -> "Estimate":
+        return Estimate(self.value - other.value, self.draws - other.draws)
+
+    def __truediv__(self, other: "Estimate") -> "Estimate":
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return Estimate(float(np.divide(self.value, other.value)), self.draws / other.draws)
+
+    def summary(self) -> dict[str, float]:
+        """Return `value`, and `low` and `high` of its 95% percentile interval.
+
+        The ends are NaN where the statistic is undefined in over half of the resamples.
+        """
+        draws, tail = self.draws[np.isfinite(self.draws)], (1 - LEVEL) / 2
+        if 2 * len(draws) < len(self.draws):
+            return {"value": self.value, "low": np.nan, "high": np.nan}
+        # Of numpy's methods, this one keeps the level with few resamples.
+        low, high = np.quantile(draws, [tail, 1 - tail], method="weibull").tolist()
+        return {"value": self.value, "low": low, "high": high}
+
+
+class Bootstrap:
+    """The same resamples of whole clusters, for any number of statistics.
+
+    `cluster` has a label for each row. Where a method takes `rows`, its other arrays hold just
+    those rows, so statistics of different or overlapping rows are paired too.
+    """
+
+    def __init__(self, cluster: np.ndarray, resamples: int = RESAMPLES, seed: int = 0) -> None:
+        self.cluster, labels = pd.factorize(cluster, sort=True, use_na_sentinel=False)
+        self.size, self.resamples, self.seed = len(labels), resamples, seed
+
+    def _counts(self) -> Iterator[np.ndarray]:
+        """Yield how often each cluster is taken: first once each, then in each resample."""
+        rng = np.random.default_rng(self.seed)
+        yield np.ones(self.size)
+        for _ in range(self.resamples):
+            drawn = rng.integers(self.size, size=self.size)
+            # One cluster says nothing of the spread between clusters.
+            yield np.bincount(drawn, minlength=self.size) * (1.0 if self.size > 1 else np.nan)
+
+    def _estimate(self, statistic: Callable[[np.ndarray], float]) -> Estimate:
+        value, *draws = map(statistic, self._counts())
+        return Estimate(float(value), np.array(draws))
+
+    def of(self, statistic: Callable[[np.ndarray], float], rows: Rows = ALL) -> Estimate:
+        """Return any statistic that takes a weight for each row."""
+        cluster = self.cluster[rows]
+        return self._estimate(lambda counts: statistic(counts[cluster]))
+
+    def total(self, values: np.ndarray, rows: Rows = ALL) -> Estimate:
+        """Return the sum of `values`. Divide two totals for a rate."""
+        totals = np.bincount(self.cluster[rows], values, self.size)
+        return self._estimate(lambda counts: float((counts * totals).sum()))
+
+    def mean(self, values: np.ndarray, rows: Rows = ALL) -> Estimate:
+        return self.total(values, rows) / self.total(np.ones(len(values)), rows)
+
+    def roc_auc(self, y: np.ndarray, p: np.ndarray, rows: Rows = ALL) -> Estimate:
+        return self.of(Ranking(y, p).roc_auc, rows)
+
+    def scores(self, y: np.ndarray, p: np.ndarray, rows: Rows = ALL) -> dict[str, Estimate]:
+        """Return each of SCORES."""
+        y, p = np.asarray(y, "float64"), np.asarray(p, "float64")
+        ranking = Ranking(y, p)
+        return {
+            "roc_auc": self.of(ranking.roc_auc, rows),
+            "pr_auc": self.of(ranking.pr_auc, rows),
+            "log_loss": self.mean(log_losses(y, p), rows),
+            "brier": self.mean((y - p) ** 2, rows),
+        }
