@@ -10,7 +10,7 @@ VENV = Path(os.environ.get("DVC_ROOT", HERE)) / ".venv"
 
 # `.venv/bin/dvc repro` starts whichever Python is on PATH, which may lack the packages.
 if find_spec("innsight") is None and (VENV / "bin").is_dir() and Path(sys.prefix) != VENV:
-    os.execv(VENV / "bin" / "python", [VENV / "bin" / "python", *sys.argv])
+    os.execv(VENV / "bin" / "python", [str(VENV / "bin" / "python"), *sys.argv])
 
 # A queued experiment runs in a copy of the checkout, and must use the code that was queued, not
 # the live code that an editable install points to.

@@ -27,7 +27,6 @@ class Results:
         self.folder = folder
         self.values: dict[str, Any] = {}
         self.unsaved: list[str] = []
-        self.shared: dict[str, Any] = {}  # work that the branches of these results may reuse
 
     def __setitem__(self, name: str, value: Any) -> None:
         self.values[name] = plain(value) if name.endswith(".json") else value
@@ -47,7 +46,6 @@ class Results:
         """Return results that start as these, and whose additions these do not see."""
         branch = Results(self.folder)
         branch.values, branch.unsaved = dict(self.values), list(self.unsaved)
-        branch.shared = self.shared
         return branch
 
     def save(self, folder: Path, names: Iterable[str] | None = None) -> None:

@@ -1,5 +1,7 @@
 """Running one step as a DVC stage."""
 
+from typing import get_type_hints
+
 from pydantic import TypeAdapter
 
 from innsight.entry import workspace
@@ -36,9 +38,9 @@ def run(step: str) -> None:
     """Run the step on the workspace's files."""
     with user_errors():
         results = Results(workspace.root())
-        values, fields = results[_settings_file(step)], Config.model_fields
+        values, kinds = results[_settings_file(step)], get_type_hints(Config)
         settings = {
-            k: TypeAdapter(fields[k].annotation).validate_python(values[k]) for k in NEEDS[step]
+            key: TypeAdapter(kinds[key]).validate_python(values[key]) for key in NEEDS[step]
         }
         run_steps([step], Config.model_construct(**settings), results, quiet=True)
         results.save(workspace.root())

@@ -1,14 +1,16 @@
 """Fit the model, and predict the validation and test rows."""
 
-from threadpoolctl import threadpool_info
+from threadpoolctl import threadpool_limits
 
 from innsight.entry.about import stamped
-from innsight.entry.config import Config, fingerprint
+from innsight.entry.config import Config
 from innsight.entry.model_file import model_bytes
+from innsight.entry.processes import cores
 from innsight.entry.results import Results
+from innsight.entry.steps import encode
 from innsight.study.coefficients import family_facts
-from innsight.study.models import classifier, encoder
-from innsight.study.training import encoded, trained
+from innsight.study.models import classifier
+from innsight.study.training import trained
 
 
 def _leaks(results: Results) -> list[str]:
@@ -20,14 +22,12 @@ def _leaks(results: Results) -> list[str]:
 
 def run(config: Config, results: Results) -> None:
     bookings, boundary = results["data/known.parquet"], results["metrics/boundary.json"]
-    key = fingerprint(config.values("features"))
-    if key not in results.shared:
-        steps = encoder(config.dataset, boundary["admitted"], config.features)
-        results.shared[key] = encoded(bookings, results["data/parts.parquet"], steps)
-    folds = results.shared[key]
+    if encode.FOLDS not in results:
+        encode.run(config, results)
+    folds = results[encode.FOLDS]
     unfitted = classifier(config.dataset, config.model, config.features, config.seed)
-    cores = min(pool["num_threads"] for pool in threadpool_info())
-    fitted = trained(bookings, folds, unfitted, config.split, config.training, cores)
+    with threadpool_limits(1, "blas"):  # its sums, and so the scores, vary with its threads
+        fitted = trained(bookings, folds, unfitted, config.split, config.training, cores())
     facts, leaks = dict(fitted.facts), _leaks(results)
     origin = boundary["about"] | {
         "trained_on": facts.pop("trained_on", None),

@@ -1,0 +1,42 @@
+"""Run every combination of KEY=A,B settings, log each to MLflow, and rank them.
+
+Finished cells are kept under data/sweep, so an interrupted sweep resumes when it is run again.
+"""
+
+import os
+from argparse import ArgumentParser, Namespace
+
+from innsight.entry.commands.settings import add_settings
+from innsight.entry.composing import pairs
+from innsight.entry.config import out_folder
+from innsight.entry.pipeline import step_module
+from innsight.entry.results import Results
+from innsight.entry.sweep.running import swept
+from innsight.entry.sweep.study import cell_record, leaderboard, study_cells, sweep_table
+from innsight.entry.tracking.publisher import Publisher
+from innsight.errors import UserError
+
+TABLE = "metrics/sweep.csv"
+
+
+def arguments(parser: ArgumentParser) -> None:
+    add_settings(parser, "model=logistic,lightgbm seed='range(0,3)'")
+
+
+def run(args: Namespace) -> None:
+    words = pairs(args.settings)
+    out = out_folder(words)
+    with Publisher() as publisher:
+        cells = study_cells(words, out)
+        failures = swept(cells, step_module("train"), cell_record, publisher)
+        if len(failures) < len(cells):
+            results = Results()
+            results[TABLE] = sweep_table(cells, failures)
+            results.save(out)
+            print(leaderboard(results[TABLE], list(cells[0].choices)))
+            print(
+                f"\nAll scores are in {os.path.relpath(out / TABLE)}; `innsight ui` compares them."
+            )
+    if failures:
+        lines = "".join(f"\n  {name}: {why}" for name, why in failures.items())
+        raise UserError(f"{len(failures)} of {len(cells)} cells failed:{lines}")

@@ -1,0 +1,1 @@
+"""Sweeps: a grid of settings, run with shared work done once. Any task can use the engine."""

@@ -1,0 +1,83 @@
+"""Spreading cells over this machine's cores."""
+
+import multiprocessing
+import os
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor, as_completed
+from concurrent.futures.process import BrokenProcessPool
+from importlib import import_module
+
+from threadpoolctl import threadpool_limits
+
+from innsight.entry.processes import context, cores, follow_parent
+from innsight.entry.sweep.cells import Cell, Route, cause, forget, reach, run_cells
+
+TASKS_A_CORE = 4  # enough for the cores to finish at about the same time
+ROWS_IN_WORK = 6_000_000  # over all workers, to bound memory. One worker still uses every core
+DIED = "its worker process died, perhaps for lack of memory"
+
+Outcome = tuple[Cell, str | None]
+
+
+def tasks(cells: Sequence[Cell], depth: int) -> list[list[Cell]]:
+    """Return the cells grouped by their first `depth` steps, those that share most adjacent."""
+    groups: dict[Route, list[Cell]] = {}
+    for cell in sorted(cells, key=lambda cell: cell.steps):
+        groups.setdefault(cell.steps[:depth], []).append(cell)
+    return list(groups.values())
+
+
+def finished(cells: Sequence[Cell], fitting_step: str) -> Iterator[Outcome]:
+    """Run the cells that are not done, and yield every cell with why it failed, or None.
+
+    This process runs the early steps that many cells share, and then forks workers that inherit
+    their results. Cells that agree up to the module `fitting_step` stay together, to share a fit.
+    """
+    waiting = [cell for cell in cells if not cell.done]
+    yield from ((cell, None) for cell in cells if cell not in waiting)
+    if not waiting:
+        return
+    modules = [module for module, _ in waiting[0].steps]
+    fits = len(tasks(waiting, modules.index(fitting_step) + 1))
+    wanted = min(fits, TASKS_A_CORE * cores())
+    depth = next(d for d in range(1, len(modules) + 1) if len(tasks(waiting, d)) >= wanted)
+    for module in modules:
+        import_module(module)
+    ready, rows = [], 1
+    try:
+        with threadpool_limits(1):  # OpenMP hangs after a fork if the parent has started threads
+            for task in tasks(waiting, depth):
+                try:
+                    held = reach(task[0], depth - 1).values.values()
+                    rows = max([rows, *(len(v) for v in held if hasattr(v, "shape"))])
+                    ready.append(task)
+                except Exception as error:
+                    why = cause(error)
+                    yield from ((cell, why) for cell in task)
+        workers = max(1, min(cores(), len(ready), ROWS_IN_WORK // rows))
+        for cell, failure in _in_workers(ready, workers, depth - 1):
+            # One death breaks the whole pool, so each cell that it held gets a try by itself.
+            yield from _in_workers([[cell]], 1, depth - 1) if failure == DIED else [(cell, failure)]
+    finally:
+        forget(0)
+
+
+def _start_worker(threads: int) -> None:
+    follow_parent()
+    os.environ["LOKY_MAX_CPU_COUNT"] = os.environ["OMP_NUM_THREADS"] = str(threads)
+    threadpool_limits(threads)
+
+
+def _in_workers(ready: list[list[Cell]], workers: int, shared_depth: int) -> Iterator[Outcome]:
+    others = set(multiprocessing.active_children())
+    with ProcessPoolExecutor(workers, context(), _start_worker, (cores() // workers,)) as pool:
+        try:
+            running = {pool.submit(run_cells, task, shared_depth): task for task in ready}
+            for future in as_completed(running):
+                task = running[future]
+                died = isinstance(future.exception(), BrokenProcessPool)
+                yield from zip(task, [DIED] * len(task) if died else future.result(), strict=True)
+        except BaseException:
+            for worker in set(multiprocessing.active_children()) - others:
+                worker.kill()
+            raise

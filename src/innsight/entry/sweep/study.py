@@ -1,0 +1,82 @@
+"""The cancellation study as a sweep: its cells, its table and its leaderboard."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from innsight.entry.code import code_digests
+from innsight.entry.config import configured, fingerprint
+from innsight.entry.pipeline import NEEDS, STUDY, step_module
+from innsight.entry.results import Results
+from innsight.entry.sweep.cells import Cell
+from innsight.entry.sweep.grid import grid
+from innsight.entry.tracking.record import ARTIFACTS, MODEL, Record, study_record
+
+_AT = STUDY.index("train")
+STEPS = {step: NEEDS[step] for step in STUDY[:_AT]} | {"encode": ("features",)}
+STEPS |= {step: NEEDS[step] for step in STUDY[_AT:]}
+SHOWN = {"validation_roc_auc": "validation AUC", "roc_auc": "test AUC", "log_loss": "log loss"}
+
+
+def study_cells(words: Mapping[str, str], out: Path) -> list[Cell]:
+    """Return the cells of the grid. Every cell's settings are checked before any runs."""
+    keys, combinations = grid(words)
+    code = code_digests(map(step_module, STEPS))
+    cells = []
+    for typed in combinations:
+        config = configured(typed)
+        steps = tuple(
+            (step_module(step), fingerprint(config.values(*set(needs) - {"data"})))
+            for step, needs in STEPS.items()
+        )
+        folder = out / "data" / "sweep" / fingerprint([steps, code])
+        cells.append(Cell({k: typed[k] for k in keys}, config, steps, (*ARTIFACTS, MODEL), folder))
+    return cells
+
+
+def cell_record(cell: Cell) -> Record:
+    return study_record(cell.config, Results(cell.folder), cell.folder)
+
+
+def sweep_table(cells: Sequence[Cell], failures: Mapping[str, str]) -> Any:
+    """Return a DataFrame of the cells: honest, then leaky, then failed, by validation AUC."""
+    import pandas as pd
+
+    def row(cell: Cell) -> dict[str, Any]:
+        if cell.name in failures:
+            return {**cell.choices, "error": failures[cell.name]}
+        results = Results(cell.folder)
+        scores, threshold = results["metrics/scores.json"], results["metrics/threshold.json"]
+        return {
+            **cell.choices,
+            **({} if "dataset" in cell.choices else {"dataset": scores["about"]["dataset"]}),
+            "leaky": scores["leaky"],
+            "validation_roc_auc": scores["validation"]["roc_auc"],
+            "validation_log_loss": scores["validation"]["log_loss"],
+            **scores["test"],
+            "test_rows": scores["rows"]["test"],
+            "threshold": threshold["threshold"],
+            "cost": threshold["test"]["cost"]["chosen"],
+            "digest": scores["about"]["digest"][:12],
+            "cell": cell.folder.name,
+        }
+
+    table = pd.DataFrame([row(cell) for cell in cells])
+    table = table.reindex(columns=list(dict.fromkeys([*table, "leaky", *SHOWN, "error"])))
+    return table.sort_values(["leaky", "validation_roc_auc"], ascending=[True, False])
+
+
+def leaderboard(table: Any, keys: Sequence[str]) -> str:
+    """Return the finished cells as text. Test scores are shown, and never decide the order."""
+    headings = {
+        False: "Honest cells, by validation AUC:",
+        True: "Leaky cells (late columns, or twins on both sides). New bookings will score lower:",
+    }
+    boards = [
+        f"{headings[bool(leaky)]}\n"
+        + cells[[*keys, *SHOWN]].rename(columns=SHOWN).to_string(index=False, float_format="%.3f")
+        for leaky, cells in table.groupby("leaky")
+    ]
+    if "test_rows" in table and table["test_rows"].nunique() > 1:
+        boards.append("Cells with another dataset, dedupe or split are scored on other rows.")
+    return "\n\n".join(boards)
