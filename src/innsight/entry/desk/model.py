@@ -1,0 +1,105 @@
+"""The model that a front-desk command uses, and whether it may be used."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from sklearn.pipeline import Pipeline
+
+from innsight.entry.about import caption
+from innsight.entry.model_file import loaded_model
+from innsight.entry.results import Results
+from innsight.errors import UserError
+from innsight.study.boundary import source_columns
+from innsight.table import schema
+from innsight.table.description import Description
+
+FOR_USE, EVALUATED = "data/model_for_use.skops", "data/model.skops"
+ADDRESSES = ("models:/", "runs:/")
+STUDY_KEYS = ("dataset", "digest", "boundary", "leaks")
+
+
+@dataclass(frozen=True)
+class ModelInUse:
+    pipeline: Pipeline
+    about: dict[str, Any]
+    source: str  # its path or address
+    study: Results  # what was saved beside it, or else in the workspace; see `comes_from`
+
+    @property
+    def description(self) -> Description:
+        description: Description = self.pipeline["rows"].described()
+        return description
+
+    @property
+    def columns(self) -> list[str]:
+        """Return the admitted columns and groupings."""
+        return list(self.pipeline["rows"].columns)
+
+    @property
+    def inputs(self) -> list[str]:
+        """Return the columns that a file must have to be scored."""
+        return source_columns(self.description, self.columns)
+
+    def named(self) -> str:
+        """Return the line that says which model this is."""
+        kind = "refitted on every matured outcome" if "profile" in self.about else "as evaluated"
+        return (
+            f"Model: {self.source} ({self.pipeline['model'].family}, {kind}; "
+            f"{caption(self.about)})."
+        )
+
+    def comes_from(self, about: dict[str, Any]) -> bool:
+        """Return whether a result with this `about` is of the study that made this model."""
+        return all(self.about[key] == about[key] for key in STUDY_KEYS if key in about)
+
+    def require_fit_for(self, bookings: pd.DataFrame, file: Path) -> None:
+        """Refuse a simulated or leaky model, unless the simulator made these bookings too."""
+        if bookings[schema.PROPERTY].cat.categories.str.startswith("Simulated ").all():
+            return
+        if self.about["simulated"]:
+            raise UserError(
+                f"{self.source} was trained on simulated bookings, and says nothing of those in "
+                f"{file}. Train on your own history first: `innsight init DIR --from HISTORY`, or "
+                "`innsight run dataset=... data=...`."
+            )
+        if self.about["leaky"]:
+            raise UserError(
+                f"{self.source} is leaky: {', and '.join(self.about['leaks'])}. It would mislead "
+                f"on {file}. Train again with boundary=booking and a split by time."
+            )
+
+
+def _archive(source: str) -> bytes:
+    if source.startswith(ADDRESSES):
+        from innsight.entry.tracking.registry import fetched
+
+        return fetched(source)
+    if not Path(source).is_file():
+        raise UserError(
+            f"{source}: no such model. Run `innsight run` or `dvc repro` first, or give --model."
+        )
+    return Path(source).read_bytes()
+
+
+def _loaded(source: str, folder: Path) -> ModelInUse:
+    saved = loaded_model(_archive(source), source)
+    beside = Path(source).absolute().parent
+    study = beside.parent if beside.name == "data" and Path(source).is_file() else folder
+    return ModelInUse(saved.pipeline, saved.about, source, Results(study))
+
+
+def model_in_use(given: str | None, folder: Path) -> ModelInUse:
+    """Return the model that --model names, or else the latest study's in `folder`.
+
+    That is its model for use, unless there is none or an earlier study left it.
+    """
+    if given:
+        return _loaded(given, folder)
+    if (folder / FOR_USE).is_file():
+        model, latest = _loaded(os.path.relpath(folder / FOR_USE), folder), "metrics/model.json"
+        if latest not in model.study or model.comes_from(model.study[latest]["about"]):
+            return model
+    return _loaded(os.path.relpath(folder / EVALUATED), folder)

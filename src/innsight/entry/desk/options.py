@@ -1,0 +1,40 @@
+"""The arguments of `predict` and `overbook`. Importing this module does not import pandas."""
+
+from argparse import ArgumentParser
+from pathlib import Path
+
+from innsight.errors import UserError
+
+SHEETS = (".csv", ".xlsx")
+
+
+def add_desk_options(parser: ArgumentParser) -> None:
+    """Add FILE, --model, --history and --out."""
+    parser.add_argument("file", type=Path, metavar="FILE", help="an export of bookings")
+    parser.add_argument(
+        "--model",
+        help="a .skops file, or an MLflow address such as models:/NAME@ALIAS (default: the "
+        "workspace's model for use)",
+    )
+    parser.add_argument(
+        "--history",
+        type=Path,
+        help="an export of past bookings with their outcomes (default: the table that the "
+        "workspace's study read)",
+    )
+    parser.add_argument(
+        "--out", type=Path, help="the .csv or .xlsx to write (default: a CSV file in data/desk)"
+    )
+
+
+def destination(out: Path | None, default: Path, *inputs: Path | None) -> Path:
+    """Return where the sheet goes, which is never over one of the command's `inputs`."""
+    path = out or default
+    if path.suffix.lower() not in SHEETS:
+        raise UserError(f"--out {path}: give a file name that ends in {' or '.join(SHEETS)}.")
+    for given in filter(None, inputs):
+        if not given.exists():
+            raise UserError(f"{given}: no such file.")
+        if path.exists() and path.samefile(given):
+            raise UserError(f"--out {path} would replace a file that is read. Give another name.")
+    return path
