@@ -2,9 +2,9 @@
 name: forest
 engine: lightgbm
 n_estimators: 30
-num_leaves: 95
+num_leaves: 63
 min_child_samples: 10
-subsample: 0.4
+subsample: 0.25
 colsample_bynode: 0.3
-max_bin: 63
+max_bin: 31
 cat_smooth: 40

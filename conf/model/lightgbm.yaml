@@ -1,12 +1,13 @@
 # Small trees, because cancelling drifts: deeper ones fit the past better and the future worse.
 name: lightgbm
-n_estimators: 150
-learning_rate: 0.08
+n_estimators: 100
+learning_rate: 0.12
 num_leaves: 15
 max_depth: -1
 min_child_samples: 40
-colsample_bytree: 0.4
+colsample_bytree: 0.5
 reg_lambda: 10
-max_bin: 63
+max_bin: 31
 cat_smooth: 40
 cat_l2: 40
+max_cat_to_onehot: 16

@@ -8,12 +8,13 @@ from innsight.table.description import Description
 
 BLOCK = "@block size"  # rows equal in every admitted booking-time column
 PARTY = "@party size"  # rows booked at the same moment for the same property and stay
+ORDER = "@order size"  # rows booked at one moment for one arrival, alike in every category
 
 
 def block_keys(
     frame: pd.DataFrame, description: Description, columns: list[str]
 ) -> dict[str, np.ndarray]:
-    """Return the keys that define BLOCK and, where the admitted `columns` date a booking, PARTY."""
+    """Return the keys of BLOCK and, if the admitted `columns` date a booking, PARTY and ORDER."""
     early = [c for c in description.columns if c in columns]
     early = [c for c in early if description.columns[c].timing == "booking"]
     roles = description.roles
@@ -23,12 +24,15 @@ def block_keys(
     if set(roles.inputs("booked", "lead_time")) & set(early):
         stay = roles.inputs("property", "arrival", "booked", "lead_time", "nights", "departure")
         keys[PARTY] = row_keys(frame, [name for name in early if name in stay])
+        dates = roles.inputs("arrival", "booked", "lead_time")
+        alike = [n for n in early if n in dates or description.columns[n].kind == "category"]
+        keys[ORDER] = row_keys(frame, alike)
     return keys
 
 
 def block_sizes(
     bookings: pd.DataFrame, description: Description, columns: list[str]
 ) -> dict[str, np.ndarray]:
-    """Return BLOCK and PARTY for each row. `bookings` must still hold every copy."""
+    """Return those sizes for each row. `bookings` must still hold every copy."""
     keys = block_keys(bookings, description, columns)
     return {name: group_sizes(values).astype("int32") for name, values in keys.items()}

@@ -46,6 +46,8 @@ class Trees(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             "deterministic": True,
             "force_col_wise": True,
             "num_threads": threads_for(len(X)),
+            "is_enable_sparse": False,
+            "bin_construct_sample_cnt": max(10_000, len(X) // 100),
             "verbosity": -1,
             **self.parameters,
         }
