@@ -20,3 +20,14 @@ training:
   half_life: 180 # days after which an arrival counts half, in splits by time; null for none
   calibration: auto # or none, sigmoid, isotonic
   trials: 0 # of Optuna, on time-ordered folds
+
+ablation:
+  without: [] # columns to take out of the honest model, one at a time
+  resamples: 200 # of whole days, for each interval
+
+books:
+  horizons: [1, 7, 14, 30, 60] # days before a night at which the backtest forecasts it
+  refit_days: 60 # between refits of the on-the-books model
+  min_rooms: 5 # arriving on a property's median night; below it the property gets no forecast
+
+walk_cap: null # the highest chance of walking anyone that a night's limit may carry

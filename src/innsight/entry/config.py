@@ -12,6 +12,8 @@ from innsight.entry import workspace
 from innsight.entry.composing import as_word, composed, flattened, read_yaml
 from innsight.entry.descriptions import load_description
 from innsight.entry.source import table_digest
+from innsight.study.ablation_settings import Ablation
+from innsight.study.books.settings import Books
 from innsight.study.cost_settings import Costs
 from innsight.study.settings import Boundary, Dedupe, Features, Model, Split, Training
 from innsight.table.description import Description, Strict, validated
@@ -30,6 +32,9 @@ class Config(Strict):
     model: Model
     training: Training
     costs: Costs
+    ablation: Ablation
+    books: Books
+    walk_cap: float | None = Field(gt=0, lt=1)
     seed: int = Field(ge=0, lt=2**31)
 
     def values(self, *keys: str) -> dict[str, Any]:

@@ -21,6 +21,7 @@ FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 class Results:
     """Values in memory, over the files of `folder`. A name's suffix decides how it is stored:
     a dict as .json, a DataFrame as .parquet or .csv, text as .html or .md, and all else as bytes.
+    A function stands for what it returns, and is called only if the value is ever needed.
     """
 
     def __init__(self, folder: Path | None = None) -> None:
@@ -37,6 +38,8 @@ class Results:
             if self.folder is None or name not in self:
                 raise UserError(f"{name} is missing. Run `dvc repro` or `innsight run` first.")
             self.values[name] = _read(self.folder / name)
+        if callable(self.values[name]):
+            self.values[name] = self.values[name]()
         return self.values[name]
 
     def __contains__(self, name: str) -> bool:

@@ -39,9 +39,13 @@ def drawing(title: str, origin: dict[str, Any], width: float, height: float) -> 
 
 def png(figure: Figure) -> bytes:
     """Return the figure as PNG. Call it inside `drawing`, where the style applies."""
-    canvas = FigureCanvasAgg(figure)
-    canvas.draw()  # type: ignore[no-untyped-call]
+    figure.canvas.draw()
+    return encoded(figure.canvas)
+
+
+def encoded(canvas: Any) -> bytes:
+    """Return what has been drawn on an Agg canvas as PNG."""
     file = BytesIO()
-    pixels = Image.frombuffer("RGBA", canvas.get_width_height(), canvas.buffer_rgba())  # type: ignore[no-untyped-call]
+    pixels = Image.frombuffer("RGBA", canvas.get_width_height(), canvas.buffer_rgba())
     pixels.convert("RGB").save(file, "PNG", compress_level=2)
     return file.getvalue()

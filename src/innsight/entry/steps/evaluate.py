@@ -1,5 +1,7 @@
 """Score the test rows beside the baselines."""
 
+from typing import Any
+
 import pandas as pd
 
 from innsight.entry.about import labelled
@@ -9,7 +11,8 @@ from innsight.entry.results import Results
 from innsight.study.scores import Ranking, deciles, scores
 
 
-def run(config: Config, results: Results) -> None:
+def scored(results: Results) -> dict[str, Any]:
+    """Return what metrics/scores.json holds."""
     predictions, model = results["data/predictions.parquet"], results["metrics/model.json"]
     validation, test = (predictions[predictions["part"] == p] for p in ("validation", "test"))
     origin, y = model["about"], test["y"].to_numpy()
@@ -33,6 +36,13 @@ def run(config: Config, results: Results) -> None:
         folds = pd.DataFrame([scores(rows["y"], rows["p"]) for _, rows in test.groupby("fold")])
         found["folds"] = folds.to_dict("records")
         found["spread"] = folds.agg(["mean", "std", "min", "max"]).to_dict()
+    return found
+
+
+def run(config: Config, results: Results) -> None:
+    found, predictions = scored(results), results["data/predictions.parquet"]
+    test = predictions[predictions["part"] == "test"]
+    origin, y = found["about"], test["y"].to_numpy()
     curve, table = Ranking(y, test["p"]).curve(), deciles(y, test["p"])
     results["metrics/scores.json"] = found
     results["metrics/curves.csv"] = labelled(curve, origin)

@@ -1,5 +1,6 @@
 """Spreading cells over this machine's cores."""
 
+import gc
 import multiprocessing
 import os
 from collections.abc import Iterator, Sequence
@@ -69,6 +70,7 @@ def _start_worker(threads: int) -> None:
 
 
 def _in_workers(ready: list[list[Cell]], workers: int, shared_depth: int) -> Iterator[Outcome]:
+    gc.freeze()  # or each worker's collector would touch, and so copy, every inherited object
     others = set(multiprocessing.active_children())
     with ProcessPoolExecutor(workers, context(), _start_worker, (cores() // workers,)) as pool:
         try:
@@ -81,3 +83,5 @@ def _in_workers(ready: list[list[Cell]], workers: int, shared_depth: int) -> Ite
             for worker in set(multiprocessing.active_children()) - others:
                 worker.kill()
             raise
+        finally:
+            gc.unfreeze()

@@ -15,6 +15,8 @@ from innsight.entry.tracking.record import ARTIFACTS, MODEL, Record, study_recor
 _AT = STUDY.index("train")
 STEPS = {step: NEEDS[step] for step in STUDY[:_AT]} | {"encode": ("features",)}
 STEPS |= {step: NEEDS[step] for step in STUDY[_AT:]}
+# A cell's cost curve is kept as a table: drawing it would take longer than choosing the threshold.
+KEPT = (*(name for name in ARTIFACTS if name != "metrics/threshold.png"), MODEL)
 SHOWN = {"validation_roc_auc": "validation AUC", "roc_auc": "test AUC", "log_loss": "log loss"}
 
 
@@ -30,7 +32,7 @@ def study_cells(words: Mapping[str, str], out: Path) -> list[Cell]:
             for step, needs in STEPS.items()
         )
         folder = out / "data" / "sweep" / fingerprint([steps, code])
-        cells.append(Cell({k: typed[k] for k in keys}, config, steps, (*ARTIFACTS, MODEL), folder))
+        cells.append(Cell({k: typed[k] for k in keys}, config, steps, KEPT, folder))
     return cells
 
 

@@ -2,7 +2,7 @@
 
 import os
 import subprocess
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -22,6 +22,7 @@ ARTIFACTS = (
     "metrics/withheld.csv",
     "metrics/deciles.csv",
     "metrics/scores.png",
+    "metrics/threshold_curve.csv",
     "metrics/threshold.png",
     "data/predictions.parquet",
 )
@@ -76,30 +77,41 @@ def git_commit() -> str | None:
     return answer.stdout.strip() or None
 
 
-def study_record(config: Config, results: Results, folder: Path) -> Record:
-    """Return the run of a finished study whose files are under `folder`."""
-    scores, threshold = results["metrics/scores.json"], results["metrics/threshold.json"]
-    about, params = scores["about"], parameters(config)
+def scores_record(
+    params: dict[str, str], scores: dict[str, Any], further: dict[str, float] | None = None
+) -> Record:
+    """Return the run, without files, of these settings and their metrics/scores.json."""
+    about = scores["about"]
     numbers = {
         **scores["test"],
-        **dict(flattened({key: scores[key] for key in ("rows", "baselines")})),
         **{f"validation_{name}": value for name, value in scores["validation"].items()},
-        **{f"cost.{rule}": value for rule, value in threshold["test"]["cost"].items()},
+        **dict(flattened({"rows": scores["rows"]})),
+        **{
+            f"baseline_{baseline}_{name}": found[name]
+            for baseline, found in scores["baselines"].items()
+            for name in ("roc_auc", "pr_auc", "log_loss", "brier")
+        },
+        "leaky": int(about["leaky"]),
+        **(further or {}),
+    }
+    metrics = {name: float(number) for name, number in numbers.items() if number is not None}
+    # The scores stand for the code: an edit that changes no number is the same result.
+    result = [about, params, scores["features"], {k: round(n, 9) for k, n in metrics.items()}]
+    choices = " ".join(params[key] for key in ("model", "split", "dedupe", "boundary"))
+    name = f"{about['dataset']} {choices}" + (" (leaky)" if about["leaky"] else "")
+    return Record(fingerprint(result), name, params, metrics, origin_tags(about))
+
+
+def study_record(config: Config, results: Results, folder: Path) -> Record:
+    """Return the run of a finished study whose files are under `folder`."""
+    threshold = results["metrics/threshold.json"]
+    decided = {
         "threshold": threshold["threshold"],
         "theory": threshold["theory"],
-        "leaky": int(about["leaky"]),
+        **{f"cost_{rule}": cost for rule, cost in threshold["test"]["cost"].items()},
     }
-    metrics = {name: float(n) for name, n in numbers.items() if isinstance(n, int | float)}
-    choices = " ".join(params[key] for key in ("model", "split", "dedupe", "boundary"))
-    return Record(
-        # The scores stand for the code: an edit that changes no number is the same result.
-        key=fingerprint(
-            [about, params, scores["features"], {k: round(n, 9) for k, n in metrics.items()}]
-        ),
-        name=f"{about['dataset']} {choices}" + (" (leaky)" if about["leaky"] else ""),
-        params=params,
-        metrics=metrics,
-        tags=origin_tags(about),
-        artifacts=tuple(folder.resolve() / name for name in ARTIFACTS),
+    return replace(
+        scores_record(parameters(config), results["metrics/scores.json"], decided),
+        artifacts=tuple(folder.resolve() / name for name in ARTIFACTS if name in results),
         model=folder.resolve() / MODEL,
     )
