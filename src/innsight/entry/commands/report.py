@@ -1,0 +1,27 @@
+"""Gather the results under metrics/ in one HTML page, those of other commands included."""
+
+import os
+from argparse import ArgumentParser, Namespace
+
+from innsight.entry.composing import pairs
+from innsight.entry.config import configured, out_folder
+from innsight.entry.results import Results
+
+
+def arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("settings", nargs="*", metavar="out=FOLDER", help="where metrics/ is")
+
+
+def run(args: Namespace) -> None:
+    words = pairs(args.settings)
+    out = out_folder(words)
+    if words:
+        configured(words)  # the results already say how they were made, but a typo still counts
+    from innsight.entry.report.page import page
+    from innsight.entry.report.sections import sweep
+    from innsight.entry.steps.report import REPORT, SECTIONS
+
+    results = Results(out)
+    results[REPORT] = page(results, (*SECTIONS, sweep))
+    results.save(out)
+    print(os.path.relpath(out / REPORT))

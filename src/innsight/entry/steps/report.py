@@ -1,0 +1,13 @@
+"""Gather the pipeline's results in one page."""
+
+from innsight.entry.config import Config
+from innsight.entry.report.page import page
+from innsight.entry.report.sections import ablation, rows, scores
+from innsight.entry.results import Results
+
+REPORT = "metrics/report.html"
+SECTIONS = (scores, ablation, rows)
+
+
+def run(config: Config, results: Results) -> None:
+    results[REPORT] = page(results, SECTIONS)
