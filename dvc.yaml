@@ -77,11 +77,38 @@ stages:
       - metrics/model.json
     outs: [metrics/threshold.json, metrics/threshold.png, metrics/threshold_curve.csv]
 
+  ablate:
+    desc: Measure what each leak, duplicate and split adds to the score
+    cmd: python stages/ablate.py
+    deps: [data/settings/ablate.json, data/bookings.parquet, metrics/ingest.json]
+    outs: [metrics/ablation.json, metrics/ablation.csv, metrics/ablation.png]
+
+  report:
+    desc: Gather the findings and their evidence in one page
+    cmd: python stages/report.py
+    deps:
+      - data/settings/report.json
+      - metrics/ingest.json
+      - metrics/twins.json
+      - metrics/boundary.json
+      - metrics/split.json
+      - metrics/model.json
+      - metrics/scores.json
+      - metrics/scores.png
+      - metrics/deciles.csv
+      - metrics/ablation.json
+      - metrics/ablation.png
+    outs: [metrics/report.html]
+
   track:
     desc: Publish to MLflow what it lacks, and say what was found
     cmd: python stages/track.py
     always_changed: true
-    deps: [data/settings/track.json, metrics/scores.json, metrics/threshold.json]
+    deps:
+      - data/settings/track.json
+      - metrics/scores.json
+      - metrics/threshold.json
+      - metrics/report.html
     metrics:
       - metrics/summary.json: {cache: false, persist: true}
 

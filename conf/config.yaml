@@ -11,7 +11,7 @@ dataset: simulated # a file under dataset/, or the path of a description
 seed: 0
 
 features:
-  derived: true # nights, guests, weekdays, price a head, value of the stay, block and party size
+  derived: true # nights, guests, weekdays, price a head, value of the stay, sizes of blocks
   calendar: auto # `auto` waits for two years of arrivals before using months and weeks; or `always`
   min_count: 30 # rarer categories are pooled
   fill: median # of an empty number, for the families that cannot take one; or `zero`
@@ -24,6 +24,7 @@ training:
 ablation:
   without: [] # columns to take out of the honest model, one at a time
   resamples: 200 # of whole days, for each interval
+  max_rows: 1000000 # of a larger table, a sample of whole blocks is studied
 
 books:
   horizons: [1, 7, 14, 30, 60] # days before a night at which the backtest forecasts it

@@ -37,5 +37,6 @@ def caption(origin: dict[str, Any]) -> str:
     if "boundary" in origin:
         words.append(f"boundary {origin['boundary']}")
     if origin.get("trained_on"):
-        words.append("trained on arrivals from {} to {}".format(*origin["trained_on"]))
+        first, last = origin["trained_on"]
+        words.append(f"trained on {origin.get('dated_by', 'arrivals')} from {first} to {last}")
     return ", ".join(words) + (". LEAKY" if origin.get("leaky") else "")

@@ -57,7 +57,6 @@ def _workspace_words(typed: Mapping[str, str]) -> dict[str, str]:
     if workspace.settings_folder() != workspace.root():
         return {}
     params = read_yaml(workspace.root() / "params.yaml")
-    params.pop("recommend", None)  # the other pipeline's
     deeper = params.pop("set", None) or {}
     words = {key: as_word(value) for key, value in (*flattened(params), *flattened(deeper))}
     if "experiment" in typed:

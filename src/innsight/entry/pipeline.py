@@ -17,6 +17,8 @@ NEEDS: dict[str, tuple[str, ...]] = {
     "train": (*TABLE, "split", "features", "model", "training", "seed"),
     "evaluate": (),
     "threshold": ("costs",),
+    "ablate": (*TABLE, "boundary", "split", "features", "model", "training", "seed", "ablation"),
+    "report": (),
     "track": tuple(Config.model_fields),
 }
 PREPARE = ("ingest", "dedupe", "boundary", "split")

@@ -1,21 +1,27 @@
 """Running one step as a DVC stage."""
 
-from typing import get_type_hints
+from collections.abc import Callable, Mapping
+from importlib import import_module
+from typing import Any, get_type_hints
 
 from pydantic import TypeAdapter
 
 from innsight.entry import workspace
 from innsight.entry.config import Config, configured
 from innsight.entry.exits import user_errors
-from innsight.entry.pipeline import NEEDS, run_steps, step_module
+from innsight.entry.pipeline import NEEDS, step_module
 from innsight.entry.results import Results
+from innsight.table.description import Strict
+
+SETTINGS = "data/settings"
 
 
-def _settings_file(step: str) -> str:
-    return f"data/settings/{step}.json"
-
-
-def configure() -> None:
+def write_settings(
+    config: Any,
+    needs: Mapping[str, tuple[str, ...]],
+    module: Callable[[str], str] = step_module,
+    folder: str = SETTINGS,
+) -> None:
     """Write each step's settings, with hashes of the table and of its code, to a file of its own.
 
     DVC fixes a stage's dependencies before any stage runs, so it cannot follow a path or an import
@@ -23,24 +29,30 @@ def configure() -> None:
     """
     from innsight.entry.code import code_digests
 
-    with user_errors():
-        config, results = configured({}), Results()
-        code = code_digests(map(step_module, NEEDS))
-        for step, keys in NEEDS.items():
-            results[_settings_file(step)] = {
-                "code": code[step_module(step)],
-                **config.values(*keys),
-            }
-        results.save(workspace.root())
+    code, results = code_digests(map(module, needs)), Results()
+    for step, keys in needs.items():
+        results[f"{folder}/{step}.json"] = {"code": code[module(step)], **config.values(*keys)}
+    results.save(workspace.root())
 
 
-def run(step: str) -> None:
-    """Run the step on the workspace's files."""
+def configure() -> None:
     with user_errors():
-        results = Results(workspace.root())
-        values, kinds = results[_settings_file(step)], get_type_hints(Config)
+        write_settings(configured({}), NEEDS)
+
+
+def run(
+    step: str,
+    kind: type[Strict] = Config,
+    module: Callable[[str], str] = step_module,
+    folder: str = SETTINGS,
+) -> None:
+    """Run the step on the workspace's files, with just the settings that were written for it."""
+    with user_errors():
+        results, types = Results(workspace.root()), get_type_hints(kind)
         settings = {
-            key: TypeAdapter(kinds[key]).validate_python(values[key]) for key in NEEDS[step]
+            key: TypeAdapter(types[key]).validate_python(value)
+            for key, value in results[f"{folder}/{step}.json"].items()
+            if key != "code"
         }
-        run_steps([step], Config.model_construct(**settings), results, quiet=True)
+        import_module(module(step)).run(kind.model_construct(**settings), results)
         results.save(workspace.root())

@@ -37,19 +37,20 @@ def deduped(bookings: pd.DataFrame, description: Description, dedupe: Dedupe) ->
     )
     if dedupe.name != "drop":
         return kept
-    keys = _copy_keys(bookings, description)[decided]
+    keys = copy_keys(bookings, description)[decided]
     kept[COPIES] = group_sizes(keys)
     return kept[~pd.Index(keys).duplicated()].reset_index(drop=True)
 
 
-def _copy_keys(bookings: pd.DataFrame, description: Description) -> np.ndarray:
+def copy_keys(bookings: pd.DataFrame, description: Description) -> np.ndarray:
+    """Return a key that exact copies share."""
     return row_keys(bookings, [*description.candidates(), schema.OUTCOME])
 
 
 def twin_profile(bookings: pd.DataFrame, description: Description) -> dict[str, Any]:
     """Return how many rows have a copy or a twin, how they cancel, and where copies cluster."""
     outcome = bookings[schema.OUTCOME]
-    keys = _copy_keys(bookings, description)
+    keys = copy_keys(bookings, description)
     copied = group_sizes(keys) > 1
     blocks = group_sizes(row_keys(bookings, booking_time_columns(description)))
     return {

@@ -55,7 +55,7 @@ class Codes(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             for name in self.columns_
         }
         if self.seasons_:
-            codes[DAY_OF_YEAR] = X[schema.ARRIVAL].dt.dayofyear.astype("float32")
+            codes[DAY_OF_YEAR] = X[schema.ARRIVAL].dt.day_of_year.astype("float32")
         return pd.DataFrame(codes, index=X.index, copy=False)
 
     def _codes(self, column: pd.Series, name: str) -> np.ndarray:

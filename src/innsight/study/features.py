@@ -94,9 +94,9 @@ def _derived(frame: pd.DataFrame, description: Description) -> dict[str, Any]:
     if has(schema.LEAD) and description.roles.lead_time not in frame:
         features[schema.LEAD] = frame[schema.LEAD]
     if has(schema.ARRIVAL):
-        features[ARRIVAL_WEEKDAY] = frame[schema.ARRIVAL].dt.weekday
+        features[ARRIVAL_WEEKDAY] = frame[schema.ARRIVAL].dt.day_of_week
     if has(schema.BOOKED):
-        features["@weekday of booking"] = frame[schema.BOOKED].dt.weekday
+        features["@weekday of booking"] = frame[schema.BOOKED].dt.day_of_week
     if has(schema.PRICE, schema.GUESTS):
         rate = frame[schema.PRICE] * frame[schema.ROOMS]
         features["@price a head"] = rate / frame[schema.GUESTS].clip(lower=1)
