@@ -1,0 +1,146 @@
+"""`innsight run`, from the raw file to MLflow."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from innsight.entry.config import configured
+from innsight.entry.pipeline import STUDY, run_steps
+from innsight.entry.results import Results
+
+
+def study(**words):
+    results = Results()
+    run_steps(STUDY, configured({key: str(word) for key, word in words.items()}), results, True)
+    return results
+
+
+@pytest.fixture(scope="module")
+def finished(shell, export, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("run")
+    return folder, shell(folder, "innsight", "run", "dataset=portugal", f"data={export}").stdout
+
+
+@pytest.fixture(params=["simulated", pytest.param("portugal", marks=pytest.mark.real)])
+def table(request, export):
+    if request.param == "portugal":
+        export = request.getfixturevalue("real_data") / "portugal" / "hotel_bookings.csv"
+    return pd.read_csv(export, dtype=str, keep_default_na=False)
+
+
+@pytest.mark.parametrize("dedupe", ["keep", "drop"])
+def test_neither_test_outcomes_nor_late_columns_reach_the_model(table, description, dedupe):
+    rng, scrambled = np.random.default_rng(0), table.copy()
+    tested = table["arrival_date_year"] == "2017"
+    scrambled.loc[tested, "is_canceled"] = rng.permutation(table["is_canceled"][tested])
+    for name, column in description.columns.items():
+        if column.timing != "booking" and dedupe == "keep":
+            scrambled[name] = rng.permutation(table[name])
+    found = []
+    for name, rows in (("before.csv", table), ("after.csv", scrambled)):
+        rows.to_csv(name, index=False)
+        results = study(dataset="portugal", data=name, dedupe=dedupe)
+        threshold = results["metrics/threshold.json"]
+        found.append((results["data/predictions.parquet"], threshold["threshold"]))
+    common = found[0][0].merge(found[1][0], on=["row", "part"])
+    assert len(common) > 0.9 * len(found[0][0])
+    assert (common["y_x"] != common["y_y"]).mean() > 0.2
+    assert (common["p_x"] == common["p_y"]).all()
+    assert found[0][1] == found[1][1]
+
+
+@pytest.mark.real
+@pytest.mark.usefixtures("real_data")
+def test_portugal():
+    results = study(dataset="portugal")
+    scores, twins = results["metrics/scores.json"], results["metrics/twins.json"]
+    assert [scores["rows"][key] for key in ("read", "kept", "test")] == [119_390, 87_396, 31_692]
+    assert scores["test"]["roc_auc"] >= 0.775
+    assert scores["test"]["log_loss"] <= 0.518
+    assert scores["baselines"]["constant"]["log_loss"] == pytest.approx(0.638, abs=0.001)
+    assert not scores["leaky"]
+    assert "country" not in scores["features"]
+    assert twins["cancel_rate_with_a_copy"] == pytest.approx(0.584, abs=0.001)
+    assert results["metrics/threshold.json"]["test"]["bookings"] == 40_687
+
+
+@pytest.mark.parametrize(
+    ("words", "leak"),
+    [
+        ({"boundary": "check_in"}, "written after booking"),
+        ({"split": "random", "dedupe": "keep"}, "have a twin"),
+        ({"split": "random", "dedupe": "group"}, None),
+    ],
+)
+def test_leaky_runs_say_so(export, words, leak):
+    scores = study(dataset="portugal", data=export, model="logistic", **words)[
+        "metrics/scores.json"
+    ]
+    assert scores["leaky"] == bool(leak)
+    assert [leak in reason for reason in scores["about"]["leaks"]] == ([True] if leak else [])
+
+
+def test_all_that_the_simulator_makes_says_simulated(tmp_path):
+    study(**{"dataset.simulate.rows": 3000}).save(tmp_path)
+    for path in tmp_path.glob("*/*"):
+        if path.suffix == ".parquet":
+            assert pd.read_parquet(path).attrs["about"]["simulated"], path
+        elif path.suffix == ".json" or (path.suffix == ".csv" and len(pd.read_csv(path))):
+            assert "simulated" in path.read_text(), path
+
+
+def test_the_run_ends_in_plain_lines(finished):
+    folder, printed = finished
+    auc = json.loads((folder / "metrics" / "scores.json").read_text())["test"]["roc_auc"]
+    for words in (f"AUC {auc:.3f}", "constant rate", "Withheld: ", "not money saved", "Next: "):
+        assert words in printed
+
+
+def test_mlflow_has_the_result_once_with_a_model_of_raw_rows(finished, shell, export, monkeypatch):
+    import mlflow
+
+    folder, _ = finished
+    shell(folder, "innsight", "run", "dataset=portugal", f"data={export}", "out=again")
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{folder}/mlflow.db")
+    [run] = mlflow.search_runs(experiment_names=["innsight"], output_format="list")
+    scores = json.loads((folder / "metrics" / "scores.json").read_text())
+    assert run.data.metrics["roc_auc"] == scores["test"]["roc_auc"]
+    assert run.data.params["model"] == "lightgbm"
+    assert run.data.tags["dataset_digest"] == scores["about"]["digest"]
+    assert run.data.tags["leaky"] == "false"
+    files = {file.path for file in mlflow.MlflowClient().list_artifacts(run.info.run_id)}
+    assert files >= {"scores.png", "threshold.png"}
+    test = pd.read_parquet(folder / "data" / "predictions.parquet").query("part == 'test'")[::9]
+    model = mlflow.pyfunc.load_model(f"runs:/{run.info.run_id}/model")
+    assert model.predict(pd.read_csv(export).take(test["row"])).tolist() == test["p"].tolist()
+
+
+@pytest.mark.parametrize(
+    ("edit", "words", "message"),
+    [
+        (None, ["data=absent.csv"], "absent.csv: no such file"),
+        (lambda table: table.drop(columns="adr"), [], '"adr"'),
+        (None, ["modle=forest"], 'Unknown key "modle"'),
+        (lambda table: table.assign(is_canceled=0), [], "is_canceled"),
+        (lambda table: table.query("arrival_date_year < 2017"), [], "test period is empty"),
+    ],
+)
+def test_a_mistake_leaves_earlier_outputs_intact(
+    finished, innsight, simulation, monkeypatch, tmp_path, edit, words, message
+):
+    folder, _ = finished
+    (edit(simulation.table) if edit else simulation.table).to_csv("bad.csv", index=False)
+
+    def outputs():
+        return {
+            p: p.read_bytes() for top in ("data", "metrics") for p in (folder / top).glob("*.*")
+        }
+
+    before = outputs()
+    monkeypatch.chdir(folder)
+    done = innsight("run", "dataset=portugal", f"data={tmp_path / 'bad.csv'}", *words)
+    assert done.returncode == 2
+    assert message in done.stderr
+    assert outputs() == before

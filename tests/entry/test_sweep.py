@@ -1,0 +1,81 @@
+import sqlite3
+from contextlib import closing
+
+import pandas as pd
+import pytest
+
+from innsight.entry.sweep.grid import grid
+from innsight.errors import UserError
+
+WORDS = ["dataset.simulate.rows=4000", "model=logistic,lightgbm", "boundary=booking,check_in"]
+
+
+def runs(folder):
+    query = (
+        "select name, status, (select value from tags t where t.run_uuid = r.run_uuid and "
+        "key = 'mlflow.parentRunId') as parent, run_uuid from runs r"
+    )
+    with closing(sqlite3.connect(folder / "mlflow.db")) as store:
+        return pd.read_sql(query, store)
+
+
+@pytest.fixture(scope="module")
+def swept(shell, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("sweep")
+    return folder, shell(folder, "innsight", "sweep", *WORDS).stdout
+
+
+def test_the_grid_follows_hydras_grammar():
+    keys, cells = grid({"seed": "range(0,2)", "boundary.drop": "[a,b],[]", "model": "knn"})
+    assert keys == ["seed", "boundary.drop"]
+    assert cells[0] == {"seed": "0", "boundary.drop": "[a,b]", "model": "knn"}
+    assert len(cells) == 4
+    with pytest.raises(UserError, match="cells"):
+        grid({"seed": "range(0,100000000)"})
+
+
+def test_honest_cells_rank_apart_by_validation_score(swept):
+    folder, printed = swept
+    table = pd.read_csv(folder / "metrics" / "sweep.csv")
+    assert table["boundary"].tolist() == ["booking", "booking", "check_in", "check_in"]
+    assert table["leaky"].tolist() == [False, False, True, True]
+    assert table["validation_roc_auc"][0] >= table["validation_roc_auc"][1]
+    assert printed.index("Honest") < printed.index("Leaky") < printed.index("check_in")
+
+
+def test_mlflow_gets_a_parent_and_a_child_for_each_cell(swept):
+    found = runs(swept[0])
+    [parent] = found[found["parent"].isna()]["run_uuid"]
+    assert sorted(found[found["parent"] == parent]["name"]) == [
+        "lightgbm booking",
+        "lightgbm check_in (leaky)",
+        "logistic booking",
+        "logistic check_in (leaky)",
+    ]
+    assert set(found["status"]) == {"FINISHED"}
+
+
+def test_a_repeat_redoes_only_what_is_missing_and_adds_no_run(swept, shell):
+    folder, _ = swept
+    before = (folder / "metrics" / "sweep.csv").read_text()
+    lost, *kept = sorted(folder.glob("data/sweep/*/data/predictions.parquet"))
+    times = [path.stat().st_mtime_ns for path in kept]
+    lost.unlink()
+    shell(folder, "innsight", "sweep", *WORDS)
+    assert lost.exists()
+    assert [path.stat().st_mtime_ns for path in kept] == times
+    assert (folder / "metrics" / "sweep.csv").read_text() == before
+    assert len(runs(folder)) == 5
+
+
+def test_a_failed_cell_is_reported_and_the_rest_finish(swept, shell):
+    words = [WORDS[0], "model.num_leaves=1,7", "split.cutoff=2017-01-01,2031-01-01", "out=failing"]
+    done = shell(
+        swept[0], "innsight", "sweep", *words, check=False, MLFLOW_TRACKING_URI="sqlite:///other.db"
+    )
+    assert done.returncode == 2
+    assert "3 of 4 cells failed" in done.stderr
+    assert "Traceback" not in done.stderr
+    table = pd.read_csv(swept[0] / "failing" / "metrics" / "sweep.csv")
+    assert table["roc_auc"].notna().tolist() == [True, False, False, False]
+    assert table["error"].str.contains("test period is empty").sum() == 2

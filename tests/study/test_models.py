@@ -1,0 +1,103 @@
+"""One contract for every family, on a simulation whose true probabilities are known."""
+
+from typing import get_args
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit
+from sklearn.metrics import roc_auc_score
+
+from innsight.entry.composing import composed
+from innsight.entry.model_file import loaded_model, model_bytes
+from innsight.errors import UserError
+from innsight.study.coefficients import family_facts, odds_ratios
+from innsight.study.estimators import Mahalanobis
+from innsight.study.models import pipeline
+from innsight.study.settings import Family, Features, Model
+from innsight.table.description import Description
+
+TRAIN, TEST = slice(0, 6000), slice(6000, None)
+
+
+@pytest.fixture(scope="module", params=[*get_args(Family), "sklearn_forest"])
+def fitted(request, description, columns, simulation):
+    model = Model(**composed("config", {"model": request.param})["model"])
+    table = simulation.table[TRAIN]
+    return pipeline(description, columns, model, Features()).fit(table, table["is_canceled"])
+
+
+def test_ranks_below_the_truth_and_above_a_coin(fitted, simulation):
+    rows, truth = simulation.table[TEST], simulation.probability[TEST]
+    alone = ~pd.Series(simulation.party[TEST]).duplicated().to_numpy()
+    p, y = fitted.predict_proba(rows)[:, 1], rows["is_canceled"].to_numpy()
+    assert 0 < p.min() <= p.max() < 1
+    auc = roc_auc_score(y[alone], p[alone])
+    if fitted["model"].family == "baseline":
+        assert p == pytest.approx(simulation.table["is_canceled"][TRAIN].mean())
+    else:
+        assert 0.55 < auc < roc_auc_score(y[alone], truth[alone]) + 0.01
+
+
+def test_takes_unseen_and_empty_values_and_needs_no_late_column(fitted, simulation, columns):
+    rows = simulation.table[columns].head(3).astype(object)
+    rows.loc[0, ["agent", "meal"]] = "never seen"
+    rows.loc[1, ["adr", "children", "meal"]] = None
+    assert np.isfinite(fitted.predict_proba(rows)).all()
+
+
+def test_saved_model_gives_one_row_what_it_gives_it_among_many(fitted, simulation):
+    rows = simulation.table[TRAIN].head(400)
+    loaded = loaded_model(model_bytes(fitted, {}), "model").pipeline
+    together = fitted.predict_proba(rows)[:, 1]
+    in_a_block = int(pd.Series(simulation.party).duplicated().argmax())
+    assert loaded.predict_proba(rows)[:, 1] == pytest.approx(together)
+    alone = loaded.predict_proba(rows.iloc[[in_a_block]])[0, 1]
+    assert alone == pytest.approx(together[in_a_block], abs=1e-4)
+
+
+def test_mahalanobis_survives_a_singular_covariance():
+    x = np.random.default_rng(0).normal(size=200)
+    y = np.repeat([0, 1], 100)
+    X = np.column_stack([x + 6 * y, 2 * (x + 6 * y), np.ones(200)])
+    p = Mahalanobis(shrinkage=0).fit(X, y).predict_proba(X)[:, 1]
+    assert ((p > 0.5) == y).mean() > 0.98
+
+
+@pytest.fixture
+def planted():
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame(
+        {"x": rng.normal(0, 3, 20000), "c": rng.choice(["a", "b"], 20000, p=[0.7, 0.3])}
+    )
+    y = rng.random(20000) < expit(0.5 * rows["x"] + np.log(3) * (rows["c"] == "b"))
+    description = Description(
+        name="planted",
+        roles={"outcome": {"column": "y", "cancelled": ["1"]}},
+        columns={
+            "x": {"kind": "number", "timing": "booking"},
+            "c": {"kind": "category", "timing": "booking"},
+        },
+    )
+    return rows, lambda **model: pipeline(description, ["x", "c"], Model(**model), Features()).fit(
+        rows, y
+    )
+
+
+def test_logistic_recovers_planted_odds_ratios(planted):
+    ratios = {r["value"]: r["odds_ratio"] for r in odds_ratios(planted[1](name="logistic"))}
+    assert ratios == pytest.approx({"one more": np.exp(0.5), "b against a": 3}, rel=0.06)
+
+
+def test_linear_reports_its_share_outside_0_to_1(planted):
+    rows, fit = planted
+    model = fit(name="linear")
+    facts, p = family_facts(model, model[:2].transform(rows)), model.predict_proba(rows)[:, 1]
+    assert facts["share_over_1"] == pytest.approx((p >= 1 - 1e-6).mean(), abs=1e-3)
+    assert 0.005 < facts["share_under_0"] < facts["share_over_1"] < 0.1
+
+
+@pytest.mark.parametrize("model", [{"name": "lightgbm", "num_leaves": 1}, {"name": "knn", "k": 1}])
+def test_a_bad_parameter_is_the_users_mistake(planted, model):
+    with pytest.raises(UserError, match=f"model={model['name']} cannot be fitted"):
+        planted[1](**model)

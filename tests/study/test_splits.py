@@ -1,0 +1,112 @@
+from datetime import date
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.model_selection import cross_val_score, train_test_split
+
+from innsight.errors import NotApplicableError, UserError
+from innsight.study.dedupe import COPIES, TWIN, deduped
+from innsight.study.models import pipeline
+from innsight.study.settings import Dedupe, Features, Model, Split
+from innsight.study.splits import (
+    AsOf,
+    Chronological,
+    Shuffled,
+    before_test,
+    linked,
+    parts,
+    splitter,
+    straddling,
+)
+from innsight.table.schema import ARRIVAL, BOOKED, GUEST, OUTCOME, ROW
+
+CUTOFF = date(2017, 1, 1)
+
+
+def divided(rows, name, dedupe="keep", **settings):
+    return parts(rows, splitter(Split(name=name, **settings), Dedupe(name=dedupe), CUTOFF), 0.2)
+
+
+def test_chronological_parts_follow_each_other(every_row):
+    part = divided(every_row, "chronological").iloc[:, 0]
+    days = every_row[ARRIVAL].groupby(part, observed=True).agg(["min", "max"])
+    assert days.loc["fit", "max"] < days.loc["validation", "min"]
+    assert days.loc["validation", "max"] < pd.Timestamp(CUTOFF) == days.loc["test", "min"]
+    assert part.notna().all()
+
+
+def test_as_of_learns_nothing_of_future_arrivals_and_tests_only_new_bookings(every_row):
+    train, test = next(AsOf(CUTOFF).split(every_row))
+    start = pd.Timestamp(CUTOFF)
+    assert train.tolist() == np.flatnonzero(every_row[ARRIVAL] < start).tolist()
+    assert test.tolist() == np.flatnonzero(every_row[BOOKED] >= start).tolist()
+    part = divided(every_row, "as_of").iloc[:, 0]
+    assert every_row[ARRIVAL][part == "fit"].max() < every_row[BOOKED][part == "validation"].min()
+
+
+def test_rolling_tests_each_later_row_once_after_all_earlier_ones(every_row):
+    folds = divided(every_row, "rolling", folds=3)
+    assert ((folds == "test").sum(axis=1) == (every_row[ARRIVAL] >= pd.Timestamp(CUTOFF))).all()
+    for _, part in folds.items():
+        first = every_row[ARRIVAL][part == "test"].min()
+        assert (before_test(part) == (every_row[ARRIVAL] < first)).all()
+
+
+def test_dedupe_does_not_move_the_default_cutoff(every_row, bookings, description):
+    kept = deduped(bookings, description, Dedupe(name="drop"))
+    fewer = every_row.take(kept[ROW]).assign(**{COPIES: kept[COPIES].to_numpy()})
+    assert Chronological().first_test_day(fewer) == Chronological().first_test_day(every_row)
+    assert len(next(Chronological().split(every_row))[1]) == pytest.approx(2000, rel=0.03)
+
+
+def test_stratified_is_scikit_learns_own_draw(every_row):
+    y = every_row[OUTCOME]
+    wanted = train_test_split(np.arange(len(y)), test_size=0.2, random_state=368, stratify=y)
+    for ours, theirs in zip(next(Shuffled(0.2, 368, True).split(every_row)), wanted, strict=True):
+        assert ours.tolist() == theirs.tolist()
+
+
+@pytest.mark.parametrize(
+    ("name", "dedupe", "apart"),
+    [
+        ("random", "keep", True),
+        ("random", "group", False),
+        ("stratified", "group", False),
+        ("grouped", "keep", False),
+        ("chronological", "keep", False),
+    ],
+)
+def test_twins_straddle_only_a_plain_shuffle(every_row, name, dedupe, apart):
+    assert (straddling(every_row, divided(every_row, name, dedupe).iloc[:, 0]) > 0) == apart
+
+
+def test_grouped_keeps_a_guests_bookings_together(every_row):
+    rows = every_row.assign(**{GUEST: np.where(every_row[ROW] % 9 == 0, every_row[ROW] % 701, -1)})
+    part = divided(rows, "grouped").iloc[:, 0]
+    assert part[rows[GUEST] >= 0].groupby(rows[GUEST]).nunique().max() == 1
+
+
+def test_links_chain_but_an_unknown_guest_links_nothing():
+    rows = pd.DataFrame({TWIN: [0, 0, 1, 2, 3], GUEST: [-1, 7, 7, -1, -1]})
+    assert linked(rows, [TWIN, GUEST]).tolist() == [0, 0, 0, 1, 2]
+
+
+@pytest.mark.parametrize(
+    "cv", [Chronological(folds=2), AsOf(CUTOFF), Shuffled(together=(TWIN,))], ids=repr
+)
+def test_splitters_work_in_scikit_learn(every_row, description, columns, cv):
+    model = pipeline(description, columns, Model(name="logistic"), Features())
+    found = cross_val_score(model, every_row, every_row[OUTCOME], cv=cv, scoring="roc_auc")
+    assert len(found) == cv.get_n_splits()
+    assert found.min() > 0.62
+
+
+def test_an_empty_test_period_names_the_dates(every_row):
+    with pytest.raises(UserError, match=r"test period is empty.*2017-08-31.*2030-01-01"):
+        divided(every_row, "chronological", cutoff=date(2030, 1, 1))
+
+
+def test_without_dates_the_grouped_split_is_offered(every_row):
+    with pytest.raises(NotApplicableError, match="split=grouped"):
+        divided(every_row.drop(columns=ARRIVAL), "chronological")
