@@ -25,7 +25,12 @@ from innsight.table.simulate import simulate
 CHECKOUT = Path(__file__).resolve().parents[1]
 DATA = Path(os.environ.get("INNSIGHT_DATA", CHECKOUT / "data" / "raw")).resolve()
 PORTUGAL = DATA / "portugal" / "hotel_bookings.csv"
-GRID = ["model=logistic,forest,lightgbm", "split=random,chronological", "dedupe=keep,drop", "boundary=booking,check_in"]
+GRID = [
+    "model=logistic,forest,lightgbm",
+    "split=random,chronological",
+    "dedupe=keep,drop",
+    "boundary=booking,check_in",
+]
 SIZES = {"small": 12_000, "real": None, "wide": 1_200_000, "1.2m": 1_200_000, "12m": 12_000_000}
 
 

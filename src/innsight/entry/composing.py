@@ -61,11 +61,11 @@ def composed(name: str, overrides: Mapping[str, str]) -> dict[str, Any]:
 
     try:
         return with_(overrides)
-    except (HydraException, OmegaConfBaseException, yaml.YAMLError) as error:
+    except (ValueError, HydraException, OmegaConfBaseException, yaml.YAMLError) as error:
         groups = {key: value for key, value in overrides.items() if (conf / key).is_dir()}
         for group, value in groups.items():
             options = sorted(path.stem for path in (conf / group).glob("*.yaml"))
-            if value not in options and value != "null":
+            if value not in options:
                 raise UserError(
                     f"{group}={value}: no such choice.{suggestion(value, options)} "
                     f"Choose one of {', '.join(options)}."

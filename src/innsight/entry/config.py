@@ -59,12 +59,11 @@ def _workspace_words(typed: Mapping[str, str]) -> dict[str, str]:
     params = read_yaml(workspace.root() / "params.yaml")
     deeper = params.pop("set", None) or {}
     words = {key: as_word(value) for key, value in (*flattened(params), *flattened(deeper))}
-    if "experiment" in typed:
+    if typed.get("experiment", "null") != "null":
         return {}
-    if words.get("experiment", "null") != "null":  # a preset makes the choices itself
-        return {key: word for key, word in words.items() if key not in dict(flattened(params))} | {
-            "experiment": words["experiment"]
-        }
+    if (words | dict(typed)).get("experiment", "null") != "null":  # a preset makes the choices
+        chosen = set(dict(flattened(params))) - {"experiment"}
+        return {key: word for key, word in words.items() if key not in chosen}
     changed = tuple(f"{key}." for key, word in typed.items() if words.get(key) != word)
     if "dataset." in changed or words.get("data") == "null":
         words.pop("data", None)
@@ -74,6 +73,8 @@ def _workspace_words(typed: Mapping[str, str]) -> dict[str, str]:
 def configured(typed: Mapping[str, str]) -> Config:
     """Return the validated settings, with `typed` words over the workspace's own."""
     words = _workspace_words(typed) | dict(typed)
+    if words.get("experiment") == "null":
+        del words["experiment"]
     # Paths and a description's keys are users' text, which Hydra's grammar would refuse or expand.
     data, dataset = words.pop("data", None), words.pop("dataset", None)
     edits = [key for key in words if key.lstrip("+").startswith("dataset.")]

@@ -1,5 +1,7 @@
 """Fit the model, and predict the validation and test rows."""
 
+from functools import partial
+
 from threadpoolctl import threadpool_limits
 
 from innsight.entry.about import stamped
@@ -34,7 +36,7 @@ def run(config: Config, results: Results) -> None:
         "leaky": bool(leaks),
         "leaks": leaks,
     }
-    results["data/model.skops"] = model_bytes(fitted.model, origin)
+    results["data/model.skops"] = partial(model_bytes, fitted.model, origin)
     results["data/predictions.parquet"] = stamped(fitted.predictions, origin)
     results["metrics/model.json"] = {
         "about": origin,
