@@ -9,20 +9,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from innsight.study.bootstrap import Bootstrap, Estimate
 from innsight.study.cost_settings import Costs
 from innsight.study.dedupe import COPIES
 from innsight.study.noise import beats_noise, clusters, standard_error
+from innsight.study.pricing import NEVER, afforded, require_group_values, stakes
 from innsight.table import schema
 
 GRID = np.arange(1, 100) / 100
-NEVER = 1.0  # no probability reaches it
 
-
-def theory(costs: Costs) -> float:
-    """Return the threshold that is cheapest if the probabilities are right."""
-    if costs.action == "call":
-        return min(costs.call / costs.catch, NEVER)
-    return costs.walk / (costs.walk + costs.empty)
+Threshold = float | np.ndarray  # one for all rows, or one for each
 
 
 @dataclass(frozen=True)
@@ -35,17 +31,32 @@ class Ledger:
     acted: np.ndarray
     left: np.ndarray
     cluster: np.ndarray
+    break_even: np.ndarray
+    allowed: np.ndarray  # the share of a row's copies that the budget reaches
 
-    def costs(self, threshold: float) -> np.ndarray:
-        """Return each row's share of the cost a booking, acting from `threshold` up."""
-        return np.asarray(np.where(self.p >= threshold, self.acted, self.left) / self.copies.sum())
+    def acts(self, threshold: Threshold) -> np.ndarray:
+        """Return the share of each row's copies that is acted on."""
+        return np.asarray((self.p >= threshold) * self.allowed)
+
+    def paid(self, threshold: Threshold) -> np.ndarray:
+        """Return what each row and its copies cost, acting from `threshold` up."""
+        acts = self.acts(threshold)
+        return np.asarray(acts * self.acted + (1 - acts) * self.left)
+
+    def costs(self, threshold: Threshold) -> np.ndarray:
+        """Return each row's share of the cost a booking."""
+        return np.asarray(self.paid(threshold) / self.copies.sum())
+
+    def saving(self, threshold: Threshold, bootstrap: Bootstrap) -> Estimate:
+        """Return how much less a booking costs than with never acting."""
+        return bootstrap.total(self.left - self.paid(threshold)) / bootstrap.total(self.copies)
 
     def curve(self) -> pd.DataFrame:
         """Return flagged share, precision, recall and cost a booking along the grid."""
         step = np.searchsorted(GRID, self.p, side="right")
 
         def flagged(values: np.ndarray) -> np.ndarray:
-            return np.bincount(step, values, len(GRID) + 1)[::-1].cumsum()[::-1][1:]
+            return np.bincount(step, values * self.allowed, len(GRID) + 1)[::-1].cumsum()[::-1][1:]
 
         acted, caught = flagged(self.copies), flagged(self.copies * self.y)
         return pd.DataFrame(
@@ -58,38 +69,48 @@ class Ledger:
             }
         )
 
-    def confusion(self, threshold: float) -> dict[str, int]:
-        cells = np.bincount(2 * self.y + (self.p >= threshold), self.copies, 4).astype(int)
+    def confusion(self, threshold: Threshold) -> dict[str, int]:
+        acted = self.copies * self.acts(threshold)
+        cells = np.bincount(2 * self.y, self.copies - acted, 4)
+        cells += np.bincount(2 * self.y + 1, acted, 4)
         names = ("true_negative", "false_positive", "false_negative", "true_positive")
-        return dict(zip(names, cells.tolist(), strict=True))
+        return dict(zip(names, cells.round().astype(int).tolist(), strict=True))
+
+
+def rows_of(predictions: pd.DataFrame, bookings: pd.DataFrame) -> pd.DataFrame:
+    """Return the roles of the booking behind each prediction."""
+    roles = [name for name in bookings if name.startswith("@")]
+    return bookings[roles].take(np.searchsorted(bookings[schema.ROW], predictions["row"]))
 
 
 def ledger(predictions: pd.DataFrame, bookings: pd.DataFrame, costs: Costs) -> Ledger:
-    """Return the ledger of `predictions`. A resale is priced by the room, a call by the booking."""
-    at = np.searchsorted(bookings[schema.ROW], predictions["row"])
-    y, copies = predictions["y"].to_numpy("int64"), bookings[COPIES].to_numpy()[at]
-    rooms = copies * bookings[schema.ROOMS].to_numpy()[at]
-    if costs.action == "call":
-        acted, left = costs.call * copies, costs.catch * y * copies
-    else:
-        acted, left = costs.walk * (1 - y) * rooms, costs.empty * y * rooms
-    return Ledger(predictions["p"].to_numpy(), y, copies, acted, left, clusters(bookings)[at])
+    """Return the ledger of `predictions`."""
+    rows = rows_of(predictions, bookings)
+    p, y = predictions["p"].to_numpy(), predictions["y"].to_numpy("int64")
+    copies, at_stake = rows[COPIES].to_numpy(), stakes(rows, costs)
+    acted = np.where(y, at_stake.timely, at_stake.needless) * copies
+    allowed = afforded(rows, at_stake.gain(p), copies, costs)
+    left = at_stake.missed * y * copies
+    return Ledger(p, y, copies, acted, left, clusters(rows), at_stake.break_even, allowed)
 
 
-def choice(validation: Ledger, costs: Costs) -> dict[str, Any]:
-    """Return the theory's threshold, unless a rival beats it by more than noise, and all three."""
-    curve = validation.curve()
-    rules = {
-        "theory": theory(costs),
+def choice(validation: Ledger) -> dict[str, Any]:
+    """Return the break-even rule, unless a rival beats it by more than noise, and all three.
+
+    Where the costs give bookings different break-even points, the rule `theory` gives each its
+    own, and the threshold reported is their median.
+    """
+    rules: dict[str, Threshold] = {
+        "theory": validation.break_even,
         "never": NEVER,
-        "cheapest": float(GRID[curve["cost"].argmin()]),
+        "cheapest": float(GRID[validation.curve()["cost"].argmin()]),
     }
     by_theory = validation.costs(rules["theory"])
     candidates = {}
     for rule, threshold in rules.items():
         gains = by_theory - validation.costs(threshold)
         candidates[rule] = {
-            "threshold": threshold,
+            "threshold": float(np.median(threshold)),
             "cost": float(validation.costs(threshold).sum()),
             "gain": float(gains.sum()),
             "standard_error": standard_error(gains, validation.cluster),
@@ -98,26 +119,43 @@ def choice(validation: Ledger, costs: Costs) -> dict[str, Any]:
     better = [rule for rule in rules if candidates[rule]["beats_theory"]]
     best = min(better, key=lambda rule: round(candidates[rule]["cost"], 9), default="theory")
     return {
-        "threshold": rules[best],
-        "theory": rules["theory"],
+        "threshold": candidates[best]["threshold"],
+        "theory": candidates["theory"]["threshold"],
         "rule": best,
+        "by_booking": bool(np.ptp(rules[best]) > 0),
         "validation": candidates,
     }
+
+
+def applied(chosen: dict[str, Any], break_even: np.ndarray) -> Threshold:
+    """Return what a `choice` means for bookings with these break-even points."""
+    return break_even if chosen["rule"] == "theory" else float(chosen["threshold"])
+
+
+def ledgers(predictions: pd.DataFrame, bookings: pd.DataFrame, costs: Costs) -> list[Ledger]:
+    """Return the ledgers of the validation rows and of the test rows."""
+    parts = (predictions[predictions["part"] == part] for part in ("validation", "test"))
+    return [ledger(part, bookings, costs) for part in parts]
 
 
 def decision(
     predictions: pd.DataFrame, bookings: pd.DataFrame, costs: Costs
 ) -> tuple[dict[str, Any], pd.DataFrame]:
     """Return the chosen threshold with its evidence and test costs, and the test rows' curve."""
-    validation, test = (
-        ledger(predictions[predictions["part"] == part], bookings, costs)
-        for part in ("validation", "test")
-    )
-    chosen = choice(validation, costs)
-    rules = {"never": NEVER, "half": 0.5, "theory": chosen["theory"], "chosen": chosen["threshold"]}
+    require_group_values(bookings, costs)
+    validation, test = ledgers(predictions, bookings, costs)
+    chosen = choice(validation)
+    threshold = applied(chosen, test.break_even)
+    rules: dict[str, Threshold] = {
+        "never": NEVER,
+        "half": 0.5,
+        "theory": test.break_even,
+        "chosen": threshold,
+    }
     chosen["test"] = {
         "bookings": int(test.copies.sum()),
-        "confusion": test.confusion(chosen["threshold"]),
+        "confusion": test.confusion(threshold),
         "cost": {rule: float(test.costs(at).sum()) for rule, at in rules.items()},
+        "saving": test.saving(threshold, Bootstrap(test.cluster)).summary(),
     }
     return chosen, test.curve()

@@ -9,14 +9,17 @@ import pandas as pd
 
 from innsight.entry.desk.model import ModelInUse
 from innsight.errors import UserError
+from innsight.study.blocks import BLOCK, ORDER, PARTY
 from innsight.table import schema
 from innsight.table.description import Description
 from innsight.table.ingest import ingest
 from innsight.table.outcome import outcomes
 from innsight.table.read import read_table
 from innsight.table.roles import named_columns, prepared
+from innsight.table.values import as_numbers
 
 HISTORY = "data/bookings.parquet"
+SIZES = (BLOCK, PARTY, ORDER)
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,8 @@ def read_export(path: Path, description: Description, needed: Iterable[str]) -> 
         bookings[schema.ROW] = np.arange(len(raw))
         status = _present(raw, [roles.outcome.column]).get(roles.outcome.column)
         bookings[schema.OUTCOME] = np.nan if status is None else outcomes(status, roles.outcome)
+        for name in raw.columns.intersection(SIZES):
+            bookings[name] = as_numbers(raw[name])
     except UserError as error:
         raise UserError(f"{path}: {error}") from None
     if roles.cancelled_on in bookings:

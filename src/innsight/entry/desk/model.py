@@ -1,5 +1,7 @@
 """The model that a front-desk command uses, and whether it may be used."""
 
+import hashlib
+import json
 import os
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,11 +15,13 @@ from innsight.entry.model_file import loaded_model
 from innsight.entry.results import Results
 from innsight.errors import UserError
 from innsight.study.boundary import source_columns
+from innsight.study.novelty import Profile
 from innsight.table import schema
 from innsight.table.description import Description
 
 FOR_USE, EVALUATED = "data/model_for_use.skops", "data/model.skops"
 ADDRESSES = ("models:/", "runs:/")
+REFITTED_FROM = "refitted_from"  # key of `about`: the evaluated archive's digest
 STUDY_KEYS = ("dataset", "digest", "boundary", "leaks")
 
 
@@ -27,6 +31,8 @@ class ModelInUse:
     about: dict[str, Any]
     source: str  # its path or address
     study: Results  # what was saved beside it, or else in the workspace; see `comes_from`
+    profile: Profile | None  # of the training rows; only a model for use carries it
+    evaluated: str  # digest of its archive or, if it was refitted, of the evaluated one's
 
     @property
     def description(self) -> Description:
@@ -45,7 +51,9 @@ class ModelInUse:
 
     def named(self) -> str:
         """Return the line that says which model this is."""
-        kind = "refitted on every matured outcome" if "profile" in self.about else "as evaluated"
+        kind = (
+            "refitted on every matured outcome" if REFITTED_FROM in self.about else "as evaluated"
+        )
         return (
             f"Model: {self.source} ({self.pipeline['model'].family}, {kind}; "
             f"{caption(self.about)})."
@@ -54,6 +62,10 @@ class ModelInUse:
     def comes_from(self, about: dict[str, Any]) -> bool:
         """Return whether a result with this `about` is of the study that made this model."""
         return all(self.about[key] == about[key] for key in STUDY_KEYS if key in about)
+
+    def is_of_its_study(self) -> bool:
+        """Return whether the scores and threshold in `study` are those of this very recipe."""
+        return EVALUATED in self.study and archive_digest(self.study[EVALUATED]) == self.evaluated
 
     def require_fit_for(self, bookings: pd.DataFrame, file: Path) -> None:
         """Refuse a simulated or leaky model, unless the simulator made these bookings too."""
@@ -72,6 +84,10 @@ class ModelInUse:
             )
 
 
+def archive_digest(archive: bytes) -> str:
+    return hashlib.sha256(archive).hexdigest()
+
+
 def _archive(source: str) -> bytes:
     if source.startswith(ADDRESSES):
         from innsight.entry.tracking.registry import fetched
@@ -85,10 +101,13 @@ def _archive(source: str) -> bytes:
 
 
 def _loaded(source: str, folder: Path) -> ModelInUse:
-    saved = loaded_model(_archive(source), source)
+    archive = _archive(source)
+    saved = loaded_model(archive, source)
     beside = Path(source).absolute().parent
     study = beside.parent if beside.name == "data" and Path(source).is_file() else folder
-    return ModelInUse(saved.pipeline, saved.about, source, Results(study))
+    profile = json.loads(saved.about.pop("profile", "null"))
+    evaluated = saved.about.get(REFITTED_FROM) or archive_digest(archive)
+    return ModelInUse(saved.pipeline, saved.about, source, Results(study), profile, evaluated)
 
 
 def model_in_use(given: str | None, folder: Path) -> ModelInUse:
@@ -99,7 +118,7 @@ def model_in_use(given: str | None, folder: Path) -> ModelInUse:
     if given:
         return _loaded(given, folder)
     if (folder / FOR_USE).is_file():
-        model, latest = _loaded(os.path.relpath(folder / FOR_USE), folder), "metrics/model.json"
-        if latest not in model.study or model.comes_from(model.study[latest]["about"]):
+        model = _loaded(os.path.relpath(folder / FOR_USE), folder)
+        if EVALUATED not in model.study or model.is_of_its_study():
             return model
     return _loaded(os.path.relpath(folder / EVALUATED), folder)

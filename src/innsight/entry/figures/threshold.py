@@ -9,10 +9,11 @@ from innsight.entry.figures.style import BLUE, GREY, INK, ORANGE, drawing, png
 
 def threshold_figure(found: dict[str, Any], curve: pd.DataFrame) -> bytes:
     cost, chosen = found["test"]["cost"], found["threshold"]
+    start = "each booking's break-even" if found["by_booking"] else f"{chosen:.2f}"
     title = (
-        f"Acting from {chosen:.2f} costs {cost['chosen']:.2f} a booking; "
+        f"Acting from {start} costs {cost['chosen']:.2f} a booking; "
         f"never acting costs {cost['never']:.2f}"
-        if chosen < 1
+        if chosen < 1 or found["by_booking"]
         else f"Acting does not pay at these costs; never acting costs {cost['never']:.2f} a booking"
     )
     with drawing(title, found["about"], 9, 4.2) as figure:
@@ -22,6 +23,8 @@ def threshold_figure(found: dict[str, Any], curve: pd.DataFrame) -> bytes:
         costs.axhline(cost["never"], ls=":", color=GREY, label="never acting")
         costs.plot(found["theory"], cost["theory"], "D", color=ORANGE, ms=8, label="break-even")
         costs.plot(chosen, cost["chosen"], "o", color=INK, ms=4, label="chosen on validation rows")
+        ends = [cost["never"] - found["test"]["saving"][end] for end in ("low", "high")]
+        costs.vlines(chosen, *ends, color=INK, lw=1, label="95% interval of its saving")
         costs.set_ylim(0, 2 * max(cost["never"], cost["chosen"]))
         costs.set_ylabel("Cost a booking, in the unit of the costs")
         costs.legend(loc="lower left")

@@ -1,0 +1,3 @@
+# Phone a likely cancellation to confirm.
+defaults: [resell, _self_]
+action: call

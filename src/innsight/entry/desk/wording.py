@@ -1,0 +1,43 @@
+"""How decisions and intervals are put into words, alike in figures, the report and the terminal."""
+
+from collections.abc import Mapping
+from typing import Any
+
+DECISIONS = {
+    "resell": {
+        "resold": "Resold",
+        "walked": "Walked, of those who come",
+        "missed": "Missed, of cancellations",
+    },
+    "call": {
+        "resold": "Called",
+        "walked": "Called, of those who come",
+        "missed": "Missed, of cancellations",
+    },
+}
+RATIO = {"resell": "Cost of a walk, in empty rooms", "call": "Worth of a catch, in calls"}
+
+
+def number(value: float | None, form: str) -> str:
+    return "n/a" if value is None else format(value, form)
+
+
+def interval(found: Mapping[str, Any], form: str, name: str | None = None) -> str:
+    """Return `value`, `low` and `high` in words, or else NAME, NAME_low and NAME_high."""
+    keys = (name, f"{name}_low", f"{name}_high") if name else ("value", "low", "high")
+    value, low, high = (found[key] for key in keys)
+    ends = "" if low is None else f" ({low:{form}} to {high:{form}})"
+    return number(value, form) + ends
+
+
+def costs_line(costs: Mapping[str, Any]) -> str:
+    """Return the costs that the action depends on."""
+    unit = "% of the stay's value" if costs["basis"] == "price" else ""
+    if costs["action"] == "call":
+        most = f", at most {costs['budget']} calls for a day's arrivals" if costs["budget"] else ""
+        return f"a call costs {costs['call']:g} and a catch is worth {costs['catch']:g}{unit}{most}"
+    line = f"a walk costs {costs['walk']:g}{unit} and an empty room {costs['empty']:g}{unit[:1]}"
+    if costs["group"]:
+        whom = f"{costs['group']} is {' or '.join(costs['group_values'])}"
+        line += f" (a walk {costs['group_walk']:g}{unit[:1]} where {whom})"
+    return line
