@@ -77,6 +77,45 @@ stages:
       - metrics/model.json
     outs: [metrics/threshold.json, metrics/threshold.png, metrics/threshold_curve.csv]
 
+  refit:
+    desc: Refit on every matured outcome, for use on new bookings
+    cmd: python stages/refit.py
+    deps: [data/settings/refit.json, data/bookings.parquet, data/known.parquet, data/model.skops]
+    outs: [data/model_for_use.skops, metrics/refit.json]
+
+  blind:
+    desc: Retrain without each grouping's column
+    cmd: python stages/blind.py
+    deps:
+      - data/settings/blind.json
+      - data/bookings.parquet
+      - data/kept.parquet
+      - data/parts.parquet
+      - data/predictions.parquet
+      - metrics/boundary.json
+      - metrics/split.json
+      - metrics/model.json
+    outs: [data/blind.parquet]
+
+  groups:
+    desc: Show who bears the mistakes, and how costs and drift move the decision
+    cmd: python stages/groups.py
+    deps:
+      - data/settings/groups.json
+      - data/known.parquet
+      - data/predictions.parquet
+      - data/blind.parquet
+      - metrics/boundary.json
+      - metrics/model.json
+    outs:
+      - metrics/groups.json
+      - metrics/groups.csv
+      - metrics/groups.png
+      - metrics/costs.json
+      - metrics/costs.png
+      - metrics/base_rate.json
+      - metrics/base_rate.png
+
   ablate:
     desc: Measure what each leak, duplicate and split adds to the score
     cmd: python stages/ablate.py
@@ -88,16 +127,25 @@ stages:
     cmd: python stages/report.py
     deps:
       - data/settings/report.json
-      - metrics/ingest.json
-      - metrics/twins.json
-      - metrics/boundary.json
-      - metrics/split.json
-      - metrics/model.json
       - metrics/scores.json
+      - metrics/model.json
       - metrics/scores.png
       - metrics/deciles.csv
       - metrics/ablation.json
       - metrics/ablation.png
+      - metrics/ingest.json
+      - metrics/twins.json
+      - metrics/boundary.json
+      - metrics/split.json
+      - metrics/base_rate.json
+      - metrics/base_rate.png
+      - metrics/refit.json
+      - metrics/threshold.json
+      - metrics/threshold.png
+      - metrics/costs.json
+      - metrics/costs.png
+      - metrics/groups.json
+      - metrics/groups.png
     outs: [metrics/report.html]
 
   track:

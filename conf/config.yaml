@@ -4,7 +4,7 @@ defaults:
   - boundary: booking
   - split: chronological
   - model: lightgbm
-  - costs: default
+  - costs: resell
   - experiment: null
 
 dataset: simulated # a file under dataset/, or the path of a description

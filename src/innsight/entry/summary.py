@@ -56,6 +56,8 @@ def threshold_line(results: Results) -> str:
     found = results["metrics/threshold.json"]
     cost, verb = found["test"]["cost"], found["costs"]["action"]
     rule = f"{verb} from {found['threshold']:.2f}" if found["threshold"] < 1 else f"never {verb}"
+    if found["by_booking"]:
+        rule = f"{verb} from each booking's own break-even, {found['threshold']:.2f} at the median"
     return (
         f"Threshold: {rule} ({WHY[found['rule']].format(**found)}). It costs "
         f"{cost['chosen']:.2f} a booking, against {cost['never']:.2f} for never acting and "
@@ -75,6 +77,8 @@ def closing_lines(results: Results, folder: Path = Path()) -> str:
         f"LEAKY: {', and '.join(leaks)}. New bookings will not score this well." if leaks else "",
         f"Withheld: {', '.join(withheld) or 'nothing'}.",
         threshold_line(results),
-        f"Next: the figures and tables in {folder / 'metrics'}, or `innsight ui` for MLflow.",
+        results["metrics/threshold.json"]["caution"],
+        f"Next: {folder / 'metrics'}/ has the figures and tables. `innsight report` gathers them in a "
+        "page, `innsight ui` opens MLflow, and `innsight predict FILE` scores new bookings.",
     ]
     return "\n".join(line for line in lines if line)

@@ -20,7 +20,7 @@ def run(args: Namespace) -> None:
     config, out = settings_of(args)
     with Publisher() as publisher:
         results = Results()
-        run_steps(STUDY, config, results)
+        run_steps((*STUDY, "refit"), config, results)
         results[HEADLINE] = headline(results)
         results.save(out)
         publisher.publish(study_record(config, results, out))
