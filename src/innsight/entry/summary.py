@@ -78,7 +78,7 @@ def closing_lines(results: Results, folder: Path = Path()) -> str:
         f"Withheld: {', '.join(withheld) or 'nothing'}.",
         threshold_line(results),
         results["metrics/threshold.json"]["caution"],
-        f"Next: {folder / 'metrics'}/ has the figures and tables. `innsight report` gathers them in a "
-        "page, `innsight ui` opens MLflow, and `innsight predict FILE` scores new bookings.",
+        f"Next: {folder / 'metrics'}/ has the figures and tables. `innsight report` makes one "
+        "page of them, `innsight ui` opens MLflow, and `innsight predict FILE` scores new bookings.",
     ]
     return "\n".join(line for line in lines if line)
