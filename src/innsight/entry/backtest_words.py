@@ -1,0 +1,78 @@
+"""A backtest's findings in plain sentences, for the terminal, the figures and the report."""
+
+from typing import Any
+
+RULES = {
+    "forecast": "the forecast",
+    "never": "never overbooking",
+    "overall_rate": "the overall rate",
+    "horizon_rate": "the rate at that horizon",
+    "segment_rate": "the rate by segment",
+}
+USUAL_HORIZON = 30
+
+
+def widest_scope(found: dict[str, Any]) -> str:
+    """Return the scope that decides a night: its stays, where their lengths are known."""
+    return "stays" if "stays" in found["scores"] else "arrivals"
+
+
+def usual_horizon(found: dict[str, Any]) -> str:
+    return str(min(found["scores"]["arrivals"], key=lambda days: abs(int(days) - USUAL_HORIZON)))
+
+
+def days(count: str | int) -> str:
+    return f"{count} day" + ("" if int(count) == 1 else "s")
+
+
+def with_interval(estimate: dict[str, float | None], spec: str) -> str:
+    """Return a value and its interval, or as much of them as is defined."""
+    value, low, high = (estimate[key] for key in ("value", "low", "high"))
+    if value is None:
+        return "undefined"
+    return f"{value:{spec}}" + ("" if low is None else f" ({low:{spec}} to {high:{spec}})")
+
+
+def verdict(found: dict[str, Any]) -> str:
+    """Return how the limits compare with the best baseline, claiming no gain within noise."""
+    horizon = usual_horizon(found)
+    scores = found["scores"][widest_scope(found)][horizon]
+    saving, best = scores["saving"], RULES[scores["best_baseline"]]
+    if saving["low"] is not None and saving["low"] > 0:
+        gap = f"{saving['value']:.0%} less than"
+    elif saving["high"] is not None and saving["high"] < 0:
+        gap = f"{-saving['value']:.0%} more than"
+    else:
+        gap = "the same, within noise, as"
+    return f"{days(horizon)} ahead, the forecast's limits cost {gap} {best}"
+
+
+def findings(found: dict[str, Any]) -> list[str]:
+    if not found["applicable"]:
+        return [f"The overbooking backtest is not applicable. {found['reason']}"]
+    horizon, scope = usual_horizon(found), widest_scope(found)
+    money, rooms = found["scores"][scope][horizon], found["scores"]["arrivals"][horizon]
+    cost, error = money["cost"], rooms["mae"]
+    return [
+        f"{verdict(found)}, the best baseline: {cost['forecast']['value']:,.0f} against "
+        f"{cost[money['best_baseline']]['value']:,.0f} on a sold-out night, a saving of "
+        f"{with_interval(money['saving'], '.0%')}. They walk someone on "
+        f"{money['nights_with_a_walk']['value']:.0%} of nights.",
+        f"{days(horizon)} ahead, the forecast of a night's lost arrivals is off by "
+        f"{error['forecast']['value']:.2f} rooms on average, against "
+        f"{error['horizon_rate']['value']:.2f} for {RULES['horizon_rate']}. Its 90% interval "
+        f"holds {rooms['coverage']['value']:.0%} of nights.",
+    ]
+
+
+def setting(found: dict[str, Any]) -> str:
+    """Return what was replayed, and at which costs."""
+    costs, places, cap = found["costs"], found["properties"], found["walk_cap"]
+    unit = "% of the night's mean price" if costs["basis"] == "price" else ""
+    return (
+        "Nights from {} to {} were replayed, ".format(*found["tested"])
+        + f"at {places['forecast']:,} propert{'y' if places['forecast'] == 1 else 'ies'}"
+        + (f" ({places['too_small']:,} more had too few bookings)" if places["too_small"] else "")
+        + f". A walk costs {costs['walk']:g}{unit} and an empty room {costs['empty']:g}{unit}."
+        + (f" The forecast's chance of walking anyone is capped at {100 * cap:g}%." if cap else "")
+    )
