@@ -122,6 +122,23 @@ stages:
     deps: [data/settings/ablate.json, data/bookings.parquet, metrics/ingest.json]
     outs: [metrics/ablation.json, metrics/ablation.csv, metrics/ablation.png]
 
+  forecast:
+    desc: Replay the nightly forecast over the test period, refitting as time passes
+    cmd: python stages/forecast.py
+    deps: [data/settings/forecast.json, data/bookings.parquet]
+    outs: [data/forecasts.parquet, metrics/forecast.json]
+
+  backtest:
+    desc: Turn the forecasts into overbooking limits, and price them
+    cmd: python stages/backtest.py
+    deps: [data/settings/backtest.json, data/forecasts.parquet, metrics/forecast.json]
+    outs:
+      - data/nightly.parquet
+      - metrics/backtest.json
+      - metrics/backtest.csv
+      - metrics/backtest.png
+      - metrics/nightly.png
+
   report:
     desc: Gather the findings and their evidence in one page
     cmd: python stages/report.py
@@ -133,6 +150,9 @@ stages:
       - metrics/deciles.csv
       - metrics/ablation.json
       - metrics/ablation.png
+      - metrics/backtest.json
+      - metrics/backtest.png
+      - metrics/nightly.png
       - metrics/ingest.json
       - metrics/twins.json
       - metrics/boundary.json

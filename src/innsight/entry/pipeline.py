@@ -21,6 +21,8 @@ NEEDS: dict[str, tuple[str, ...]] = {
     "blind": (*TABLE, "boundary", "split", "features", "model", "training", "seed"),
     "groups": ("dataset", "costs"),
     "ablate": (*TABLE, "boundary", "split", "features", "model", "training", "seed", "ablation"),
+    "forecast": (*TABLE, "split", "books", "seed"),
+    "backtest": ("costs", "walk_cap"),
     "report": (),
     "track": tuple(Config.model_fields),
 }

@@ -79,6 +79,6 @@ def closing_lines(results: Results, folder: Path = Path()) -> str:
         threshold_line(results),
         results["metrics/threshold.json"]["caution"],
         f"Next: {folder / 'metrics'}/ has the figures and tables. `innsight report` makes one "
-        "page of them, `innsight ui` opens MLflow, and `innsight predict FILE` scores new bookings.",
+        "page of them, `innsight ui` opens MLflow, and `innsight predict FILE` scores bookings.",
     ]
     return "\n".join(line for line in lines if line)

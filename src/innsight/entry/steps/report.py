@@ -2,11 +2,19 @@
 
 from innsight.entry.config import Config
 from innsight.entry.report.page import page
-from innsight.entry.report.sections import ablation, calibration, costs, groups, rows, scores
+from innsight.entry.report.sections import (
+    ablation,
+    backtest,
+    calibration,
+    costs,
+    groups,
+    rows,
+    scores,
+)
 from innsight.entry.results import Results
 
 REPORT = "metrics/report.html"
-SECTIONS = (scores, ablation, rows, calibration, costs, groups)
+SECTIONS = (scores, ablation, backtest, rows, calibration, costs, groups)
 
 
 def run(config: Config, results: Results) -> None:
