@@ -16,7 +16,7 @@ def odds_ratios(model: Pipeline) -> list[dict[str, Any]]:
     A number's is for one more of its unit, with that for one standard deviation beside it. A
     category's is against the column's commonest value.
     """
-    dummies, weights = model["model"].dummies_, model["model"].estimator_.coef_[0].astype("float64")
+    dummies, weights = model["model"].dummies_, model["model"].estimator_.coef_[0]
     ratios = [
         {
             "feature": label(name),

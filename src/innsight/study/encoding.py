@@ -118,7 +118,7 @@ class Dummies(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def transform(self, X: pd.DataFrame) -> np.ndarray:
-        dense = np.empty((len(self.numbers_) + len(self.dummies_), len(X)), "float32")
+        dense = np.empty((len(self.numbers_) + len(self.dummies_), len(X)))
         for at, (name, (fill, mean, deviation)) in enumerate(self.scales_.items()):
             dense[at] = (X[name].fillna(fill).to_numpy("float64") - mean) / deviation
         pooled = {name: self._pooled(X[name]) for name in categories_of(X)}

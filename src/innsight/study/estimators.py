@@ -71,7 +71,7 @@ class LinearProbability(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.alpha = alpha  # just enough ridge to settle collinear dummies
 
     def fit(self, X: np.ndarray, y: np.ndarray, sample_weight: np.ndarray | None = None) -> Self:
-        self.line_ = Ridge(self.alpha).fit(X.astype("float64"), y, sample_weight)
+        self.line_ = Ridge(self.alpha).fit(X, y, sample_weight)
         return self
 
     def decision_function(self, X: np.ndarray) -> np.ndarray:
@@ -93,8 +93,7 @@ class Mahalanobis(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
         self.spreads_ = [
-            ShrunkCovariance(shrinkage=self.shrinkage).fit(X[y == side].astype("float64"))
-            for side in (0, 1)
+            ShrunkCovariance(shrinkage=self.shrinkage).fit(X[y == side]) for side in (0, 1)
         ]
         return self
 

@@ -34,7 +34,7 @@ ON_DUMMIES = {
     "naive_bayes": GaussianNB,
     "knn": KNeighborsClassifier,
 }
-ROWS_AT_ONCE = 500_000
+ROWS_AT_ONCE = 100_000
 
 
 class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
