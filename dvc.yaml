@@ -43,6 +43,13 @@ stages:
       - data/parts.parquet: {persist: true}
       - metrics/split.json: {persist: true}
 
+  gate:
+    desc: Stop if a column that is declared `booking` leaks the outcome
+    cmd: python stages/gate.py
+    deps: [data/settings/gate.json, data/known.parquet, data/parts.parquet, metrics/boundary.json]
+    outs:
+      - metrics/gate.json: {persist: true}
+
   train:
     desc: Fit and calibrate the model
     cmd: python stages/train.py
@@ -52,6 +59,7 @@ stages:
       - data/parts.parquet
       - metrics/boundary.json
       - metrics/split.json
+      - metrics/gate.json
     outs: [data/model.skops, data/predictions.parquet, metrics/model.json]
 
   evaluate:
@@ -116,6 +124,12 @@ stages:
       - metrics/base_rate.json
       - metrics/base_rate.png
 
+  audit:
+    desc: Look for leaks and duplicates in the values alone
+    cmd: python stages/audit.py
+    deps: [data/settings/audit.json, metrics/split.json]
+    outs: [metrics/audit.json]
+
   ablate:
     desc: Measure what each leak, duplicate and split adds to the score
     cmd: python stages/ablate.py
@@ -150,6 +164,8 @@ stages:
       - metrics/deciles.csv
       - metrics/ablation.json
       - metrics/ablation.png
+      - metrics/audit.json
+      - metrics/gate.json
       - metrics/backtest.json
       - metrics/backtest.png
       - metrics/nightly.png

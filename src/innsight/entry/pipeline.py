@@ -14,19 +14,21 @@ NEEDS: dict[str, tuple[str, ...]] = {
     "dedupe": (*TABLE, "dedupe"),
     "boundary": (*TABLE, "boundary"),
     "split": (*TABLE, "split", "dedupe", "seed"),
+    "gate": TABLE,
     "train": (*TABLE, "split", "features", "model", "training", "seed"),
     "evaluate": (),
     "threshold": ("costs",),
     "refit": ("split", "training"),
     "blind": (*TABLE, "boundary", "split", "features", "model", "training", "seed"),
     "groups": ("dataset", "costs"),
+    "audit": (*TABLE, "data", "split", "dedupe", "seed"),
     "ablate": (*TABLE, "boundary", "split", "features", "model", "training", "seed", "ablation"),
     "forecast": (*TABLE, "split", "books", "seed"),
     "backtest": ("costs", "walk_cap"),
     "report": (),
     "track": tuple(Config.model_fields),
 }
-PREPARE = ("ingest", "dedupe", "boundary", "split")
+PREPARE = ("ingest", "dedupe", "boundary", "split", "gate")
 STUDY = (*PREPARE, "train", "evaluate", "threshold")
 
 

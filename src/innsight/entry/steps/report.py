@@ -4,6 +4,7 @@ from innsight.entry.config import Config
 from innsight.entry.report.page import page
 from innsight.entry.report.sections import (
     ablation,
+    audit,
     backtest,
     calibration,
     costs,
@@ -14,7 +15,7 @@ from innsight.entry.report.sections import (
 from innsight.entry.results import Results
 
 REPORT = "metrics/report.html"
-SECTIONS = (scores, ablation, backtest, rows, calibration, costs, groups)
+SECTIONS = (scores, ablation, audit, backtest, rows, calibration, costs, groups)
 
 
 def run(config: Config, results: Results) -> None:
