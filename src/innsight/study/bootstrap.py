@@ -10,7 +10,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from innsight.study.dedupe import deduped
+from innsight.study.noise import clusters
 from innsight.study.scores import Ranking, log_losses
+from innsight.study.settings import Dedupe
+from innsight.table import schema
+from innsight.table.description import Description
 
 LEVEL = 0.95
 RESAMPLES = 200
@@ -18,6 +23,13 @@ SCORES = ("roc_auc", "pr_auc", "log_loss", "brier")
 
 Rows = np.ndarray | slice  # positions or a mask
 ALL = slice(None)
+
+
+def units(decided: pd.DataFrame, description: Description) -> tuple[np.ndarray, str]:
+    """Return the clusters of ingested bookings whose outcome is known, and what to call them."""
+    if schema.ARRIVAL in decided:
+        return clusters(decided), "days of arrival"
+    return clusters(deduped(decided, description, Dedupe(name="keep"))), "sets of twins"
 
 
 @dataclass(frozen=True)
