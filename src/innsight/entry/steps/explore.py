@@ -1,0 +1,49 @@
+"""Describe the table in statistics and figures."""
+
+from innsight.entry.about import about, labelled
+from innsight.entry.config import Config
+from innsight.entry.figures.associations import correlations_figure, rates_figure
+from innsight.entry.figures.profiles import profiles_figure
+from innsight.entry.results import Results
+from innsight.errors import UserError
+from innsight.study import exploring
+from innsight.study.bootstrap import units
+from innsight.table import schema
+
+LACKS = {
+    "lead time": "values for roles.lead_time, or for roles.booked and roles.arrival",
+    "month": "roles.arrival",
+    "price": "values for roles.price and roles.arrival",
+}
+
+
+def run(config: Config, results: Results) -> None:
+    bookings, description, origin = results["data/bookings.parquet"], config.dataset, about(config)
+    if not description.candidates():
+        raise UserError(
+            f"{description.name} describes no column to explore. Add some to `columns`."
+        )
+    decided = bookings[bookings[schema.OUTCOME].notna()]
+    cluster, unit = units(decided, description)
+    found = exploring.associations(decided, description, cluster)
+    summary, profiles = exploring.summary(bookings, description), exploring.profiles(bookings)
+    varying = summary.loc[(summary["kind"] == "number") & (summary["distinct"] > 1), "column"]
+    strongest = found.tests["column"][found.tests["column"].isin(varying)]
+    numbers = varying[varying.isin(strongest.head(exploring.MOST_CORRELATED))].tolist()
+    correlations = exploring.correlations(decided, numbers)
+    results["metrics/explore.json"] = {
+        "about": origin,
+        "rows": len(bookings),
+        "cancel_rate": decided[schema.OUTCOME].mean(),
+        "clusters": unit,
+        "numbers": {"correlated": len(numbers), "varying": len(varying)},
+        "summary": summary.to_dict("records"),
+        "tests": found.tests.to_dict("records"),
+        "profiles": {name: table.to_dict("records") for name, table in profiles.items()},
+        "not_applicable": {name: needs for name, needs in LACKS.items() if name not in profiles},
+    }
+    for name, table in {"summary": summary, **vars(found), "correlations": correlations}.items():
+        results[f"metrics/explore_{name}.csv"] = labelled(table, origin)
+    results["metrics/explore_profiles.png"] = profiles_figure(profiles, origin)
+    results["metrics/explore_rates.png"] = rates_figure(found.rates, found.tests, origin)
+    results["metrics/explore_correlations.png"] = correlations_figure(correlations, origin)

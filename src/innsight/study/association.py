@@ -1,0 +1,109 @@
+"""How each column goes with cancelling: rates by its values, and tests of independence."""
+
+import numpy as np
+import pandas as pd
+from scipy.stats import chi2, norm
+
+from innsight.study.bootstrap import LEVEL
+
+MOST_LEVELS = 12
+LEAST_ROWS = 20  # rarer values are pooled: their rates say little, and could single out a guest
+Z = norm.ppf((1 + LEVEL) / 2)
+
+
+def _range_name(first: float | pd.Timestamp, last: float | pd.Timestamp) -> str:
+    if isinstance(first, pd.Timestamp):
+        return f"from {first:%Y-%m-%d}"
+    ends = (f"{end:.6g}" if abs(end) < 1e5 else f"{end:.0f}" for end in (first, last))
+    return " to ".join(dict.fromkeys(ends))
+
+
+def levels(column: pd.Series) -> tuple[np.ndarray, list[str]]:
+    """Return a code for each row and the codes' names: common categories, or ranges of numbers."""
+    codes, values = pd.factorize(column, sort=True)
+    rows = np.bincount(codes[codes >= 0], minlength=len(values))
+    if column.dtype == "category":
+        common = np.argsort(-rows, kind="stable")[:MOST_LEVELS]
+        common = common[rows[common] >= LEAST_ROWS]
+        level = np.full(len(values), len(common))
+        level[common] = np.arange(len(common))
+        names = [*map(str, values[common]), "(others)"]
+    else:
+        ends = _range_ends(rows)
+        level = np.searchsorted(ends, np.arange(len(values)))
+        starts = [0, *(ends + 1)]
+        names = [_range_name(values[a], values[b]) for a, b in zip(starts, ends, strict=False)]
+    used, codes = np.unique(np.append(level, len(names))[codes], return_inverse=True)
+    return codes, [[*names, "(empty)"][code] for code in used]
+
+
+def _range_ends(rows: np.ndarray) -> np.ndarray:
+    """Return the last of each range of sorted values. The ranges share out the rows evenly.
+
+    After a value that holds most rows, such as 0, the remaining ranges share out the rest.
+    """
+    total, ends, done = rows.cumsum(), list[int](), 0
+    while len(rows) and done < total[-1]:
+        share = (total[-1] - done) / (MOST_LEVELS - len(ends)) if len(rows) > MOST_LEVELS else 0
+        end = int(np.searchsorted(total, done + max(share, LEAST_ROWS)))
+        leaves_enough = end < len(rows) and total[-1] - total[end] >= LEAST_ROWS
+        ends.append(end if leaves_enough else len(rows) - 1)
+        done = total[ends[-1]]
+    return np.array(ends, "int64")
+
+
+def cancel_rates(column: pd.Series, y: np.ndarray, cluster: np.ndarray) -> pd.DataFrame:
+    """Return `value`, `rows`, `cancelled`, `rate`, `low`, `high` and `effective_rows` by level.
+
+    The interval is Wilson's on the effective rows: as many independent bookings as would vary
+    as much as the level's clusters do.
+    """
+    level, names = levels(column)
+    cell, keys = pd.factorize(cluster * len(names) + level)
+    of, size = keys % len(names), np.bincount(cell).astype("float64")
+    rows, cancelled, cells = np.bincount(level), np.bincount(level, y), np.bincount(of)
+    rate = cancelled / rows
+    spread = np.bincount(of, (np.bincount(cell, y) - rate[of] * size) ** 2)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        measured = rate * (1 - rate) * rows**2 / spread * (cells - 1) / cells
+    # Where no spread can be seen, each cluster is taken to move as one.
+    unseen = (cells < 2) | (cancelled == 0) | (cancelled == rows)
+    effective = np.where(unseen, rows**2 / np.bincount(of, size**2), np.minimum(measured, rows))
+    pull = Z**2 / effective
+    centre = (rate + pull / 2) / (1 + pull)
+    margin = np.sqrt(pull * (rate * (1 - rate) + pull / 4)) / (1 + pull)
+    return pd.DataFrame(
+        {
+            "value": names,
+            "rows": rows,
+            "cancelled": cancelled.astype("int64"),
+            "rate": rate,
+            "low": (centre - margin).clip(0, rate),
+            "high": (centre + margin).clip(rate, 1),
+            "effective_rows": effective,
+        }
+    )
+
+
+def independence(rates: pd.DataFrame) -> dict[str, float]:
+    """Return Pearson's chi-square of `cancel_rates`, with Cramér's V and a p-value.
+
+    The p-value divides the statistic by the design effect of the clusters, after Rao and Scott.
+    """
+    rows, freedom = rates["rows"].to_numpy(), len(rates) - 1
+    overall = rates["cancelled"].sum() / rows.sum()
+    statistic = (rows * (rates["rate"] - overall) ** 2).sum() / (overall * (1 - overall))
+    effect = ((1 - rows / rows.sum()) * rows / rates["effective_rows"]).sum() / max(freedom, 1)
+    return {
+        "chi_square": statistic,
+        "degrees_of_freedom": freedom,
+        "cramers_v": np.sqrt(statistic / rows.sum()),
+        "design_effect": effect if freedom else np.nan,
+        "p": chi2.sf(statistic / effect, freedom) if freedom else np.nan,
+    }
+
+
+def holm(p: pd.Series) -> pd.Series:
+    """Return p-values corrected for being looked at together. An empty one is no test."""
+    rising = p.dropna().sort_values(kind="stable")
+    return (rising * np.arange(len(rising), 0, -1)).cummax().clip(upper=1).reindex(p.index)
