@@ -7,6 +7,9 @@ file: portugal/hotel_bookings.csv
 download:
   url: https://raw.githubusercontent.com/rfordatascience/tidytuesday/main/data/2020/2020-02-11/hotels.csv
   sha256: 7c2ae42a7353905ea136e5c2287f17c92c5435826598bfbb8491c6f0c7b1fc06
+read:
+  from_name: # as first published, each hotel has a file of its own and no hotel column
+    hotel: {H1: Resort Hotel, H2: City Hotel}
 test_from: 2017-01-01
 
 roles:

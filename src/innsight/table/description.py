@@ -46,7 +46,8 @@ class Column(Strict):
     timing: Timing
     reason: str = ""  # why it has that timing
     empty: str | None = None  # what an empty cell means, where it is not a gap in the data
-    format: str | None = None  # of a date, as for strptime
+    format: str | None = None  # of a date: day-first, month-first, or as for strptime
+    decimal: Literal[".", ","] | None = None  # settles a number such as 1.234
     keep: str | None = None  # why it stays a feature although the audit calls it a leak
 
 
@@ -98,6 +99,8 @@ class Roles(Strict):
     property: str | None = None
     booking_id: str | None = None
     guest_id: str | None = None
+    night: str | None = None  # where a row is one night of a stay: that night's date
+    snapshot: str | None = None  # where a booking recurs as it stood on several days: that day
     groups: dict[str, Group] = {}
 
     def inputs(self, *roles: str) -> list[str]:
@@ -129,7 +132,12 @@ class Simulate(Strict):
 class Reading(Strict):
     """How the file is written, for the cases where its content cannot tell."""
 
-    separator: str | None = None
+    separator: str | None = Field(None, pattern=r"^[\t -~]$")
+    encoding: str | None = None
+    header_row: int | None = Field(None, ge=1, le=1000)
+    sheets: tuple[str, ...] = ()
+    # Columns that a file's name supplies: the name itself, its date, or a value for each name.
+    from_name: dict[str, Literal["name", "date"] | dict[str, str]] = {}
 
 
 class Description(Strict):
@@ -141,6 +149,7 @@ class Description(Strict):
     simulate: Simulate | None = None
     read: Reading = Reading()
     test_from: date | None = None
+    exported: date | None = None  # later arrivals have no outcome yet
     roles: Roles
     columns: dict[str, Column]
 
@@ -148,7 +157,7 @@ class Description(Strict):
     @classmethod
     def _readable(cls, values: Any) -> Any:
         written = values.get("format") if isinstance(values, dict) else None
-        if isinstance(written, int) and written > FORMAT:
+        if str(written).isdecimal() and int(str(written)) > FORMAT:
             raise ValueError(
                 f"written in format {written}, and this innsight reads up to {FORMAT}. "
                 "Upgrade innsight"
@@ -162,7 +171,7 @@ class Description(Strict):
         parts: tuple[Kind, ...] = ("number", "category")
         kinds = {
             "arrival": parts if isinstance(self.roles.arrival, DateParts) else dates,
-            **dict.fromkeys(("booked", "cancelled_on", "departure"), dates),
+            **dict.fromkeys(("booked", "cancelled_on", "departure", "night"), dates),
             **dict.fromkeys(("lead_time", "nights", "rooms", "guests", "price"), numbers),
             "property": ("category", "id"),
             "groups": parts,
@@ -179,11 +188,17 @@ class Description(Strict):
         for name in self.roles.inputs("outcome", "cancelled_on"):
             if name in self.columns and self.columns[name].timing != "outcome":
                 raise ValueError(f'"{name}" records the outcome, so its timing must be `outcome`')
+        if self.roles.inputs("night", "snapshot") and not self.roles.booking_id:
+            raise ValueError("roles.night and roles.snapshot need roles.booking_id, to join rows")
         return self
+
+    def needed(self) -> list[str]:
+        """Return every column that ingest reads."""
+        return list(dict.fromkeys([*self.columns, *self.roles.inputs(*Roles.model_fields)]))
 
     def candidates(self) -> dict[str, Column]:
         """Return the columns that some boundary admits: all but the outcome itself and ids."""
-        barred = self.roles.inputs("outcome", "booking_id", "guest_id")
+        barred = self.roles.inputs("outcome", "booking_id", "guest_id", "snapshot")
         return {
             name: column
             for name, column in self.columns.items()

@@ -1,17 +1,19 @@
 """A raw table as validated bookings, with every row accounted for."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
 from innsight.errors import UserError
-from innsight.table import schema
+from innsight.table import schema, shapes
 from innsight.table.description import Description
-from innsight.table.oddities import Oddity, oddities
-from innsight.table.outcome import outcomes
-from innsight.table.roles import named_columns, prepared
-from innsight.table.values import as_categories
+from innsight.table.file_names import naming
+from innsight.table.oddities import Oddity, counted, oddities
+from innsight.table.outcome import Exported, export_day, still_to_come
+from innsight.table.roles import with_roles
+from innsight.table.rows import Rows, typed_rows
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,13 @@ class Ingested:
     rows_read: int
     set_aside: pd.DataFrame  # `row` (from 0) and `reason` of each row that cannot be used
     oddities: list[Oddity]
+    notes: list[str] = field(default_factory=list)  # what was joined or inferred, in sentences
+    exported: Exported | None = None  # where some arrivals lie after it
+
+    @property
+    def joined(self) -> int:
+        """Return how many rows were another night or another version of some booking."""
+        return self.rows_read - len(self.set_aside) - len(self.bookings)
 
 
 def ingest(raw: pd.DataFrame, description: Description, source: str = "the table") -> Ingested:
@@ -27,43 +36,90 @@ def ingest(raw: pd.DataFrame, description: Description, source: str = "the table
 
     A UserError names `source`. No row is set aside by a rule that only one outcome can trigger.
     """
-    try:
-        bookings = _bookings(raw.reset_index(drop=True), description)
-        undated = (
-            bookings[schema.ARRIVAL].isna().to_numpy()
-            if schema.ARRIVAL in bookings
-            else np.zeros(len(bookings), bool)
-        )
-        set_aside = pd.DataFrame(
-            {"row": np.flatnonzero(undated), "reason": "no valid arrival date"}
-        )
-        if undated.any():
-            bookings = bookings[~undated].reset_index(drop=True)
+    with naming(source):
+        rows = typed_rows(raw, description, description.needed())
+        bookings, notes = _bookings(rows, description)
+        odd = rows.unreadable + oddities(bookings, description)
+        exported = export_day(bookings, description)
+        if shapes.SEEN in bookings:
+            exported = Exported(bookings[shapes.SEEN].max().normalize(), "the last snapshot")
+            odd += _snapshot_gaps(bookings, exported.day)
+        if exported and (note := _leave_undecided(bookings, exported)):
+            notes.append(note)
+        else:
+            exported = None
         _require_both_outcomes(bookings, description)
-    except UserError as error:
-        raise UserError(f"{source}: {error}") from None
-    return Ingested(bookings, len(raw), set_aside, oddities(bookings, description))
+    bookings = bookings.drop(columns=list(shapes.KEYS), errors="ignore")
+    return Ingested(bookings, len(raw), rows.set_aside, odd, notes, exported)
 
 
-def _bookings(raw: pd.DataFrame, description: Description) -> pd.DataFrame:
-    roles = description.roles
-    extra = named_columns(raw, roles.inputs("outcome", "guest_id"))
-    bookings = prepared(raw, description)
-    bookings[schema.ROW] = np.arange(len(raw))
-    bookings[schema.OUTCOME] = outcomes(extra[roles.outcome.column], roles.outcome)
-    if roles.cancelled_on:
-        day = bookings[roles.cancelled_on].dt.normalize()
+def scorable(
+    raw: pd.DataFrame, description: Description, needed: Iterable[str], source: str = "the table"
+) -> Ingested:
+    """Return the bookings of a file that has the `needed` columns, and perhaps no others.
+
+    Nights and snapshots are joined as in `ingest`. A booking without a valid arrival stays, and
+    OUTCOME is what the file says, also of future arrivals: NaN where it has no such column.
+    """
+    with naming(source):
+        shape = description.roles.inputs("night", "booking_id") if description.roles.night else []
+        rows = typed_rows(raw, description, [*needed, *shape], keep_undated=True)
+        bookings, notes = _bookings(rows, description)
+    odd = rows.unreadable + oddities(bookings, description)
+    bookings = bookings.drop(columns=list(shapes.KEYS), errors="ignore")
+    return Ingested(bookings, len(raw), rows.set_aside, odd, notes)
+
+
+def _bookings(rows: Rows, description: Description) -> tuple[pd.DataFrame, list[str]]:
+    joined = shapes.one_row_each(rows.frame, description)
+    order = [name for name in description.columns if name in joined]
+    bookings = with_roles(joined[list(dict.fromkeys([*order, *joined]))], description)
+    if description.roles.cancelled_on in bookings:
+        day = bookings[description.roles.cancelled_on].dt.normalize()
         bookings[schema.CANCELLED_ON] = day.where(bookings[schema.OUTCOME] == 1)
-    if roles.guest_id:
-        bookings[schema.GUEST] = pd.factorize(as_categories(extra[roles.guest_id]))[0]
-    return bookings
+    note = f"{len(rows.frame):,} rows were joined into {len(bookings):,} bookings by their ids."
+    return bookings, [note] if len(bookings) < len(rows.frame) else []
+
+
+def _snapshot_gaps(bookings: pd.DataFrame, last: pd.Timestamp) -> list[Oddity]:
+    """Take back the label of a booking last seen before its arrival, and say what is amiss."""
+    if schema.ARRIVAL in bookings:
+        unseen = bookings[shapes.SEEN] < bookings[schema.ARRIVAL]
+        bookings.loc[unseen & (bookings[schema.OUTCOME] == 0), schema.OUTCOME] = np.nan
+    gone = bookings[schema.OUTCOME].isna() & (bookings[shapes.SEEN] < last)
+    late = bookings[shapes.FIRST_OUTCOME] == 1
+    checks = {
+        "gone from the snapshots while open": gone,
+        "cancelled before its first snapshot": late,
+    }
+    return counted(checks, bookings)
+
+
+def _leave_undecided(bookings: pd.DataFrame, exported: Exported) -> str | None:
+    """Empty the outcome of arrivals after the export. A cancelled one keeps its CANCELLED_ON."""
+    if schema.ARRIVAL not in bookings or not (ahead := still_to_come(bookings, exported.day)).any():
+        return None
+    cancelled = ahead & (bookings[schema.OUTCOME] == 1)
+    if schema.CANCELLED_ON in bookings:
+        bookings.loc[cancelled & bookings[schema.CANCELLED_ON].isna(), schema.CANCELLED_ON] = (
+            exported.day
+        )
+    bookings.loc[ahead, schema.OUTCOME] = np.nan
+    return (
+        f"The table is taken to date from {exported.day:%Y-%m-%d} ({exported.evidence}), so "
+        f"{ahead.sum():,} arrivals still to come are no labels, {cancelled.sum():,} cancelled ones "
+        "among them. `exported:` in the description sets that day."
+    )
 
 
 def _require_both_outcomes(bookings: pd.DataFrame, description: Description) -> None:
     known = bookings[schema.OUTCOME].dropna()
     if known.nunique() < 2:
+        undecided = len(bookings) - len(known)
         raise UserError(
             f'column "{description.roles.outcome.column}" gives {int(known.sum()):,} cancelled '
-            f"and {int((known == 0).sum()):,} stayed bookings, and a model needs both. "
-            "Export both kinds, or correct roles.outcome in the description."
+            f"and {int((known == 0).sum()):,} stayed bookings"
+            + (f" beside {undecided:,} undecided ones" if undecided else "")
+            + ", and a model needs both. Export both kinds, or correct roles.outcome in the "
+            "description."
         )

@@ -21,7 +21,7 @@ def oddities(bookings: pd.DataFrame, description: Description) -> list[Oddity]:
     checks = {
         f'empty "{name}"': bookings[name].isna()
         for name, column in description.columns.items()
-        if column.empty is None and column.timing != "outcome"
+        if name in bookings and column.empty is None and column.timing != "outcome"
     }
     if schema.GUESTS in bookings:
         checks["no guests"] = bookings[schema.GUESTS] == 0
@@ -38,6 +38,14 @@ def oddities(bookings: pd.DataFrame, description: Description) -> list[Oddity]:
         checks["cancelled before it was booked"] = (
             bookings[schema.CANCELLED_ON] < bookings[schema.BOOKED]
         )
+    if schema.CANCELLED_ON in bookings:
+        undated = (bookings[schema.OUTCOME] == 1) & bookings[schema.CANCELLED_ON].isna()
+        checks["cancelled without a date"] = undated
+    return counted(checks, bookings)
+
+
+def counted(checks: dict[str, pd.Series], bookings: pd.DataFrame) -> list[Oddity]:
+    """Return those of the named masks that hold for some booking."""
     rows = bookings[schema.ROW].to_numpy()
     return [
         Oddity(what, int(odd.sum()), int(rows[np.argmax(odd)]) + 1)

@@ -1,42 +1,15 @@
 """Raw rows as typed columns, with the dates, nights and prices that their roles imply."""
 
-import calendar
-import re
 from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
 
-from innsight.errors import UserError, suggestion
 from innsight.table import schema
 from innsight.table.description import DateParts, Description, Roles
+from innsight.table.headers import named_columns
+from innsight.table.months import month_number
 from innsight.table.values import among, as_categories, as_kind, as_numbers, spelling_key
-
-MONTHS = {
-    spelling.lower(): number
-    for number in range(1, 13)
-    for spelling in (calendar.month_name[number], calendar.month_abbr[number], str(number))
-}
-
-
-def _header_key(name: object) -> str:
-    return re.sub(r"[\W_]+", "", str(name)).casefold()
-
-
-def named_columns(raw: pd.DataFrame, names: Iterable[str]) -> dict[str, pd.Series]:
-    """Return the columns of `raw` with these names, whatever their case and spacing."""
-    headers = {_header_key(header): header for header in raw.columns}
-    found = {name: name if name in raw else headers.get(_header_key(name)) for name in names}
-    missing = [name for name, header in found.items() if header is None]
-    if missing:
-        raise UserError(
-            "has no column "
-            + ", ".join(f'"{name}"' for name in missing)
-            + "."
-            + suggestion(missing[0], (str(h) for h in raw.columns if h not in found.values()))
-            + " Add it to the file, or take it out of the description."
-        )
-    return {name: raw[header].rename(name) for name, header in found.items()}
 
 
 def prepared(
@@ -52,14 +25,19 @@ def prepared(
         index=raw.index,
         copy=False,
     )
+    return with_roles(frame, description)
+
+
+def with_roles(frame: pd.DataFrame, description: Description) -> pd.DataFrame:
+    """Add to typed columns the roles that they determine."""
     roles = description.roles
 
     def has(role: str) -> bool:
         inputs = roles.inputs(role)
-        return bool(inputs) and all(name in cells for name in inputs)
+        return bool(inputs) and all(name in frame for name in inputs)
 
     if has("arrival"):
-        frame[schema.ARRIVAL] = _arrival(frame, roles)
+        frame[schema.ARRIVAL] = arrival_days(frame, roles)
     if has("booked"):
         frame[schema.BOOKED] = frame[roles.booked].dt.normalize()
     if has("lead_time"):
@@ -88,7 +66,7 @@ def prepared(
         elif schema.NIGHTS in frame:
             frame[schema.PRICE] = price / frame[schema.NIGHTS].clip(lower=1) / frame[schema.ROOMS]
     for name, group in roles.groups.items():
-        if group.column in cells:
+        if group.column in frame:
             values = as_categories(frame[group.column])
             frame[schema.group_column(name)] = (
                 pd.Categorical.from_codes(among(values, group.values).astype("int8"), ["no", "yes"])
@@ -102,15 +80,19 @@ def _days(spans: pd.Series) -> pd.Series:
     return spans / pd.Timedelta(days=1)
 
 
-def _arrival(frame: pd.DataFrame, roles: Roles) -> pd.Series:
+def arrival_days(frame: pd.DataFrame, roles: Roles) -> pd.Series:
     """Return the day of arrival, NaT where the calendar has no such day."""
     if not isinstance(roles.arrival, DateParts):
         return frame[roles.arrival].dt.normalize()
     months = as_categories(frame[roles.arrival.month])
-    numbers = spelling_key(months.cat.categories).str.lstrip("0").map(MONTHS).to_numpy("float64")
-    parts = {
-        "year": as_numbers(frame[roles.arrival.year]),
-        "month": np.append(numbers, np.nan)[months.cat.codes],
-        "day": as_numbers(frame[roles.arrival.day]),
-    }
-    return pd.to_datetime(pd.DataFrame(parts), errors="coerce").astype("datetime64[s]")
+    numbers = [month_number(word) for word in spelling_key(months.cat.categories)]
+    month = np.array([*numbers, None], "float64")[months.cat.codes]
+    year, day = (
+        as_numbers(frame[name]).to_numpy() for name in (roles.arrival.year, roles.arrival.day)
+    )
+    year = np.where(year < 70, year + 2000, year)
+    valid = (year >= 1970) & (year < 2200) & (month > 0) & (day >= 1) & (day <= 31)
+    first = np.where(valid, (year - 1970) * 12 + month - 1, 0).astype("int64").view("datetime64[M]")
+    days = first.astype("datetime64[D]") + np.where(valid, day - 1, 0).astype("int64")
+    days[~valid | (days.astype("datetime64[M]") != first)] = np.datetime64("NaT", "D")
+    return pd.Series(days.astype("datetime64[s]"), index=frame.index)

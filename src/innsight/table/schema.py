@@ -17,6 +17,10 @@ GUESTS = "@guests"
 PRICE = "@price"  # of one room for one night
 GUEST = "@guest"  # a number that a guest's bookings share, -1 if unknown; never the id itself
 
+# Reading adds these to a raw table where they apply, and ingest consumes them.
+FILE = "@file"  # which of several files, archive members or sheets holds the row
+FAULT = "@fault"  # why a line could not be split into the table's columns
+
 
 def group_column(name: str) -> str:
     """Return the column that holds the described grouping `name`."""

@@ -1,74 +1,115 @@
 """Cells as numbers, dates and categories. Each distinct value is parsed once."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from innsight.errors import UserError
+from innsight.table.dates import NEVER, dates
 from innsight.table.description import Column
+from innsight.table.numbers import numbers
 
-EMPTY = ("", "null")
+EMPTY = ("", "null", "\\n", "#n/a")
+# These are empty only among numbers and dates: among categories NA is Namibia.
+NO_VALUE = (*EMPTY, "na", "n/a", "nan", "nat", "none", "-", "--", "\u2013", "\u2014", "?", ".")
+PADDING = " \t\r\n\0\u00a0\u200b\u202f\u3000\ufeff"
+
+
+@dataclass(frozen=True)
+class Parsed:
+    values: pd.Series
+    unreadable: np.ndarray  # which cells hold something else than their kind; they are left empty
+    spelling: str | None = None  # the order of a date or the decimal mark, where one mattered
 
 
 def spelling_key(texts: pd.Index) -> pd.Index:
     """Return what two spellings of one category share: no padding, case or trailing ".0"."""
-    return (
-        texts.astype("str").str.strip().str.lower().str.replace(r"^(\d+)\.0+$", r"\1", regex=True)
-    )
+    keys = pc.utf8_lower(pc.utf8_normalize(pa.array(texts.astype("str")), "NFKD"))
+    keys = pc.replace_substring_regex(pc.utf8_trim(keys, PADDING), r"^(\d+)(\.0+|,00?)$", r"\1")
+    return pd.Index(keys, dtype="str")
 
 
-def _distinct(cells: pd.Series) -> tuple[np.ndarray, pd.Series]:
+def distinct(cells: pd.Series, empty: tuple[str, ...] = EMPTY) -> tuple[np.ndarray, pd.Series]:
     """Return each cell's code and the trimmed texts. The last text is empty, for code -1."""
     codes, values = pd.factorize(cells)
-    texts = pd.Series([*pd.Index(np.asarray(values)).astype("str"), None], dtype="str").str.strip()
-    return codes, texts.mask(texts.str.lower().isin(EMPTY))
+    if isinstance(values, pd.CategoricalIndex):
+        values = values.categories.take(values.codes)
+    trimmed = pc.utf8_trim(pa.array(values.astype("str").append(pd.Index([""]))), PADDING)
+    blank = pc.is_in(pc.utf8_lower(trimmed), pa.array(empty))
+    return codes, pd.Series(pc.if_else(blank, None, trimmed), dtype="str")
 
 
-def _spread(cells: pd.Series, codes: np.ndarray, texts: pd.Series, parsed: pd.Series) -> pd.Series:
-    bad = (texts.notna() & parsed.isna()).to_numpy()[codes]
-    if bad.any():
-        row = int(bad.argmax())
-        kind = "date" if parsed.dtype.kind == "M" else "number"
-        raise UserError(
-            f'column "{cells.name}" should hold {kind}s, but row {row + 1} has '
-            f'"{cells.iloc[row]}". Correct the cell, or the column\'s kind in the description.'
-        )
-    return pd.Series(parsed.to_numpy()[codes], index=cells.index, name=cells.name)
+def parsed(cells: pd.Series, column: Column) -> Parsed:
+    """Return the cells as their described kind, and which of them could not be read as that."""
+    none = np.zeros(len(cells), bool)
+    if column.kind in ("category", "id"):
+        return Parsed(as_categories(cells), none)
+    if column.kind == "number" and pd.api.types.is_numeric_dtype(cells):
+        values = cells.astype("float64")
+        endless = np.isinf(values.to_numpy())
+        return Parsed(values.mask(endless) if endless.any() else values, endless)
+    if column.kind == "date" and pd.api.types.is_datetime64_any_dtype(cells):
+        return Parsed(cells.dt.tz_localize(None).astype("datetime64[s]"), none)
+    codes, texts = distinct(cells, NO_VALUE)
+    if column.kind == "number":
+        found, spelling = numbers(texts, column.decimal, str(cells.name))
+    else:
+        texts = texts.mask(texts.str.fullmatch(NEVER))
+        found, spelling = dates(texts, column.format, str(cells.name))
+    bad = texts.notna().to_numpy() & pd.isna(found)
+    values = pd.Series(found[codes], index=cells.index, name=cells.name, copy=False)
+    return Parsed(values, bad[codes] if bad.any() else none, spelling)
 
 
-def as_numbers(cells: pd.Series) -> pd.Series:
-    """Return float64, NaN for an empty cell."""
-    if pd.api.types.is_numeric_dtype(cells):
-        return cells.astype("float64")
-    codes, texts = _distinct(cells)
-    numbers = pd.to_numeric(texts.mask(texts == "NA"), errors="coerce").astype("float64")
-    return _spread(cells, codes, texts.mask(texts == "NA"), numbers)
+def row_number(cells: pd.Series, chosen: np.ndarray) -> int:
+    """Return the first chosen cell's place among the file's data rows, from 1."""
+    at = int(chosen.argmax())
+    return int(cells.index[at] if pd.api.types.is_integer_dtype(cells.index) else at) + 1
 
 
-def as_dates(cells: pd.Series, spelling: str | None = None) -> pd.Series:
-    """Return datetime64[s], NaT for an empty cell."""
-    if pd.api.types.is_datetime64_dtype(cells):
-        return cells.astype("datetime64[s]")
-    codes, texts = _distinct(cells)
-    dates = pd.to_datetime(texts, format=spelling or "ISO8601", errors="coerce")
-    return _spread(cells, codes, texts, dates.astype("datetime64[s]"))
-
-
-def as_categories(cells: pd.Series) -> pd.Series:
-    """Return a categorical, sorted by `spelling_key`, each value as it is first spelled."""
-    codes, texts = _distinct(cells)
-    merged, _ = pd.factorize(spelling_key(pd.Index(texts)), sort=True)
-    spelled = texts[merged >= 0].groupby(merged[merged >= 0]).first()
-    values = pd.Categorical.from_codes(merged[codes], pd.Index(spelled.to_numpy(), dtype="str"))
-    return pd.Series(values, index=cells.index, name=cells.name)
+def unreadable_error(cells: pd.Series, column: Column, bad: np.ndarray) -> UserError:
+    """Return the error that names the first `bad` cell."""
+    at, more = int(bad.argmax()), int(bad.sum()) - 1
+    setting = "kind or format" if column.kind == "date" else "kind"
+    return UserError(
+        f'column "{cells.name}" should hold {column.kind}s, but row {row_number(cells, bad)} has '
+        f'"{str(cells.iloc[at])[:60]}"'
+        + (f", and {more:,} more cells cannot be read" if more else "")
+        + f". Correct the file, or the column's {setting} in the description."
+    )
 
 
 def as_kind(cells: pd.Series, column: Column) -> pd.Series:
     """Return the cells as their described kind. Cells of that kind already come back equal."""
-    if column.kind == "number":
-        return as_numbers(cells)
-    if column.kind == "date":
-        return as_dates(cells, column.format)
-    return as_categories(cells)
+    found = parsed(cells, column)
+    if found.unreadable.any():
+        raise unreadable_error(cells, column, found.unreadable)
+    return found.values
+
+
+def as_numbers(cells: pd.Series) -> pd.Series:
+    """Return float64, NaN for an empty cell."""
+    return as_kind(cells, Column(kind="number", timing="booking"))
+
+
+def as_dates(cells: pd.Series, spelling: str | None = None) -> pd.Series:
+    """Return datetime64[s], NaT for an empty cell."""
+    return as_kind(cells, Column(kind="date", timing="booking", format=spelling))
+
+
+def as_categories(cells: pd.Series) -> pd.Series:
+    """Return a categorical, sorted by `spelling_key`, each value as it is first spelled."""
+    codes, texts = distinct(cells)
+    keys = pa.array(spelling_key(pd.Index(texts)))
+    ranks = pc.rank(keys, tiebreaker="dense").to_numpy().astype("int32") - 1
+    merged = np.where(texts.isna(), -1, ranks)
+    first = np.empty(merged.max() + 2, "int64")
+    first[merged[::-1]] = np.arange(len(merged))[::-1]
+    values = pd.Categorical.from_codes(merged[codes], pd.Index(texts).take(first[:-1]))
+    return pd.Series(values, index=cells.index, name=cells.name)
 
 
 def among(categories: pd.Series, values: tuple[str, ...]) -> np.ndarray:

@@ -5,10 +5,10 @@ import pandas as pd
 from innsight.entry.about import about, labelled, stamped
 from innsight.entry.config import Config
 from innsight.entry.results import Results
-from innsight.entry.source import located
+from innsight.entry.source import table_files
 from innsight.table import schema
 from innsight.table.ingest import ingest
-from innsight.table.read import read_table
+from innsight.table.read import read_tables
 from innsight.table.simulate import simulate
 
 
@@ -17,8 +17,9 @@ def raw_table(config: Config) -> tuple[pd.DataFrame, str]:
     description = config.dataset
     if description.simulate:
         return simulate(description.simulate.rows, description.simulate.seed).table, "simulated"
-    path = located(description, config.data)
-    return read_table(path, description.read), str(path)
+    files = table_files(description, config.data)
+    source = str(files[0]) + (f" and {len(files) - 1} more" if len(files) > 1 else "")
+    return read_tables(files, description.read, description.needed()), source
 
 
 def run(config: Config, results: Results) -> None:
@@ -31,8 +32,11 @@ def run(config: Config, results: Results) -> None:
         "rows": {
             "read": ingested.rows_read,
             "set_aside": len(ingested.set_aside),
+            "joined": ingested.joined,
             "undecided": ingested.bookings[schema.OUTCOME].isna().sum(),
         },
         "cancel_rate": ingested.bookings[schema.OUTCOME].mean(),
+        "exported": f"{ingested.exported.day:%Y-%m-%d}" if ingested.exported else None,
+        "notes": ingested.notes,
         "oddities": ingested.oddities,
     }

@@ -1,0 +1,144 @@
+"""Texts as dates. A column is read in one order of day and month, which its values must decide.
+
+A time keeps the clock it was written in: an offset is dropped, as the day is the hotel's own.
+"""
+
+import re
+from contextlib import suppress
+from datetime import date
+
+import numpy as np
+import pandas as pd
+
+from innsight.errors import UserError
+from innsight.table.months import folded, is_filler, month_number
+
+ORDERS = {"day-first": "dmy", "month-first": "mdy", "year-first": "ymd"}
+ISO = r"[12]\d{3}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d(\.\d+)?)?)?"
+CLOCK = r"(?i)(?:T|,? +|:)\d\d?[:h]\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[ap]\.? ?m\.?)? ?(?:[a-z]{1,4})?"
+CLOCK += r" ?(?:[+-]\d\d:?(?:\d\d)?)?$"
+# What databases and spreadsheets write where there is no date.
+NEVER = (
+    r"[0:./ -]+|(1970-01-01|0?1[./-]0?1[./-]1970)([ T].*)?|(.*[./ -])?(0001|1753|1899|1900|9999)"
+)
+NEVER += r"([./ T-].*)?"
+SPREADSHEET_DAY_0 = np.datetime64("1899-12-30", "s")
+NAT = np.datetime64("NaT", "s")
+
+
+class AmbiguousError(UserError):
+    """A column's values can be read in two ways, and none of them decides."""
+
+
+def dates(texts: pd.Series, spelling: str | None, name: str) -> tuple[np.ndarray, str | None]:
+    """Return datetime64[s] for trimmed texts, NaT for what is no date, and the order found.
+
+    `spelling` is a key of ORDERS or a strptime format. ISO dates are read whatever it says.
+    """
+    iso = texts.str.fullmatch(ISO).to_numpy(bool)
+    found, order = np.full(len(texts), NAT), None
+    found[iso] = pd.to_datetime(texts[iso], format="ISO8601", errors="coerce")
+    rest = texts.notna().to_numpy() & ~iso
+    if rest.any() and spelling and spelling not in ORDERS:
+        found[rest] = _formatted(texts[rest], spelling, name)
+        rest &= np.isnat(found) & texts.str.match(r"\d{4}-").to_numpy(bool)
+    if rest.any():
+        found[rest], order = _spelled(texts[rest].str.normalize("NFKC"), spelling, name)
+    return found, order
+
+
+def _formatted(texts: pd.Series, spelling: str, name: str) -> pd.Series:
+    try:
+        return pd.to_datetime(texts, format=spelling, errors="coerce").dt.tz_localize(None)
+    except (ValueError, re.error) as error:
+        raise UserError(
+            f'column "{name}" cannot be read with the format "{spelling}" ({error}). Give a '
+            f"strptime format, or one of {', '.join(ORDERS)}."
+        ) from None
+
+
+def _spelled(texts: pd.Series, spelling: str | None, name: str) -> tuple[np.ndarray, str | None]:
+    counted = texts.str.fullmatch(r"[2-7]\d{4}([.,]\d+)?|\d{10}(\.\d+)?|\d{13}").to_numpy(bool)
+    found = np.full(len(texts), NAT)
+    counts = texts[counted].str.replace(",", ".").astype("float64").to_numpy()
+    seconds = np.select([counts < 1e5, counts < 1e11], [counts * 86400, counts], counts / 1000)
+    origin = np.where(counts < 1e5, SPREADSHEET_DAY_0, np.datetime64(0, "s"))
+    found[counted] = origin + seconds.round().astype("timedelta64[s]")
+
+    written = texts[~counted]
+    day_of, day_texts = pd.factorize(written.str.replace(CLOCK, "", regex=True))
+    clocks = written.str.replace(r"^.*?(?:T| |\d{4}:)(\d\d?[:h]\d\d.*)$|^.*$", r"\1", regex=True)
+    clock_of, clock_texts = pd.factorize(clocks)
+    days, order = _days(list(day_texts), spelling, name)
+    times = np.array([_seconds(clock) for clock in clock_texts], "timedelta64[s]")
+    found[~counted] = days[day_of] + times[clock_of]
+    return found, order
+
+
+def _seconds(clock: str) -> int | None:
+    parts = re.match(r"(\d+)[:h](\d\d)(?::(\d\d))?[.,\d]* ?(?:([ap])\.? ?m\b)?", clock.lower())
+    if not parts:
+        return 0
+    hour, minute, second = (int(part or 0) for part in parts.groups()[:3])
+    if parts[4]:
+        hour = hour % 12 + 12 * (parts[4] == "p")
+    return 3600 * hour + 60 * minute + second if hour < 24 and minute < 60 else None
+
+
+def _days(texts: list[str], spelling: str | None, name: str) -> tuple[np.ndarray, str | None]:
+    """Read the days in each order, and keep the order that reads the most of them."""
+    fields = [_fields(text) for text in texts]
+    readings = {
+        key: np.array([_day(field, order) for field in fields], "datetime64[s]")
+        for key, order in ORDERS.items()
+    }
+    if spelling in readings:
+        return readings[spelling], spelling
+    read = {key: int((~np.isnat(days)).sum()) for key, days in readings.items()}
+    best = [key for key in readings if read[key] == max(read.values())]
+    if "year-first" in best and len(best) > 1:
+        # Where 15-07-01 reads either way, days taken for years would spread over three decades.
+        years = {key: len(np.unique(readings[key].astype("datetime64[Y]"))) for key in best}
+        best = ["year-first"] if years["year-first"] < years[best[0]] else best[:-1]
+    if all("." in text for text in texts):
+        best = best[:1]  # no country writes the month first with dots
+    days = readings[best[0]]
+    differ = days.view("int64") != readings[best[-1]].view("int64")
+    if differ.any():
+        raise AmbiguousError(
+            f'column "{name}" could be day-first or month-first ("{texts[differ.argmax()]}"; no '
+            "value decides it). Give it `format: day-first` or `format: month-first` under "
+            "`columns` in the description."
+        )
+    ordered = any(days.tobytes() != other.tobytes() for other in readings.values())
+    return days, best[0] if ordered else None
+
+
+def _fields(text: str) -> tuple[list[str], int | None]:
+    """Return the numbers of a date, and its month where a word names it."""
+    if re.fullmatch(r"(19|20)\d{6}", text):
+        return [text[:4], text[4:6], text[6:]], None
+    numbers, words = re.findall(r"[0-9]+", text), re.findall(r"[^\W\d_]+", folded(text))
+    if len(numbers) != 2:
+        return (numbers if len(numbers) == 3 and all(map(is_filler, words)) else []), None
+    months = [month_number(word) for word in words]
+    if not all(month or is_filler(word) for month, word in zip(months, words, strict=True)):
+        return [], None
+    return numbers, next(filter(None, reversed(months)), None)  # "mar" may be a Tuesday before it
+
+
+def _day(fields: tuple[list[str], int | None], order: str) -> date | None:
+    numbers, month = fields
+    if len(numbers) != (2 if month else 3):
+        return None
+    if len(numbers[0]) == 4:
+        order = "ymd"
+    elif len(numbers[-1]) == 4 and order == "ymd":
+        order = "dmy" if month else ""
+    parts = dict(zip(order.replace("m", "") if month else order, numbers, strict=False))
+    if len(parts.get("y", "")) in (2, 4) and len(parts["d"]) <= 2:
+        year = int(parts["y"])
+        year += 0 if year > 99 else 2000 if year < 70 else 1900
+        with suppress(ValueError, OverflowError):
+            return date(year, month or int(parts["m"]), int(parts["d"]))
+    return None

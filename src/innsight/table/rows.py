@@ -1,0 +1,95 @@
+"""A raw table's rows, typed, with what could not be read in them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from innsight.errors import UserError
+from innsight.table import limits, schema, shapes
+from innsight.table.description import Column, Description
+from innsight.table.headers import headers_of, named_columns
+from innsight.table.oddities import Oddity
+from innsight.table.outcome import outcomes
+from innsight.table.roles import arrival_days
+from innsight.table.values import as_categories, parsed, unreadable_error
+
+
+@dataclass(frozen=True)
+class Rows:
+    frame: pd.DataFrame  # the usable rows: described columns, ROW, OUTCOME, GUEST, shapes.KEYS
+    set_aside: pd.DataFrame  # `row` (from 0) and `reason` of the others
+    unreadable: list[Oddity]  # cells that were left empty
+
+
+def typed_rows(
+    raw: pd.DataFrame, description: Description, needed: Iterable[str], keep_undated: bool = False
+) -> Rows:
+    """Type the `needed` columns, and the other described ones that the table has.
+
+    A few unreadable cells are left empty and counted, and many are an error.
+    """
+    raw, roles = raw.reset_index(drop=True), description.roles
+    required = [name for name in needed if name not in shapes.counted_columns(description)]
+    cells = named_columns(raw, [*required, *headers_of(raw, description.needed())])
+    columns = {name: (name, c) for name, c in description.columns.items() if name in cells}
+    if roles.snapshot in cells:
+        day = description.columns.get(roles.snapshot, Column(kind="date", timing="booking"))
+        columns[shapes.SEEN] = (roles.snapshot, day)
+    typed, unreadable = {schema.ROW: pd.Series(np.arange(len(raw)))}, []
+    for key, (name, column) in columns.items():
+        found = parsed(cells[name], column)
+        if bad := int(found.unreadable.sum()):
+            if bad > limits.MOST_UNUSABLE * (bad + found.values.count()):
+                raise unreadable_error(cells[name], column, found.unreadable)
+            first = int(found.unreadable.argmax()) + 1
+            unreadable.append(Oddity(f'"{name}" holds no {column.kind}, left empty', bad, first))
+        typed[key] = found.values
+    if roles.booking_id in cells:
+        typed[shapes.BOOKING] = as_categories(typed.get(roles.booking_id, cells[roles.booking_id]))
+    if roles.guest_id in cells:
+        typed[schema.GUEST] = pd.Series(pd.factorize(as_categories(cells[roles.guest_id]))[0])
+    if schema.FILE in raw:
+        typed[schema.FILE] = raw[schema.FILE]
+    frame = pd.DataFrame(typed, copy=False)
+    set_aside = _unusable(raw, frame, description, keep_undated)
+    frame = frame.drop(index=set_aside["row"]) if len(set_aside) else frame
+    status = cells.get(roles.outcome.column)
+    frame[schema.OUTCOME] = (
+        np.nan if status is None else outcomes(status.loc[frame.index], roles.outcome)
+    )
+    return Rows(frame.reset_index(drop=True), set_aside, unreadable)
+
+
+def _unusable(
+    raw: pd.DataFrame, frame: pd.DataFrame, description: Description, keep_undated: bool
+) -> pd.DataFrame:
+    """Return the rows that cannot be placed. No rule here reads the outcome or a late column."""
+    roles, rules = description.roles, {}
+    if schema.FAULT in raw:
+        faults = as_categories(raw[schema.FAULT])
+        rules = {fault: faults == fault for fault in faults.cat.categories}
+    if roles.arrival and not keep_undated:
+        rules["no valid arrival date"] = arrival_days(frame, roles).isna()
+    for name, reason in ((roles.night, "no valid night"), (shapes.SEEN, "no valid snapshot date")):
+        if name in frame:
+            rules[reason] = frame[name].isna()
+    reasons = np.zeros(len(frame), "int16")
+    for number, broken in reversed(list(enumerate(rules.values(), 1))):
+        reasons[broken.to_numpy()] = number
+    rows = np.flatnonzero(reasons)
+    table = pd.DataFrame(
+        {"row": rows, "reason": pd.Index(list(rules), dtype="str")[reasons[rows] - 1]}
+    )
+    if len(rows) > limits.MOST_UNUSABLE * len(frame):
+        reason = table["reason"].mode()[0]
+        named = ", ".join(f'"{name}"' for name in roles.inputs("arrival"))
+        first = table["row"][table["reason"] == reason].iloc[0] + 1
+        raise UserError(
+            f"{len(rows):,} of {len(frame):,} rows cannot be used, and the limit is "
+            f"{limits.MOST_UNUSABLE:.0%}. Row {first} "
+            f"has {reason}{f' in {named}' if 'arrival' in reason else ''}. Correct the file, or "
+            "the description's roles."
+        )
+    return table
