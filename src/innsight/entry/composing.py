@@ -14,11 +14,13 @@ from omegaconf.errors import OmegaConfBaseException
 from innsight.entry import workspace
 from innsight.errors import UserError, suggestion
 
+FAST_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
-def read_yaml(path: Path) -> dict[str, Any]:
+
+def read_yaml(path: Path, loader: Any = FAST_LOADER) -> dict[str, Any]:
     """Return a YAML file's mapping. Its text stays text: nothing in it is interpolated."""
     try:
-        values = yaml.load(path.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+        values = yaml.load(path.read_bytes(), loader)
     except (OSError, ValueError, yaml.YAMLError) as error:
         raise UserError(f"{path}: cannot be read as YAML: {error}") from None
     if not isinstance(values, dict):

@@ -29,7 +29,12 @@ def headline(results: Results) -> dict[str, Any]:
 def rows_line(results: Results) -> str:
     scores, start = results["metrics/scores.json"], results["metrics/split.json"]["test_from"]
     rows = scores["rows"]
-    gone = {"set_aside": "set aside", "undecided": "not yet decided", "copies_dropped": "copies"}
+    gone = {
+        "set_aside": "set aside",
+        "joined": "joined to another row",
+        "undecided": "not yet decided",
+        "copies_dropped": "copies",
+    }
     less = ", ".join(f"{rows[key]:,} {words}" for key, words in gone.items() if rows[key])
     return (
         f"{scores['about']['dataset']}: {rows['read']:,} rows read, {rows['kept']:,} kept"
@@ -72,6 +77,7 @@ def closing_lines(results: Results, folder: Path = Path()) -> str:
     withheld = [column["column"] for column in results["metrics/boundary.json"]["withheld"]]
     lines = [
         rows_line(results),
+        *results["metrics/ingest.json"]["notes"],
         f"Odd rows, kept: {', '.join(odd)}." if odd else "",
         score_line(results),
         f"LEAKY: {', and '.join(leaks)}. New bookings will not score this well." if leaks else "",

@@ -18,10 +18,10 @@ def run(args: Namespace) -> None:
     if words:
         configured(words)  # the results already say how they were made, but a typo still counts
     from innsight.entry.report.page import page
-    from innsight.entry.report.sections import sweep
+    from innsight.entry.report.sections import explore, importance, recommend, sweep
     from innsight.entry.steps.report import REPORT, SECTIONS
 
     results = Results(out)
-    results[REPORT] = page(results, (*SECTIONS, sweep))
+    results[REPORT] = page(results, (*SECTIONS, importance, explore, sweep), [recommend])
     results.save(out)
     print(os.path.relpath(out / REPORT))

@@ -40,15 +40,19 @@ def _one_origin(results: Results, modules: Sequence[ModuleType]) -> dict[str, An
                         f"{value} and {first}. Run the command that wrote the stale one again, "
                         "or delete it."
                     )
-    if not said:
-        raise UserError("There are no results to report. Run `dvc repro` or `innsight run` first.")
     return {key: value for key, (value, _) in said.items()}
 
 
-def page(results: Results, modules: Sequence[ModuleType]) -> str:
-    """Return the page of those section modules whose results are present."""
-    about = _one_origin(results, modules)
-    sections = [section for module in modules if (section := module.section(results))]
+def page(results: Results, *tasks: Sequence[ModuleType]) -> str:
+    """Return the page of those section modules whose results are present.
+
+    Each task, such as cancellations or recommendations, has its own modules and its own table.
+    """
+    origins = [origin for modules in tasks if (origin := _one_origin(results, modules))]
+    if not origins:
+        raise UserError("There are no results to report. Run `dvc repro` or `innsight run` first.")
+    about = origins[0]
+    sections = [found for modules in tasks for part in modules if (found := part.section(results))]
     environment = jinja2.Environment(autoescape=True, trim_blocks=True)
     environment.filters["base64"] = lambda png: base64.b64encode(png).decode()
     environment.filters["column_styles"] = _column_styles

@@ -14,6 +14,7 @@ def section(results: Results) -> Section | None:
     account = {
         "Read": rows["read"],
         "Set aside as unusable (see set_aside.csv)": rows["set_aside"],
+        "Joined to another night or snapshot of their booking": rows["joined"],
         "Outcome not known yet": rows["undecided"],
         "Later copies, dropped": rows["copies_dropped"],
         "Before the test part": rows["before_test"],
@@ -43,6 +44,7 @@ def section(results: Results) -> Section | None:
             + (f", with testing from {split['test_from']}" if split["test_from"] else "")
             + f", and dedupe is {twins['dedupe']}. Copies are mostly the rooms of one block. They "
             "are real rooms, so money and room totals always count them.",
+            *ingest["notes"],
             Table("Every row", ["", "Rows"], [[k, f"{n:,}"] for k, n in account.items() if n]),
             Table("Odd values, which stay in", ["What", "Rows", "First row"], odd),
             Table("Where copies cluster", ["Column", "Value", "Rows", "With a copy"], clusters),
