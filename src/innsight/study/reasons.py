@@ -101,7 +101,7 @@ def _stated(name: str, value: Any, description: Description) -> str:
     elif column is None and name in description.roles.groups:
         value = "yes" if value else "no"
     elif not isinstance(value, str):
-        value = f"{value:,.2f}".rstrip("0").rstrip(".")
+        value = f"{value:,.2f}".removesuffix(".00")
     if column and column.kind == "date":
         return f"{words} {value} days before arrival"
     return f"{words} {value}"

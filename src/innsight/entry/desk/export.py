@@ -4,18 +4,18 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from innsight.entry.desk.model import ModelInUse
 from innsight.errors import UserError
 from innsight.study.blocks import BLOCK, ORDER, PARTY
+from innsight.study.novelty import Profile, profile
 from innsight.table import schema
 from innsight.table.description import Description
-from innsight.table.ingest import ingest
-from innsight.table.outcome import outcomes
+from innsight.table.file_names import naming
+from innsight.table.headers import headers_of
+from innsight.table.ingest import ingest, scorable
 from innsight.table.read import read_table
-from innsight.table.roles import named_columns, prepared
 from innsight.table.values import as_numbers
 
 HISTORY = "data/bookings.parquet"
@@ -24,20 +24,11 @@ SIZES = (BLOCK, PARTY, ORDER)
 
 @dataclass(frozen=True)
 class Export:
-    """Every row of a file, in its order."""
+    """Every booking of a file, in its order."""
 
     bookings: pd.DataFrame  # as from ingest, for the described columns that the file has
     ids: pd.DataFrame  # `row` (from 0), and the booking id as written, where the file has one
-
-
-def _present(raw: pd.DataFrame, names: Iterable[str]) -> dict[str, pd.Series]:
-    found: dict[str, pd.Series] = {}
-    for name in names:
-        try:
-            found |= named_columns(raw, [name])
-        except UserError:
-            continue
-    return found
+    notes: list[str]  # on rows that were joined, odd or unreadable
 
 
 def read_export(path: Path, description: Description, needed: Iterable[str]) -> Export:
@@ -45,24 +36,23 @@ def read_export(path: Path, description: Description, needed: Iterable[str]) -> 
 
     OUTCOME is NaN where the file has no outcome column.
     """
-    raw, roles = read_table(path, description.read), description.roles
-    try:
-        if raw.empty:
-            raise UserError("has no bookings under its header.")
-        names = dict.fromkeys([*needed, *_present(raw, description.columns)])
-        bookings = prepared(raw, description, names)
-        bookings[schema.ROW] = np.arange(len(raw))
-        status = _present(raw, [roles.outcome.column]).get(roles.outcome.column)
-        bookings[schema.OUTCOME] = np.nan if status is None else outcomes(status, roles.outcome)
-        for name in raw.columns.intersection(SIZES):
-            bookings[name] = as_numbers(raw[name])
-    except UserError as error:
-        raise UserError(f"{path}: {error}") from None
-    if roles.cancelled_on in bookings:
-        day = bookings[roles.cancelled_on].dt.normalize()
-        bookings[schema.CANCELLED_ON] = day.where(bookings[schema.OUTCOME] == 1)
-    ids = {"row": bookings[schema.ROW], **_present(raw, roles.inputs("booking_id"))}
-    return Export(bookings, pd.DataFrame(ids))
+    raw = read_table(path, description.read)
+    if raw.empty:
+        raise UserError(f"{path}: has no bookings under its header.")
+    read = scorable(raw, description, needed, str(path))
+    bookings, rows = read.bookings, read.bookings[schema.ROW].to_numpy()
+    with naming(str(path)):
+        for name, header in headers_of(raw, SIZES).items():
+            bookings[name] = as_numbers(raw[header]).to_numpy()[rows]
+    ids = headers_of(raw, description.roles.inputs("booking_id"))
+    written = {name: raw[header].array.take(rows) for name, header in ids.items()}
+    odd = [f"{each.what} ({each.rows:,})" for each in read.oddities]
+    lost = [
+        f"Left out, from row {found.iloc[0] + 1} on: {len(found):,} with {reason}."
+        for reason, found in read.set_aside.groupby("reason")["row"]
+    ]
+    notes = [*read.notes, *lost, *([f"Odd rows, kept: {', '.join(odd)}."] if odd else [])]
+    return Export(bookings, pd.DataFrame({"row": rows, **written}), notes)
 
 
 def history(given: Path | None, model: ModelInUse) -> pd.DataFrame | None:
@@ -73,3 +63,12 @@ def history(given: Path | None, model: ModelInUse) -> pd.DataFrame | None:
     if HISTORY in model.study and model.comes_from(model.study[HISTORY].attrs["about"]):
         return model.study[HISTORY]
     return None
+
+
+def training_profile(model: ModelInUse, past: pd.DataFrame | None) -> Profile | None:
+    """Return the profile that the model carries, or else that of the history it learnt from."""
+    if model.profile is not None or past is None:
+        return model.profile
+    if model.about["trained_on"]:
+        past = past[past[schema.ARRIVAL] <= model.about["trained_on"][-1]]
+    return profile(past, model.description, model.inputs) if len(past) else None

@@ -36,8 +36,9 @@ class ModelInUse:
 
     @property
     def description(self) -> Description:
+        """Return the description for other files, to which its day of export does not apply."""
         description: Description = self.pipeline["rows"].described()
-        return description
+        return description.model_copy(update={"exported": None})
 
     @property
     def columns(self) -> list[str]:

@@ -41,3 +41,11 @@ def costs_line(costs: Mapping[str, Any]) -> str:
         whom = f"{costs['group']} is {' or '.join(costs['group_values'])}"
         line += f" (a walk {costs['group_walk']:g}{unit[:1]} where {whom})"
     return line
+
+
+def verdict_line(review: Mapping[str, Any]) -> str:
+    return {
+        "refit": f"Refit: {', and '.join(review['faults'])}",
+        "keep": "Keep the model: nothing has clearly slipped",
+        "wait": "Too early to tell: too few outcomes are known",
+    }[review["verdict"]]

@@ -21,7 +21,7 @@ def base_rate_figure(found: dict[str, Any]) -> bytes:
         f"predicted {test['predicted']:.1%}"
     )
     with drawing(title, found["about"], 9, 3.8) as figure:
-        axes = figure.subplots(gridspec_kw={"left": 0.075, "right": 0.97, "bottom": 0.19})
+        axes = figure.subplots(gridspec_kw={"left": 0.085, "right": 0.97, "bottom": 0.19})
         at = range(len(table))
         axes.vlines(at, table["low"], table["high"], color=BLUE, lw=1)
         axes.plot(at, table["observed"], "o-", color=BLUE, ms=3, label="observed (95% interval)")
@@ -29,6 +29,6 @@ def base_rate_figure(found: dict[str, Any]) -> bytes:
         step = -(-len(table) // MOST_TICKS)
         axes.set_xticks(at[::step], table.index[::step])
         axes.set(xlabel="Month of arrival", ylabel="Share of kept rows cancelled", ylim=(0, None))
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
+        axes.yaxis.set_major_formatter(PercentFormatter(1, 0))
         axes.legend(loc="lower right")
         return png(figure)

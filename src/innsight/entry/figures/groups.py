@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 
 from innsight.entry.desk.wording import DECISIONS
 from innsight.entry.figures.style import BLUE, GREY, drawing, png
@@ -48,6 +48,7 @@ def groups_figure(found: dict[str, Any]) -> bytes:
             axes.hlines(table["place"], low, high, color=BLUE)
             axes.plot(value, table["place"], "o", color=BLUE, ms=4)
             axes.set(title=heading, xlabel="Share (95% interval)", ylim=(place, 0), yticks=[])
-            axes.xaxis.set(major_locator=MaxNLocator(4), major_formatter=PercentFormatter(1))
+            axes.xaxis.set_major_locator(MaxNLocator(4))
+            axes.xaxis.set_major_formatter(lambda share, _: f"{round(100 * share, 6):g}%")
         grid[0].set_yticks(table["place"], table["label"])
         return png(figure)

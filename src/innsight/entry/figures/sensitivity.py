@@ -24,7 +24,7 @@ def sensitivity_figure(found: dict[str, Any]) -> bytes:
         saving.vlines(at, table["saving_low"], table["saving_high"], color=BLUE)
         saving.plot(at, table["saving"], "o-", color=BLUE, lw=1, ms=4)
         saving.axhline(0, color=GREY, lw=0.8)
-        saving.set_ylabel("Saving a booking, in the costs' unit (95%)")
+        saving.set_ylabel("Cost saved a booking (95% interval)")
         for axes in (threshold, saving):
             axes.axvline(found["ratio"], color=GREY, ls=":", label="your costs")
             axes.set(xscale="log", xlabel=RATIO[found["action"]])

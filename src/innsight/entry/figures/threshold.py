@@ -21,7 +21,8 @@ def threshold_figure(found: dict[str, Any], curve: pd.DataFrame) -> bytes:
         costs, shares = figure.subplots(1, 2, gridspec_kw=margins)
         costs.plot(curve["threshold"], curve["cost"], color=BLUE, label="test rows")
         costs.axhline(cost["never"], ls=":", color=GREY, label="never acting")
-        costs.plot(found["theory"], cost["theory"], "D", color=ORANGE, ms=8, label="break-even")
+        hollow: dict[str, Any] = {"color": ORANGE, "mfc": "none", "mew": 1.5, "ms": 9}
+        costs.plot(found["theory"], cost["theory"], "D", **hollow, label="break-even")
         costs.plot(chosen, cost["chosen"], "o", color=INK, ms=4, label="chosen on validation rows")
         ends = [cost["never"] - found["test"]["saving"][end] for end in ("low", "high")]
         costs.vlines(chosen, *ends, color=INK, lw=1, label="95% interval of its saving")

@@ -9,7 +9,6 @@ from innsight.entry.config import Config
 from innsight.entry.desk.model import EVALUATED, FOR_USE, REFITTED_FROM, archive_digest
 from innsight.entry.model_file import loaded_model, model_bytes
 from innsight.entry.results import Results
-from innsight.errors import UserError
 from innsight.study.boundary import source_columns
 from innsight.study.maturity import matured
 from innsight.study.novelty import profile
@@ -20,13 +19,9 @@ from innsight.table import schema
 def run(config: Config, results: Results) -> None:
     evaluated = loaded_model(results[EVALUATED], EVALUATED)
     bookings, known = results["data/bookings.parquet"], results["data/known.parquet"]
-    mature = matured(bookings)
+    description = evaluated.pipeline["rows"].described()
+    mature = matured(bookings, description)
     rows = np.flatnonzero(mature[np.searchsorted(bookings[schema.ROW], known[schema.ROW])])
-    if known[schema.OUTCOME].take(rows).nunique() < 2:
-        raise UserError(
-            "No model for use can be fitted: on nearly every day of arrival some bookings are "
-            "still open. Export them with their final status, or correct roles.outcome."
-        )
     half_life = config.training.half_life if config.split.in_time else None
     with threadpool_limits(1, "blas"):
         model = refitted(evaluated.pipeline, known, rows, half_life)
@@ -34,7 +29,6 @@ def run(config: Config, results: Results) -> None:
     if schema.ARRIVAL in known:
         arrival = known[schema.ARRIVAL].take(rows)
         origin["trained_on"] = [f"{day:%Y-%m-%d}" for day in (arrival.min(), arrival.max())]
-    description = model["rows"].described()
     inputs = source_columns(description, model["rows"].columns)
     spread = profile(bookings.loc[mature, inputs], description, inputs)
     # As one string: skops is slow on thousands of small values.

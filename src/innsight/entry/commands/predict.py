@@ -1,0 +1,57 @@
+"""Score new bookings: a probability, an action and the main reasons for each row of FILE."""
+
+import os
+from argparse import ArgumentParser, Namespace
+from datetime import date
+
+from innsight.entry.composing import pairs
+from innsight.entry.config import out_folder
+from innsight.entry.desk.options import add_desk_options, destination
+from innsight.table.file_names import stem_of
+
+
+def arguments(parser: ArgumentParser) -> None:
+    add_desk_options(parser)
+    parser.add_argument(
+        "--reasons", type=int, choices=range(6), default=3, help="for each booking (default: 3)"
+    )
+    parser.add_argument(
+        "settings",
+        nargs="*",
+        metavar="KEY=VALUE",
+        help="costs over those of the latest study, such as costs.action=call costs.budget=10, "
+        "and out (the folder that holds the study's data/ and metrics/)",
+    )
+
+
+def run(args: Namespace) -> None:
+    words = pairs(args.settings)
+    folder = out_folder(words)
+    default = folder / "data" / "desk" / f"predict-{date.today()}-{stem_of(args.file.name)}.csv"
+    path = destination(args.out, default, args.file, args.history)
+
+    from innsight.entry.desk.costs import choice_in_use, costs_in_use
+    from innsight.entry.desk.export import history, read_export, training_profile
+    from innsight.entry.desk.model import model_in_use
+    from innsight.entry.desk.predictions import decision_lines, novelty_lines, prediction_sheet
+    from innsight.entry.desk.sheet import require_room, write_sheets
+    from innsight.study.pricing import require_group_values
+
+    model = model_in_use(args.model, folder)
+    costs = costs_in_use(words, model)
+    export = read_export(args.file, model.description, model.inputs)
+    model.require_fit_for(export.bookings, args.file)
+    require_room(path, len(export.bookings))
+    past, chosen = history(args.history, model), choice_in_use(costs, model)
+    if past is not None:
+        require_group_values(past, costs)
+    known = training_profile(model, past)
+    sheet = prediction_sheet(export, model, past, known, costs, chosen, args.reasons)
+    notes = [
+        model.named(),
+        *export.notes,
+        *decision_lines(sheet, export.bookings, costs, chosen),
+        *novelty_lines(export.bookings, known),
+    ]
+    written, *_ = write_sheets(path, {"predictions": sheet}, notes)
+    print(*notes, f"Wrote {os.path.relpath(written)}. Keep it for `innsight review`.", sep="\n")

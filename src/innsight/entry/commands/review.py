@@ -1,0 +1,64 @@
+"""Hold the sheets that `predict` and `overbook` wrote against a later export with outcomes."""
+
+import os
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import Any
+
+from innsight.entry.composing import pairs
+from innsight.entry.config import out_folder
+from innsight.entry.results import Results
+from innsight.errors import UserError
+
+
+def arguments(parser: ArgumentParser) -> None:
+    parser.usage = "innsight review SAVED [SAVED ...] LATER [--model MODEL] [out=FOLDER]"
+    parser.add_argument(
+        "words",
+        nargs="+",
+        metavar="SAVED ... LATER",
+        help="saved sheets, oldest first, and last an export that says how those bookings ended; "
+        "out is the folder that holds the study and gets metrics/review.json",
+    )
+    parser.add_argument(
+        "--model", help="whose description reads LATER (default: the workspace's model for use)"
+    )
+
+
+def run(args: Namespace) -> None:
+    folder = out_folder(pairs([word for word in args.words if word.startswith("out=")]))
+    *paths, last = [Path(word) for word in args.words if not word.startswith("out=")] or [Path()]
+    if not paths:
+        raise UserError("Give a saved sheet and then a later export: innsight review SAVED LATER.")
+    for path in (*paths, last):
+        if not path.is_file():
+            raise UserError(f"{path}: no such file.")
+
+    from innsight.entry.desk.export import read_export
+    from innsight.entry.desk.model import model_in_use
+    from innsight.entry.desk.saved import read_saved, reviewed_bookings, reviewed_nights
+    from innsight.entry.figures.review import review_figure
+    from innsight.entry.report.sections.review import REVIEW, section
+    from innsight.entry.report.terminal import section_text
+    from innsight.study.hindsight import nightly_review, verdict
+    from innsight.table.file_names import naming
+
+    model = model_in_use(args.model, folder)
+    predictions, forecasts = read_saved(paths, model)
+    needed = [*model.inputs, *model.description.roles.inputs("outcome")]
+    later, nights = read_export(last, model.description, needed), None
+    found: dict[str, Any] = {"about": model.about, "later": last.name, "nights": {}}
+    with naming(str(last)):
+        found["bookings"] = reviewed_bookings(predictions, later, model) if predictions else None
+        if forecasts:
+            nights = reviewed_nights(forecasts, later, model)
+            found["nights_not_seen"], nights = nights["actual"].isna().sum(), nights.dropna()
+            found["nights"] = {scope: nightly_review(n) for scope, n in nights.groupby("scope")}
+    reviews = [*filter(None, [found["bookings"]]), *found["nights"].values()]
+    found["verdict"], found["faults"] = verdict(reviews)
+    results = Results()
+    results[REVIEW] = found
+    results["metrics/review.png"] = review_figure(results[REVIEW], nights)
+    results.save(folder)
+    print(*later.notes, section_text(section(results)), sep="\n")
+    print(f"Wrote {os.path.relpath(folder / REVIEW)} and review.png.")
