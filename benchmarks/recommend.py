@@ -1,0 +1,140 @@
+"""The recommender's cost on simulated logs.
+
+    python benchmarks/recommend.py scale 370000 3700000 37000000
+    python benchmarks/recommend.py logistic [KEY=VALUE ...]
+
+`scale` writes each log as CSV, and times `innsight recommend` from that file to its scores. The
+largest takes 7 GB of temporary disk. `logistic` fits ours and scikit-learn's on the same trips.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import time
+import warnings
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+MOST_BYTES, MOST_GROWTH, LEAST_SPEEDUP = 12e9, 1.2, 2
+
+
+def write_log(rows: int, folder: Path) -> None:
+    import pyarrow as pa
+    import pyarrow.csv
+
+    from innsight.table.searches.simulate import SimulatedLog
+
+    log = SimulatedLog(rows)
+    log.destination_table().to_csv(folder / "destinations.csv", index=False)
+    with (folder / "train.csv").open("wb") as file:
+        for number, batch in enumerate(log.batches()):
+            table = pa.Table.from_pandas(batch, preserve_index=False)
+            for name in ("srch_ci", "srch_co"):
+                at = table.schema.get_field_index(name)
+                table = table.set_column(at, name, table[name].cast(pa.date32()))
+            pyarrow.csv.write_csv(table, file, pyarrow.csv.WriteOptions(include_header=not number))
+
+
+def scale(sizes: list[int]) -> bool:
+    """Print the cost of each size, and return whether all keep to the memory and growth limits."""
+    print(f"{'rows':>12}{'CSV GB':>9}{'wall s':>9}{'CPU s':>9}{'peak GB':>9}{'MAP@5':>8}  baseline")
+    kept, each_row = True, float("inf")
+    for rows in sorted(sizes):
+        with TemporaryDirectory() as scratch:
+            folder = Path(scratch)
+            with ProcessPoolExecutor(1) as writer:  # a child's peak memory starts at its parent's
+                writer.submit(write_log, rows, folder).result()
+            words = ["data=train.csv", "destinations=destinations.csv", "cutoff=2014-10-01"]
+            start = time.perf_counter()
+            child = subprocess.Popen(
+                [sys.executable, "-m", "innsight", "recommend", *words],
+                cwd=folder,
+                env=os.environ | {"MLFLOW_TRACKING_URI": f"sqlite:///{folder / 'mlflow.db'}"},
+                stdout=subprocess.DEVNULL,
+            )
+            _, status, usage = os.wait4(child.pid, 0)
+            wall, cpu = time.perf_counter() - start, usage.ru_utime + usage.ru_stime
+            if status:
+                sys.exit(f"innsight recommend failed on {rows:,} rows.")
+            peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+            scores = json.loads((folder / "metrics" / "recommend.json").read_text())
+            print(
+                f"{rows:12,}{(folder / 'train.csv').stat().st_size / 1e9:9.2f}{wall:9.0f}{cpu:9.0f}"
+                f"{peak / 1e9:9.2f}{scores['test']['map_at_5']:8.3f}"
+                f"{scores['baselines']['destination']['map_at_5']:10.3f}",
+                flush=True,
+            )
+        kept &= peak < MOST_BYTES and cpu / rows <= MOST_GROWTH * each_row
+        each_row = cpu / rows
+    return kept
+
+
+def logistic(words: list[str]) -> bool:
+    """Print both solvers' times and scores, and return whether ours wins by enough."""
+    from sklearn import linear_model
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import StandardScaler
+
+    from innsight.entry.composing import pairs
+    from innsight.entry.recommend import paths
+    from innsight.entry.recommend.config import configured
+    from innsight.entry.recommend.steps import ingest, prepare
+    from innsight.entry.results import Results
+    from innsight.study.recommend.classifiers import LogisticRegression, sampled
+    from innsight.study.recommend.ranking import top
+    from innsight.study.recommend.scores import gains
+    from innsight.study.recommend.view import RELEVANCE, view_of
+
+    warnings.simplefilter("ignore", ConvergenceWarning)
+    config, results = configured(pairs(words)), Results()
+    ingest.run(config, results)
+    prepare.run(config, results)
+    view = view_of(config.dataset, config.boundary, results[paths.TRIPS])
+    trips = sampled(results[paths.TRIPS], config.logistic.rows, config.seed)
+    searches = sampled(results[paths.SEARCHES], 50_000, config.seed)
+
+    def measured(name: str, fit, scores) -> tuple[float, float]:
+        start, cpu = time.perf_counter(), time.process_time()
+        model = fit()
+        wall, cpu = time.perf_counter() - start, time.process_time() - cpu
+        score = gains(scores(model), searches[view.roles.cluster].to_numpy())["map_at_5"].mean()
+        print(f"{name:44}{wall:8.1f}{cpu:8.1f}{score:8.4f}", flush=True)
+        return wall, score
+
+    print(f"{f'{len(trips):,} trips':44}{'wall s':>8}{'CPU s':>8}{'MAP@5':>8}")
+    ours = LogisticRegression(view, config)
+    seconds, score = measured(
+        "innsight", lambda: ours.fit(trips), lambda m: top(m.scores(searches))
+    )
+
+    def stock(name: str, dense, *steps) -> bool:
+        model = make_pipeline(*steps, linear_model.LogisticRegression())
+        weights = {"logisticregression__sample_weight": trips[RELEVANCE].to_numpy()}
+        slower, other = measured(
+            f"scikit-learn, dense {name}",
+            lambda: model.fit(dense(trips), trips[view.roles.cluster], **weights),
+            lambda m: m.classes_[top(m.predict_proba(dense(searches)))],
+        )
+        return slower >= LEAST_SPEEDUP * seconds and score >= other
+
+    won = stock("standardised columns", lambda rows: rows[view.columns].fillna(0), StandardScaler())
+    if len(trips) * len(ours.weights) * 4 > MOST_BYTES / 3:
+        print("The one-hot columns are too many to hold dense.")
+        return won
+    return stock("one-hot columns (ours)", lambda rows: ours.one_hot(rows).toarray()) and won
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("what", choices=["scale", "logistic"])
+    parser.add_argument("words", nargs="*")
+    args = parser.parse_args()
+    if args.what == "scale":
+        met = scale([int(word) for word in args.words] or [370_000, 3_700_000, 37_000_000])
+    else:
+        met = logistic(args.words)
+    sys.exit(0 if met else "A target was missed.")

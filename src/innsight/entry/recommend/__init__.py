@@ -1,0 +1,1 @@
+"""The recommender as a command and as DVC stages."""

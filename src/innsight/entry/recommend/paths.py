@@ -1,0 +1,22 @@
+"""The recommender's results, by path."""
+
+RECOMMENDATIONS = "data/recommendations.parquet"
+SCORES = "metrics/recommend.json"
+
+EVENTS = "data/recommend/events.parquet"
+DESTINATIONS = "data/recommend/destinations.parquet"
+TRIPS = "data/recommend/trips.parquet"
+SEARCHES = "data/recommend/searches.parquet"
+SUBMISSION = "data/recommend/submission.csv"
+CELLS = "data/recommend/sweep"
+
+PREPARED = "metrics/recommend/prepare.json"
+CORRELATIONS = "metrics/recommend/correlations.csv"
+CLUSTERS = "metrics/recommend/clusters.csv"
+PROFILE_FIGURE = "metrics/recommend/profile.png"
+MODEL = "metrics/recommend/model.json"
+VALIDATION = "metrics/recommend/validation.json"
+SCORES_FIGURE = "metrics/recommend/scores.png"
+ABLATION = "metrics/recommend/ablation.json"
+ABLATION_FIGURE = "metrics/recommend/ablation.png"
+SWEEP = "metrics/recommend/sweep.csv"

@@ -1,0 +1,65 @@
+"""The recommender's results as MLflow runs."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from innsight.entry.composing import as_word, flattened
+from innsight.entry.config import fingerprint
+from innsight.entry.recommend import paths
+from innsight.entry.recommend.config import MODEL, RecommendConfig
+from innsight.entry.results import Results
+from innsight.entry.tracking.publisher import Publisher
+from innsight.entry.tracking.record import Record, origin_tags
+
+EXPERIMENT = "innsight-recommend"
+ARTIFACTS = (paths.SCORES, paths.MODEL, paths.PREPARED, paths.SCORES_FIGURE, paths.RECOMMENDATIONS)
+
+
+def _record(name: str, about: dict[str, Any], params: dict[str, str], numbers: Any) -> Record:
+    metrics = {key: float(n) for key, n in flattened(numbers) if isinstance(n, int | float)}
+    return Record(
+        fingerprint([name, about, params, {key: round(n, 9) for key, n in metrics.items()}]),
+        name + (" (leaky)" if about.get("leaky") else ""),
+        params,
+        metrics,
+        origin_tags(about),
+        experiment=EXPERIMENT,
+    )
+
+
+def _parameters(config: RecommendConfig, *keys: str) -> dict[str, str]:
+    settings = flattened(config.values("cutoff", "test_share", "preparing", *MODEL, *keys))
+    return {"dataset": config.dataset.name} | {key: as_word(value) for key, value in settings}
+
+
+def run_record(config: RecommendConfig, results: Results, folder: Path) -> Record:
+    """Return the run of a scored model whose files are under `folder`."""
+    scores = results[paths.SCORES]
+    parts = ("rows", "users", "baselines", "with_distance_leak", "leaky")
+    numbers = scores["test"] | {key: scores[key] for key in parts}
+    if paths.VALIDATION in results:
+        numbers["validation_map_at_5"] = results[paths.VALIDATION]["map_at_5"]
+    name = f"{scores['about']['dataset']} {config.model} {config.boundary}"
+    record = _record(name, scores["about"], _parameters(config, "boundary"), numbers)
+    return replace(record, artifacts=tuple(folder.resolve() / path for path in ARTIFACTS))
+
+
+def publish(config: RecommendConfig, results: Results, folder: Path, publisher: Publisher) -> None:
+    """Publish the model's run and, if there is an ablation, a child run for each of its rows."""
+    publisher.publish(run_record(config, results, folder))
+    if paths.ABLATION not in results:
+        return
+    ablation, params = results[paths.ABLATION], _parameters(config)
+    about = ablation["about"]
+    parent = replace(
+        _record(f"ablation {about['dataset']}", about, params, {}),
+        key=fingerprint([params, ablation]),
+        artifacts=tuple(folder.resolve() / p for p in (paths.ABLATION, paths.ABLATION_FIGURE)),
+    )
+    for model, rows in ((config.model, ablation["boundaries"]), ("forest", ablation["forests"])):
+        for row in rows:
+            chosen = params | {"model": model, "variant": row["variant"]}
+            origin = about | {"leaky": row["leaky"]}
+            child = _record(f"{model}: {row['variant']}", origin, chosen, row)
+            publisher.publish(replace(child, key=fingerprint([parent.key, child.key])), parent)

@@ -1,0 +1,1 @@
+"""The recommender's steps. Each has `run(config, results)`, and writes no file itself."""

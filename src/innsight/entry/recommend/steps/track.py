@@ -1,0 +1,14 @@
+"""Publish the recommender's results to MLflow unless they are there already."""
+
+from innsight.entry import workspace
+from innsight.entry.recommend.config import RecommendConfig
+from innsight.entry.recommend.records import publish
+from innsight.entry.recommend.summary import closing_lines
+from innsight.entry.results import Results
+from innsight.entry.tracking.publisher import Publisher
+
+
+def run(config: RecommendConfig, results: Results) -> None:
+    print(closing_lines(results))
+    with Publisher() as publisher:
+        publish(config, results, workspace.root(), publisher)

@@ -1,0 +1,77 @@
+"""The recommender as a sweep: its cells, and their table."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from innsight.entry.code import code_digests
+from innsight.entry.config import fingerprint
+from innsight.entry.recommend import paths
+from innsight.entry.recommend.config import NEEDS, configured, step_module
+from innsight.entry.recommend.records import ARTIFACTS, run_record
+from innsight.entry.recommend.summary import SCORES
+from innsight.entry.results import Results
+from innsight.entry.sweep.cells import Cell
+from innsight.entry.sweep.running import swept
+from innsight.entry.tracking.publisher import Publisher
+from innsight.entry.tracking.record import Record
+from innsight.errors import UserError
+
+STEPS = {step: NEEDS[step] for step in ("ingest", "prepare", "train", "evaluate")}
+STEPS["validate"] = NEEDS["train"]
+SHOWN = {"validation_map_at_5": "validation MAP@5", "map_at_5": "test MAP@5", "leaky": "leaky"}
+
+
+def _cell(typed: Mapping[str, str], keys: Sequence[str], code: object, out: Path) -> Cell:
+    config = configured(typed)
+    steps = tuple(
+        (step_module(step), fingerprint(config.values(*set(needs) - {"data", "destinations"})))
+        for step, needs in STEPS.items()
+    )
+    folder = out / paths.CELLS / fingerprint([steps, code])
+    return Cell({k: typed[k] for k in keys}, config, steps, (*ARTIFACTS, paths.VALIDATION), folder)
+
+
+def _record(cell: Cell) -> Record:
+    return run_record(cell.config, Results(cell.folder), cell.folder)
+
+
+def _table(cells: Sequence[Cell]) -> Any:
+    """Return a DataFrame of finished cells: honest, then leaky, by validation MAP@5."""
+    import pandas as pd
+
+    def row(cell: Cell) -> dict[str, Any]:
+        results = Results(cell.folder)
+        scores = results[paths.SCORES]
+        return {
+            "dataset": scores["about"]["dataset"],
+            **cell.choices,
+            "leaky": scores["leaky"],
+            "validation_map_at_5": results[paths.VALIDATION]["map_at_5"],
+            **{name: scores["test"][name] for name in SCORES},
+            **{f"{kind}_map_at_5": users["map_at_5"] for kind, users in scores["users"].items()},
+            "test_rows": scores["rows"]["test"],
+            "cell": cell.folder.name,
+        }
+
+    table = pd.DataFrame(map(row, cells))
+    return table.sort_values(["leaky", "validation_map_at_5"], ascending=[True, False])
+
+
+def sweep(keys: Sequence[str], combinations: Sequence[Mapping[str, str]], out: Path) -> None:
+    """Run, publish and rank a cell for each combination. Test scores never decide the order."""
+    code = code_digests(map(step_module, STEPS))
+    cells = [_cell(typed, keys, code, out) for typed in combinations]
+    with Publisher() as publisher:
+        failures = swept(cells, step_module("train"), _record, publisher)
+    if finished := [cell for cell in cells if cell.name not in failures]:
+        results = Results()
+        results[paths.SWEEP] = table = _table(finished)
+        results.save(out)
+        board = table[[*keys, *SHOWN]].rename(columns=SHOWN)
+        print(board.to_string(index=False, float_format="%.3f"))
+        print(f"\nAll scores are in {os.path.relpath(out / paths.SWEEP)}.")
+    if failures:
+        lines = "".join(f"\n  {name}: {why}" for name, why in failures.items())
+        raise UserError(f"{len(failures)} of {len(cells)} cells failed:{lines}")

@@ -1,0 +1,1 @@
+"""Recommending hotel clusters from a log of searches, clicks and bookings."""

@@ -1,0 +1,109 @@
+"""Multinomial logistic regression and a random forest, on the columns of a search."""
+
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
+from scipy.special import softmax
+from tqdm import tqdm
+
+from innsight.study.recommend.counts import Popular, Recommender
+from innsight.study.recommend.design import Design
+from innsight.study.recommend.settings import Forest, Logistic
+from innsight.study.recommend.view import RELEVANCE
+
+BATCH = 1024
+
+
+def oversampled(cluster: np.ndarray, quantile: float, seed: int) -> np.ndarray:
+    """Return every position, with repeats that bring rarer clusters to this quantile of size."""
+    rng, counts = np.random.default_rng(seed), np.bincount(cluster)
+    wanted = int(np.quantile(counts[counts > 0], quantile))
+    rare = np.flatnonzero((counts > 0) & (counts < wanted))
+    repeats = [rng.choice(np.flatnonzero(cluster == each), wanted - counts[each]) for each in rare]
+    return np.sort(np.concatenate([np.arange(len(cluster)), *repeats]))
+
+
+def sampled(rows: pd.DataFrame, most: int, seed: int) -> pd.DataFrame:
+    """Return at most `most` of the rows, in their order."""
+    drawn = np.random.default_rng(seed).choice(len(rows), min(most, len(rows)), replace=False)
+    return rows.take(np.sort(drawn))
+
+
+def training_rows(
+    trips: pd.DataFrame, cluster: str, settings: Logistic | Forest, seed: int
+) -> pd.DataFrame:
+    """Return a bounded sample of the trips, with rare clusters oversampled if that is asked for."""
+    trips = sampled(trips, settings.rows, seed)
+    if settings.oversample:
+        return trips.take(oversampled(trips[cluster].to_numpy(), 0.5, seed))
+    return trips
+
+
+class LogisticRegression(Popular):
+    """Softmax regression on one-hot columns, with rows weighted by relevance.
+
+    AdaGrad takes a few passes over sparse float32 batches, where a full-batch solver takes a
+    hundred over dense doubles. The few passes are also what keeps it from overfitting.
+    """
+
+    def fit(self, trips: pd.DataFrame) -> Self:
+        settings, seed = self.settings.logistic, self.settings.seed
+        trips = training_rows(trips, self.roles.cluster, settings, seed)
+        super().fit(trips)
+        self.design = Design(trips, self.view)
+        inputs, cluster = self.one_hot(trips), trips[self.roles.cluster].to_numpy()
+        relevance = trips[RELEVANCE].to_numpy()
+        self.weights = np.zeros((inputs.shape[1], self.view.clusters), "float32")
+        squares = np.ones_like(self.weights)
+        rng, steps = np.random.default_rng(seed), len(trips) // BATCH + 1
+        for _ in tqdm(range(settings.passes), "Logistic regression", unit=" passes", delay=2):
+            for rows in np.array_split(rng.permutation(len(trips)), steps):
+                batch = inputs[rows]
+                errors = self._shares(batch)
+                errors[np.arange(len(rows)), cluster[rows]] -= 1
+                gradient = batch.T @ (errors * relevance[rows, None])
+                squares += gradient**2
+                self.weights -= settings.rate * gradient / np.sqrt(squares)
+        return self
+
+    def one_hot(self, rows: pd.DataFrame) -> csr_array:
+        starts = np.cumsum([0, *self.design.sizes.values()], dtype="int32")
+        codes = np.column_stack([self.design.codes(rows, name) for name in self.design.sizes])
+        cells = (np.ones(codes.size, "float32"), (codes + starts[:-1]).ravel())
+        ends = np.arange(0, codes.size + 1, codes.shape[1])
+        return csr_array((*cells, ends), (len(rows), starts[-1]))
+
+    def _shares(self, inputs: csr_array) -> np.ndarray:
+        return np.asarray(softmax(inputs @ self.weights + np.log(self.overall), axis=1))
+
+    def scores(self, searches: pd.DataFrame) -> np.ndarray:
+        return self._shares(self.one_hot(searches))
+
+
+class RandomForest(Recommender):
+    """scikit-learn's forest, with labels as plain numbers, as it is usually run on this log."""
+
+    def fit(self, trips: pd.DataFrame) -> Self:
+        from sklearn.ensemble import RandomForestClassifier
+
+        settings, seed = self.settings.forest, self.settings.seed
+        trips = training_rows(trips, self.roles.cluster, settings, seed)
+        self.forest = RandomForestClassifier(
+            settings.trees, max_depth=settings.depth, n_jobs=self.threads, random_state=seed
+        )
+        self.forest.fit(self._inputs(trips), trips[self.roles.cluster].to_numpy())
+        self.forest.n_jobs = 1  # threads add up the trees in any order, which would move ties
+        return self
+
+    def _inputs(self, rows: pd.DataFrame) -> np.ndarray:
+        return np.asarray(rows[self.view.columns].fillna(-1), "float32")
+
+    def scores(self, searches: pd.DataFrame) -> np.ndarray:
+        found = np.zeros((len(searches), self.view.clusters))
+        found[:, self.forest.classes_] = self.forest.predict_proba(self._inputs(searches))
+        return found
+
+    def importance(self) -> dict[str, float]:
+        return dict(zip(self.view.columns, self.forest.feature_importances_.tolist(), strict=True))

@@ -1,0 +1,50 @@
+"""The columns of a prepared log, and those of them that a recommendation may use."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from innsight.table.searches.description import Known, LogDescription, LogRoles
+
+NIGHTS, AHEAD, MONTH, YEAR, WEEKDAY = "@nights", "@days ahead", "@month", "@year", "@weekday"
+DERIVED = (NIGHTS, AHEAD, MONTH, YEAR, WEEKDAY)  # month, year and weekday are those of check-in
+BOOKINGS, CLICKS, RELEVANCE = "@bookings", "@clicks", "@relevance"
+MERGED = (BOOKINGS, CLICKS, RELEVANCE)  # over a trip's events, so as late as its outcome
+COMPONENT = "@destination component"
+
+
+@dataclass(frozen=True)
+class View:
+    """What a model is shown of a search. It sees every column of the trips that are past."""
+
+    roles: LogRoles
+    clusters: int
+    labels: tuple[str, ...]  # coded from 0, and -1 where empty or not seen in training
+    numbers: tuple[str, ...]
+    components: tuple[str, ...]
+    leaky: bool  # whether the boundary admits what identifies the hotel
+
+    @property
+    def columns(self) -> list[str]:
+        return [*self.labels, *self.numbers, *self.components]
+
+    def shown(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """Return who searches and the admitted columns, and nothing else."""
+        return rows[[self.roles.user, *self.columns]]
+
+
+def view_of(description: LogDescription, boundary: Known, trips: pd.DataFrame) -> View:
+    """Return the view at a boundary, of the prepared `trips` that a model will learn from."""
+    roles = description.roles
+    kinds = {name: description.columns[name].kind for name in description.known_by(boundary)}
+    kinds |= dict.fromkeys({roles.destination, *roles.places} & set(kinds), "category")
+    kinds.pop(roles.user)
+    late = MERGED if boundary == "outcome" else ()
+    return View(
+        roles,
+        int(trips[roles.cluster].max()) + 1,
+        tuple(name for name, kind in kinds.items() if kind == "category"),
+        (*(name for name, kind in kinds.items() if kind == "number"), *DERIVED, *late),
+        tuple(name for name in trips if name.startswith(COMPONENT)),
+        boundary in ("distance", "outcome"),
+    )

@@ -1,0 +1,1 @@
+"""A log of hotel searches: its description, its reading and its simulator."""
