@@ -1,0 +1,105 @@
+"""Find leaking columns and duplicates from a table's values.
+
+Give any table and its two-valued target, or a described dataset, whose roles allow more checks.
+"""
+
+import hashlib
+import json
+import shutil
+import textwrap
+from argparse import ArgumentParser, Namespace
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from innsight.entry.composing import pairs
+from innsight.entry.config import configured, out_folder
+from innsight.entry.pipeline import run_steps
+from innsight.entry.report.sections.audit import AUDIT, flagged, headline, standing
+from innsight.entry.results import FORMAT, Results
+from innsight.errors import UserError
+
+
+def arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "words",
+        nargs="*",
+        metavar="FILE | KEY=VALUE",
+        help="a table, with --target; or settings such as dataset=portugal, data, split and out. "
+        "A dataset's audit is saved as metrics/audit.json, and a file's only if out is given",
+    )
+    parser.add_argument("--target", metavar="COLUMN", help="the column of FILE with the outcome")
+    parser.add_argument("--json", action="store_true", help="print the audit as JSON")
+    parser.add_argument(
+        "--strict",
+        action="store_true",
+        help="exit with status 1 on a leak, unless the description withholds the column or gives "
+        "a reason to keep it",
+    )
+
+
+def run(args: Namespace) -> None:
+    files = [word for word in args.words if "=" not in word or Path(word).is_file()]
+    words, results = pairs([word for word in args.words if word not in files]), Results()
+    saved = not files or "out" in words
+    out = out_folder(words)
+    if files or args.target is not None:
+        results[AUDIT] = _of_file(files, args.target, words)
+    else:
+        run_steps(["audit"], configured(words), results, quiet=True)
+    if saved:
+        results.save(out)
+    found = results[AUDIT]
+    print(json.dumps(found, indent=2) if args.json else _text(found))
+    if args.strict and any(c["open"] and c["verdict"] == "leak" for c in found["columns"].values()):
+        raise SystemExit(1)
+
+
+def _of_file(files: list[str], target: str | None, words: dict[str, str]) -> dict[str, Any]:
+    if len(files) != 1 or target is None or words:
+        raise UserError(
+            "Write `innsight audit FILE --target COLUMN` for any one table, or "
+            "`innsight audit dataset=NAME data=FILE` for one that has a description."
+        )
+    path = Path(files[0]).expanduser()
+    if not path.is_file():
+        raise UserError(f"{path}: no such file. Give the path of the table.")
+    from innsight.study.audit import audit
+    from innsight.table.read import read_table
+
+    found = asdict(audit(read_table(path), target, source=str(path)))
+    for column in found["columns"].values():
+        column["open"] = column["verdict"] != "clear"
+    with path.open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256").hexdigest()
+    origin = {"dataset": path.name, "simulated": False, "digest": digest}
+    return {"about": {"format": FORMAT, **origin}, **found}
+
+
+def _text(found: dict[str, Any]) -> str:
+    width = min(shutil.get_terminal_size((100, 24)).columns, 100)
+
+    def wrapped(text: str, indent: int = 0) -> str:
+        # A header may hold control characters, which a terminal would obey.
+        text = "".join(letter if letter.isprintable() else " " for letter in text)
+        return textwrap.indent(textwrap.fill(text, max(width - indent, 30)), " " * indent)
+
+    def told(finding: dict[str, Any], advise: bool = True) -> list[str]:
+        advice = [wrapped(f"{finding['consequence']} {finding['remedy']}", 6)] if advise else []
+        return [wrapped(f"[{finding['code']}] {finding['finding']}", 4), *advice]
+
+    columns, shown = found["columns"], flagged(found)
+    lines = [wrapped(f"{found['about']['dataset']}: {headline(found)}")]
+    for name in (*shown, *(n for n in columns if n not in shown and columns[n]["evidence"])):
+        column = columns[name]
+        lines += ["", wrapped(f"{column['verdict'].upper()}  {name}  {standing(column)}")]
+        for finding in column["evidence"]:
+            lines += told(finding, column["open"] or finding["verdict"] == "note")
+    if found["table"]:
+        lines += ["", "ROWS", *(line for finding in found["table"] for line in told(finding))]
+    if found["not_checked"]:
+        lines += ["", "NOT CHECKED"]
+        lines += [wrapped(f"[{code}] {why}", 4) for code, why in found["not_checked"].items()]
+    if clear := [name for name in columns if not columns[name]["evidence"]]:
+        lines += ["", "CLEAR", wrapped(", ".join(clear), 4)]
+    return "\n".join([*lines, "", wrapped(found["caveat"])])

@@ -1,0 +1,6 @@
+"""The leak audit: late columns and duplicates, found from a table's values."""
+
+from innsight.study.audit.checks import audit, leaks
+from innsight.study.audit.findings import Audit, Finding, Judged
+
+__all__ = ["Audit", "Finding", "Judged", "audit", "leaks"]

@@ -1,0 +1,108 @@
+"""Rows that repeat one another, and effects that live in them."""
+
+import numpy as np
+import pandas as pd
+
+from innsight.study.audit.findings import Evidence, Finding, found
+from innsight.study.audit.sample import Sample, too_coarse
+from innsight.study.audit.subject import Subject
+from innsight.study.keys import group_sizes, row_keys
+from innsight.table import schema
+
+SHUFFLED_SHARE = 0.25
+STRONG = 0.02  # share of the outcome's variance that a value explains, with copies
+SURVIVES = 0.25  # the most of that share which may remain without them
+
+Sides = tuple[np.ndarray, np.ndarray] | None  # positions of the training and the test rows
+
+
+def _repeats(
+    code: str, what: str, keys: np.ndarray, rows: np.ndarray, sides: Sides
+) -> list[Finding]:
+    """Return how many of the masked `rows` there are, and how many a split puts across it."""
+    if not rows.any():
+        return []
+    mates = group_sizes(keys) - 1
+    shuffled = round(float((SHUFFLED_SHARE * (1 - SHUFFLED_SHARE ** mates[rows])).sum()))
+    sentence = (
+        f"{rows.sum():,} of {len(keys):,} rows {what}. Testing on a shuffled quarter would put "
+        f"about {shuffled:,} of them in the test part with a match in training"
+    )
+    across = None
+    if sides:
+        train, test = sides
+        across = int(pd.Index(keys[test[rows[test]]]).isin(keys[train]).sum())
+        sentence += f"; the study's split puts {across:,} there"
+    numbers = {
+        "rows": int(rows.sum()),
+        "groups": len(pd.unique(keys[rows])),
+        "straddling": across,
+        "straddling_if_shuffled": shuffled,
+    }
+    return [found(code, "note", f"{sentence}.", **numbers)]
+
+
+def repeats(subject: Subject, keys: np.ndarray, twins: np.ndarray, sides: Sides) -> list[Finding]:
+    """Return the copies, the twins whose outcomes differ, and the guests who come again.
+
+    `keys` are equal for rows that agree but for ids, and `twins` for those that agree early on.
+    """
+    y = subject.roles[schema.OUTCOME].to_numpy()
+    copies = keys + y.astype("uint64")
+    others = [name for name in subject.cells if name not in subject.compared]
+    exact = copies ^ row_keys(subject.cells, others)
+    sizes, exact_sizes = group_sizes(copies), group_sizes(exact)
+    chance = ", as may happen by chance with so few values"
+    chance = chance if too_coarse(subject.cells[subject.compared]) else ""
+    later = f"({pd.Index(exact).duplicated().sum():,} repeat an earlier one{chance})"
+    findings = _repeats(
+        "exact-copies", f"have an exact copy {later}", exact, exact_sizes > 1, sides
+    )
+    later = f"({pd.Index(copies).duplicated().sum():,} repeat an earlier one{chance})"
+    what = f"have a copy but for an id or a column that is not described {later}"
+    findings += _repeats("copies-but-for-id", what, copies, sizes > exact_sizes, sides)
+    mixed = group_sizes(twins + y.astype("uint64")) < group_sizes(twins)
+    what = "have a twin, equal in every early column, whose outcome differs"
+    findings += _repeats("conflicting-twins", what, twins, mixed, sides)
+    if schema.GUEST in subject.roles:
+        guests = subject.roles[schema.GUEST].to_numpy()
+        again = (guests >= 0) & (group_sizes(guests) > 1)
+        findings += _repeats(
+            "repeated-guests", "share their guest with another", guests, again, sides
+        )
+    return findings
+
+
+def _explained(ones: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Return the share of the outcome's variance that each value explains against the rest."""
+    rate, share = ones.sum() / rows.sum(), rows / rows.sum()
+    spread = np.maximum(share * (1 - share) * rate * (1 - rate), 1e-12)
+    return np.asarray(((ones - rate * rows) / rows.sum()) ** 2 / spread)
+
+
+def effects_in_copies(sample: Sample, barred: set[str]) -> Evidence:
+    """Return the columns with a value whose effect mostly goes when copies count once."""
+    evidence = []
+    for name, column in sample.columns.items():
+        if name in barred or column.kind == "id":
+            continue
+        ones, rows = column.total(sample.y * sample.copies), column.total(sample.copies)
+        once = column.total(sample.y)
+        before, after = _explained(ones, rows), _explained(once, column.counts)
+        lost = (before >= STRONG) & (after <= SURVIVES * before) & (rows > 2 * column.counts)
+        if lost.any():
+            code = int((before * lost).argmax())
+            sentence = (
+                f"where {sample.where(column, code, code)}, {ones[code] / rows[code]:.1%} of "
+                f"{rows[code]:,.0f} rows {sample.sides[1]}, but they are only "
+                f"{column.counts[code]:,} distinct rows. The share of the outcome's variance that "
+                f"this explains falls from {before[code]:.1%} to {after[code]:.1%} without copies."
+            )
+            numbers = {
+                "rows": int(rows[code]),
+                "distinct": int(column.counts[code]),
+                "explained": round(before[code], 4),
+                "explained_without_copies": round(after[code], 4),
+            }
+            evidence.append((name, found("effect-in-copies", "note", sentence, **numbers)))
+    return evidence

@@ -1,0 +1,77 @@
+"""What the other columns say of each row's outcome.
+
+The model is logistic, with one effect for each bin of each column. It refits in milliseconds
+without any given column, which trees do not, and the gate need not import a library for it.
+"""
+
+from collections.abc import Iterable
+from functools import cached_property
+
+import numpy as np
+from scipy.special import expit, logit
+
+from innsight.study.audit.chance import excess
+from innsight.study.audit.sample import Sample
+
+MOST_COLUMNS = 20  # the strongest alone; a fit then costs the same however wide the table is
+MOST_ROWS = 15_000  # in each half
+SWEEPS = 4
+PRIOR = 2.0  # precision of a bin's effect, in log odds
+
+
+class Explainer:
+    """Each half of the parties is predicted from the other, so no row explains itself."""
+
+    def __init__(self, sample: Sample) -> None:
+        self.sample = sample
+        self.fitted: dict[tuple[str, ...], np.ndarray] = {}
+
+    @cached_property
+    def ranked(self) -> list[str]:
+        """Return the columns that say anything of the outcome alone, strongest first."""
+        y = self.sample.y
+        alone = {
+            name: excess(column.bins, y, float(y.mean()), 1)
+            for name, column in self.sample.columns.items()
+            if column.kind != "id"
+        }
+        return sorted((name for name in alone if alone[name] > 0), key=lambda name: -alone[name])
+
+    @cached_property
+    def halves(self) -> list[tuple[np.ndarray, np.ndarray]]:
+        """Return the rows to fit and the rows to predict, twice."""
+        rng, party = np.random.default_rng(0), self.sample.party
+        side = rng.permutation(party.max() + 1)[party] % 2 == 0
+        rows = np.flatnonzero(side), np.flatnonzero(~side)
+        return [(rng.permutation(rows[n])[:MOST_ROWS], rows[1 - n]) for n in (0, 1)]
+
+    def chances(self, without: Iterable[str]) -> np.ndarray:
+        """Return each row's chance of outcome 1, judged without these columns."""
+        barred = set(without)
+        names = tuple(name for name in self.ranked if name not in barred)[:MOST_COLUMNS]
+        if names not in self.fitted:
+            bins = [self.sample.columns[name].bins for name in names]
+            chances = np.empty(len(self.sample.y))
+            for fit, rest in self.halves:
+                start, effects = _backfitted([b[fit] for b in bins], self.sample.y[fit], bins)
+                shift = sum(effect[b[rest]] for effect, b in zip(effects, bins, strict=True))
+                chances[rest] = expit(start + shift)
+            self.fitted[names] = chances.clip(1e-6, 1 - 1e-6)
+        return self.fitted[names]
+
+
+def _backfitted(
+    bins: list[np.ndarray], y: np.ndarray, whole: list[np.ndarray]
+) -> tuple[float, list[np.ndarray]]:
+    """Return the base log odds and each bin's effect, by Newton steps on one column at a time."""
+    start = float(logit((y.sum() + 0.5) / (len(y) + 1)))
+    odds = np.full(len(y), start)
+    effects = [np.zeros(column.max() + 1) for column in whole]
+    for _ in range(SWEEPS):
+        for column, effect in zip(bins, effects, strict=True):
+            p = 1 / (1 + np.exp(-odds))
+            slope = np.bincount(column, y - p, len(effect)) - PRIOR * effect
+            step = (slope / (np.bincount(column, p * (1 - p), len(effect)) + PRIOR)).clip(-2, 2)
+            effect += step
+            odds += step[column]
+    return start, effects

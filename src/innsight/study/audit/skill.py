@@ -1,0 +1,83 @@
+"""Skill from where it should not come: one column above all others, an id, or the row order."""
+
+import numpy as np
+import pandas as pd
+
+from innsight.errors import NotApplicableError
+from innsight.study.audit.chance import errors_needed, excess
+from innsight.study.audit.explainer import Explainer
+from innsight.study.audit.findings import Evidence, Finding, found
+from innsight.study.audit.sample import Coded, Sample
+from innsight.study.noise import standard_error
+from innsight.study.scores import Ranking, log_losses
+
+CONTENDERS = 3  # the strongest columns alone
+FEWEST_OTHERS = 4  # in a narrower table some column must carry most of the skill
+SHARE = 1 / 3  # of the model's skill, which no other column can make up for
+CERTAINTY = 0.1  # of the outcome's entropy; a large share of next to no skill means nothing
+TELLING = 0.02  # share of the unexplained variance that an id or the row order must explain
+
+
+def dominant(sample: Sample, explainer: Explainer, barred: set[str]) -> Evidence:
+    """Return the columns without which the model loses an implausible share of its skill."""
+    y = sample.y
+    if sum(c.kind != "id" and n not in barred for n, c in sample.columns.items()) <= FEWEST_OTHERS:
+        raise NotApplicableError(f"needs more than {FEWEST_OTHERS} columns that do not leak")
+    entropy = log_losses(y, np.full(len(y), y.mean())).mean()
+    full = explainer.chances(barred)
+    losses = log_losses(y, full)
+    evidence = []
+    for name in [name for name in explainer.ranked if name not in barred][:CONTENDERS]:
+        without = explainer.chances({name, *barred})
+        gains = log_losses(y, without) - losses
+        gain, skill = gains.mean(), entropy - losses.mean()
+        margin = errors_needed(CONTENDERS) * standard_error(gains, sample.party) / len(y)
+        if skill > 0 and gain > max(SHARE * skill, CERTAINTY * entropy, margin):
+            share = min(gain / skill, 1)
+            auc = [round(Ranking(y, p).roc_auc(), 3) for p in (full, without)]
+            sentence = (
+                f"it carries {share:.0%} of a model's skill that no other column makes up for: "
+                f"without it, AUC falls from {auc[0]:.3f} to {auc[1]:.3f}."
+            )
+            numbers = {"share": round(share, 3), "roc_auc": auc[0], "roc_auc_without": auc[1]}
+            evidence.append((name, found("dominant-column", "suspect", sentence, **numbers)))
+    return evidence
+
+
+def _by_order(column: Coded, sample: Sample, chances: np.ndarray) -> tuple[str, float] | None:
+    """Return what stretches of the column's order add to the other columns, if that is much."""
+    filled = column.codes > 0
+    bins, y, tests = column.bins[filled], sample.y[filled], len(sample.columns) + 1
+    if not 0 < y.sum() < len(y):
+        return None
+    explained = min(excess(bins, y, p, tests) for p in (chances[filled], y.mean()))
+    if explained * sample.independent(filled) < TELLING:
+        return None
+    rates = pd.Series(y).groupby(bins).mean()
+    return (
+        f"from one stretch to another, {rates.min():.0%} to {rates.max():.0%} of the rows "
+        f"{sample.sides[1]}, which the columns do not explain."
+    ), round(explained, 3)
+
+
+def telling_ids(sample: Sample, explainer: Explainer, barred: set[str]) -> Evidence:
+    """Return the ids whose order, and so whose length or prefix, predicts the outcome."""
+    evidence = []
+    for name, column in sample.columns.items():
+        if column.kind != "id" or name in barred:
+            continue
+        if seen := _by_order(column, sample, explainer.chances(barred)):
+            sentence = f"its order predicts the outcome: {seen[0]}"
+            evidence.append((name, found("telling-id", "suspect", sentence, explained=seen[1])))
+    return evidence
+
+
+def telling_order(sample: Sample, explainer: Explainer, barred: set[str]) -> list[Finding]:
+    """Return a finding if a row's position in the file predicts its outcome."""
+    rows = len(sample.y)
+    position = Coded("", "id", np.arange(1, rows + 1), pd.RangeIndex(rows))
+    seen = _by_order(position, sample, explainer.chances(barred))
+    if seen is None:
+        return []
+    sentence = f"the order of the rows predicts the outcome: {seen[0]}"
+    return [found("telling-order", "note", sentence, explained=seen[1])]
