@@ -70,8 +70,8 @@ def _workspace_words(typed: Mapping[str, str]) -> dict[str, str]:
     return {key: word for key, word in words.items() if not key.startswith(changed)}
 
 
-def configured(typed: Mapping[str, str]) -> Config:
-    """Return the validated settings, with `typed` words over the workspace's own."""
+def settings(typed: Mapping[str, str]) -> Config:
+    """Return the validated settings, with `typed` words over the workspace's own, but no digest."""
     words = _workspace_words(typed) | dict(typed)
     if words.get("experiment") == "null":
         del words["experiment"]
@@ -82,5 +82,10 @@ def configured(typed: Mapping[str, str]) -> Config:
     values = composed("config", words)
     description = load_description(dataset or values["dataset"], overrides)
     values |= {"dataset": description, "data": data, "digest": ""}
-    config = validated(Config, values, "settings")
-    return config.model_copy(update={"digest": table_digest(description, data)})
+    return validated(Config, values, "settings")
+
+
+def configured(typed: Mapping[str, str]) -> Config:
+    """Return the `settings` with the digest of their table, which is downloaded if need be."""
+    config = settings(typed)
+    return config.model_copy(update={"digest": table_digest(config.dataset, config.data)})

@@ -4,7 +4,7 @@ import os
 from argparse import ArgumentParser, Namespace
 
 from innsight.entry.composing import pairs
-from innsight.entry.config import configured, out_folder
+from innsight.entry.config import out_folder, settings
 from innsight.entry.results import Results
 
 
@@ -16,7 +16,7 @@ def run(args: Namespace) -> None:
     words = pairs(args.settings)
     out = out_folder(words)
     if words:
-        configured(words)  # the results already say how they were made, but a typo still counts
+        settings(words)  # the results already say how they were made, but a typo still counts
     from innsight.entry.report.page import page
     from innsight.entry.report.sections import explore, importance, recommend, sweep
     from innsight.entry.steps.report import REPORT, SECTIONS
