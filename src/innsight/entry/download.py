@@ -2,8 +2,8 @@
 
 import hashlib
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
+from innsight.entry.staging import staging
 from innsight.errors import UserError
 from innsight.table.description import Download
 
@@ -16,9 +16,11 @@ def download(source: Download, path: Path) -> None:
     from tqdm import tqdm
 
     remedy = f"Fetch it yourself and put it at {path}, or add data=PATH."
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".staging-", dir=path.parent) as staging:
-        partial, digest = Path(staging, path.name), hashlib.sha256()
+    was_there = path.exists()
+    with staging(path.parent, "download") as aside:
+        if path.exists() and not was_there:  # another run fetched it while this one waited
+            return
+        partial, digest = aside / path.name, hashlib.sha256()
         try:
             with requests.get(source.url, stream=True, timeout=TIMEOUT) as reply:
                 reply.raise_for_status()

@@ -8,10 +8,11 @@ import json
 import math
 from collections.abc import Iterable
 from dataclasses import asdict, is_dataclass
+from io import BytesIO
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
+from innsight.entry.staging import staging
 from innsight.errors import UserError
 
 FORMAT = 1
@@ -37,7 +38,8 @@ class Results:
         if name not in self.values:
             if self.folder is None or name not in self:
                 raise UserError(f"{name} is missing. Run `dvc repro` or `innsight run` first.")
-            self.values[name] = _read(self.folder / name)
+            path = self.folder / name
+            self.values[name] = parsed(path, str(path))
         if callable(self.values[name]):
             self.values[name] = self.values[name]()
         return self.values[name]
@@ -57,13 +59,17 @@ class Results:
         All are written aside before the first replaces an older file.
         """
         names = list(dict.fromkeys(self.unsaved if names is None else names))
-        folder.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(prefix=".staging-", dir=folder) as staging:
-            for number, name in enumerate(names):
-                _write(self[name], Path(staging, f"{number}{Path(name).suffix}"))
+        with staging(folder, "results") as aside:
+            written = {name: aside / f"{n}{Path(name).suffix}" for n, name in enumerate(names)}
+            for name, path in written.items():
+                self.write(name, path)
                 (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            for number, name in enumerate(names):
-                Path(staging, f"{number}{Path(name).suffix}").replace(folder / name)
+            for name, path in written.items():
+                path.replace(folder / name)
+
+    def write(self, name: str, path: Path) -> None:
+        """Write one result straight to `path`, which has the same suffix."""
+        _write(self[name], path)
 
 
 def plain(value: Any) -> Any:
@@ -88,7 +94,7 @@ def _write(value: Any, path: Path) -> None:
     if path.suffix == ".json":
         path.write_text(json.dumps(value, indent=2, ensure_ascii=False) + "\n", "utf-8")
     elif path.suffix == ".parquet":
-        value.to_parquet(path, index=False)
+        value.to_parquet(path, index=False, write_page_checksum=True)
     elif path.suffix == ".csv":
         table = value.copy()
         for name in value.select_dtypes(["object", "str", "category"]):
@@ -98,18 +104,43 @@ def _write(value: Any, path: Path) -> None:
         path.write_bytes(value.encode() if isinstance(value, str) else value)
 
 
-def _read(path: Path) -> Any:
-    try:
-        if path.suffix == ".json":
-            return json.loads(path.read_bytes())
-        if path.suffix in (".parquet", ".csv"):
-            import pandas as pd
+def parsed(file: Path | bytes, source: str) -> Any:
+    """Return the value that a result's file holds, by the suffix of its name `source`.
 
-            if path.suffix == ".parquet":
-                return pd.read_parquet(path)
-            return pd.read_csv(
-                path, keep_default_na=False, na_values=[""], float_precision="round_trip"
-            )
-        return path.read_text("utf-8") if path.suffix in (".html", ".md") else path.read_bytes()
-    except ValueError as error:
-        raise UserError(f"{path} is damaged ({error}). Run the study again.") from None
+    One that is damaged, or that a newer innsight wrote, is refused.
+    """
+    try:
+        value = _value(file, Path(source).suffix)
+    except (ValueError, OSError) as error:
+        if isinstance(error, OSError) and error.errno:  # pyarrow reports damage as one without
+            raise
+        cause = str(error).partition("\n")[0]
+        raise UserError(f"{source} is damaged ({cause}). Delete it and run again.") from None
+    holder = value if isinstance(value, dict) else getattr(value, "attrs", {})
+    if isinstance(holder.get("about"), dict):
+        require_format(holder["about"].get("format", FORMAT), FORMAT, source)
+    return value
+
+
+def require_format(written: Any, known: int, source: str) -> None:
+    if not isinstance(written, int) or written > known:
+        raise UserError(
+            f"{source} is in format {written}, and this innsight reads up to {known}. "
+            "Upgrade innsight."
+        )
+
+
+def _value(file: Path | bytes, suffix: str) -> Any:
+    if suffix in (".parquet", ".csv"):
+        import pandas as pd
+
+        stream = file if isinstance(file, Path) else BytesIO(file)
+        if suffix == ".parquet":
+            return pd.read_parquet(stream, page_checksum_verification=True)
+        return pd.read_csv(
+            stream, keep_default_na=False, na_values=[""], float_precision="round_trip"
+        )
+    content = file.read_bytes() if isinstance(file, Path) else file
+    if suffix == ".json":
+        return json.loads(content)
+    return content.decode() if suffix in (".html", ".md") else content

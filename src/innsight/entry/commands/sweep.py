@@ -1,6 +1,8 @@
 """Run every combination of KEY=A,B settings, log each to MLflow, and rank them.
 
 Finished cells are kept under data/sweep, so an interrupted sweep resumes when it is run again.
+With hydra/launcher=submitit_slurm, and settings such as hydra.launcher.partition=NAME, the cells
+run on a Slurm cluster.
 """
 
 import os
@@ -11,6 +13,7 @@ from innsight.entry.composing import pairs
 from innsight.entry.config import out_folder
 from innsight.entry.pipeline import step_module
 from innsight.entry.results import Results
+from innsight.entry.sweep.cluster import chosen_launcher
 from innsight.entry.sweep.running import swept
 from innsight.entry.sweep.study import cell_record, leaderboard, study_cells, sweep_table
 from innsight.entry.tracking.publisher import Publisher
@@ -26,9 +29,10 @@ def arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     words = pairs(args.settings)
     out = out_folder(words)
+    launcher = chosen_launcher(words, out, study_cells)
     with Publisher() as publisher:
         cells = study_cells(words, out)
-        failures = swept(cells, step_module("train"), cell_record, publisher)
+        failures = swept(cells, step_module("train"), cell_record, publisher, launcher)
         if len(failures) < len(cells):
             results = Results()
             results[TABLE] = sweep_table(cells, failures)

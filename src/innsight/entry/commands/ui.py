@@ -4,7 +4,7 @@ import os
 import sys
 from argparse import ArgumentParser, Namespace
 
-from innsight.entry.tracking.store import local_file, tracking_uri
+from innsight.entry.tracking.store import SERVERS, follow_move, local_file, shown, tracking_uri
 from innsight.errors import UserError
 
 
@@ -14,8 +14,8 @@ def arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     uri = tracking_uri()
-    if uri.startswith(("http://", "https://")):
-        print("Runs go to the server in MLFLOW_TRACKING_URI. Open that address in a browser.")
+    if uri.startswith(SERVERS):
+        print(f"Runs go to the server in MLFLOW_TRACKING_URI. Open {shown(uri)} in a browser.")
         return
     if (path := local_file(uri)) and not path.exists():
         raise UserError(f"{path} does not exist yet. Run `innsight run` or `dvc repro` first.")

@@ -1,18 +1,27 @@
-"""Publish the study to MLflow unless it is there already."""
+"""Publish the study and its ablation to MLflow, unless they are there already."""
+
+from pathlib import Path
 
 from innsight.entry import workspace
 from innsight.entry.config import Config
 from innsight.entry.results import Results
 from innsight.entry.summary import HEADLINE, closing_lines, headline
+from innsight.entry.tracking.ablation import ablation_records
 from innsight.entry.tracking.record import study_record
-from innsight.entry.tracking.store import holds_locally, tracking_uri
+from innsight.entry.tracking.sending import Family, publish_now
+from innsight.entry.waterfall import ABLATION
+
+
+def pipeline_runs(config: Config, results: Results, folder: Path) -> list[Family]:
+    """Return the runs of the pipeline whose files are under `folder`."""
+    runs: list[Family] = [(study_record(config, results, folder), None)]
+    if ABLATION in results and results[ABLATION]["about"]["digest"] == config.digest:
+        parent, children = ablation_records(config, results, folder)
+        runs += [(child, parent) for child in children]
+    return runs
 
 
 def run(config: Config, results: Results) -> None:
     results[HEADLINE] = headline(results)
-    record, uri = study_record(config, results, workspace.root()), tracking_uri()
-    print(closing_lines(results))
-    if not holds_locally(uri, record.key):
-        from innsight.entry.tracking.client import publish
-
-        publish(uri, record)
+    print(closing_lines(results), flush=True)
+    publish_now(pipeline_runs(config, results, workspace.root()))

@@ -1,7 +1,7 @@
 """Running a sweep's cells. Cells whose first steps have equal settings share those steps."""
 
 import traceback
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
@@ -30,6 +30,9 @@ class Cell:
     def done(self) -> bool:
         return all((self.folder / name).is_file() for name in (*self.outputs, DONE))
 
+
+Note = Callable[[Cell], None]
+Outcome = tuple[Cell, str | None]  # with why it failed, or None
 
 # Results by the steps that led to them. Forked workers inherit what the parent put here.
 _reached: dict[Route, Results] = {}
@@ -62,16 +65,21 @@ def cause(error: Exception) -> str:
     return f"{type(error).__name__}: {error}"
 
 
-def run_cells(cells: Sequence[Cell], shared_depth: int = 0) -> list[str | None]:
-    """Run and save each cell, and return why it failed, or None."""
+def run_cells(cells: Sequence[Cell], note: Note, shared_depth: int = 0) -> list[str | None]:
+    """Run and save each cell, and return why it failed, or None.
+
+    A cell counts as done only once `note` has seen its files.
+    """
     failures: list[str | None] = []
     for cell in cells:
         forget(shared_depth, but=cell)
         try:
             if not cell.done:
                 results = reach(cell, len(cell.steps))
+                results.save(cell.folder, cell.outputs)
+                note(cell)
                 results[DONE] = cell.choices
-                results.save(cell.folder, [*cell.outputs, DONE])
+                results.save(cell.folder, [DONE])
             failures.append(None)
         except Exception as error:
             failures.append(cause(error))

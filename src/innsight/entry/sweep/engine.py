@@ -3,7 +3,7 @@
 import gc
 import multiprocessing
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
 from importlib import import_module
@@ -11,13 +11,11 @@ from importlib import import_module
 from threadpoolctl import threadpool_limits
 
 from innsight.entry.processes import context, cores, follow_parent
-from innsight.entry.sweep.cells import Cell, Route, cause, forget, reach, run_cells
+from innsight.entry.sweep.cells import Cell, Note, Outcome, Route, cause, forget, reach, run_cells
 
 TASKS_A_CORE = 4  # enough for the cores to finish at about the same time
 ROWS_IN_WORK = 6_000_000  # over all workers, to bound memory. One worker still uses every core
 DIED = "its worker process died, perhaps for lack of memory"
-
-Outcome = tuple[Cell, str | None]
 
 
 def tasks(cells: Sequence[Cell], depth: int) -> list[list[Cell]]:
@@ -28,19 +26,21 @@ def tasks(cells: Sequence[Cell], depth: int) -> list[list[Cell]]:
     return list(groups.values())
 
 
-def finished(cells: Sequence[Cell], fitting_step: str) -> Iterator[Outcome]:
-    """Run the cells that are not done, and yield every cell with why it failed, or None.
+def fits(cells: Sequence[Cell], fitting_step: str) -> list[list[Cell]]:
+    """Return the cells in groups that agree up to the module `fitting_step`, and so share a fit."""
+    return tasks(cells, [module for module, _ in cells[0].steps].index(fitting_step) + 1)
+
+
+def on_cores(
+    waiting: Sequence[Cell], fitting_step: str, note: Note
+) -> Generator[Outcome, None, None]:
+    """Run the cells, and yield each as it ends.
 
     This process runs the early steps that many cells share, and then forks workers that inherit
-    their results. Cells that agree up to the module `fitting_step` stay together, to share a fit.
+    their results. Cells that share a fit stay together.
     """
-    waiting = [cell for cell in cells if not cell.done]
-    yield from ((cell, None) for cell in cells if cell not in waiting)
-    if not waiting:
-        return
     modules = [module for module, _ in waiting[0].steps]
-    fits = len(tasks(waiting, modules.index(fitting_step) + 1))
-    wanted = min(fits, TASKS_A_CORE * cores())
+    wanted = min(len(fits(waiting, fitting_step)), TASKS_A_CORE * cores())
     depth = next(d for d in range(1, len(modules) + 1) if len(tasks(waiting, d)) >= wanted)
     for module in modules:
         import_module(module)
@@ -56,9 +56,10 @@ def finished(cells: Sequence[Cell], fitting_step: str) -> Iterator[Outcome]:
                     why = cause(error)
                     yield from ((cell, why) for cell in task)
         workers = max(1, min(cores(), len(ready), ROWS_IN_WORK // rows))
-        for cell, failure in _in_workers(ready, workers, depth - 1):
+        for cell, failure in _in_workers(ready, workers, depth - 1, note):
             # One death breaks the whole pool, so each cell that it held gets a try by itself.
-            yield from _in_workers([[cell]], 1, depth - 1) if failure == DIED else [(cell, failure)]
+            alone = failure == DIED
+            yield from _in_workers([[cell]], 1, depth - 1, note) if alone else [(cell, failure)]
     finally:
         forget(0)
 
@@ -69,12 +70,14 @@ def _start_worker(threads: int) -> None:
     threadpool_limits(threads)
 
 
-def _in_workers(ready: list[list[Cell]], workers: int, shared_depth: int) -> Iterator[Outcome]:
+def _in_workers(
+    ready: list[list[Cell]], workers: int, shared_depth: int, note: Note
+) -> Iterator[Outcome]:
     gc.freeze()  # or each worker's collector would touch, and so copy, every inherited object
     others = set(multiprocessing.active_children())
     with ProcessPoolExecutor(workers, context(), _start_worker, (cores() // workers,)) as pool:
         try:
-            running = {pool.submit(run_cells, task, shared_depth): task for task in ready}
+            running = {pool.submit(run_cells, task, note, shared_depth): task for task in ready}
             for future in as_completed(running):
                 task = running[future]
                 died = isinstance(future.exception(), BrokenProcessPool)

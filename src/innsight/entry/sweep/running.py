@@ -1,40 +1,59 @@
 """A sweep from its cells to its MLflow runs, whatever the task."""
 
 import sys
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from itertools import chain
 
 from tqdm import tqdm
 
 from innsight.entry.config import fingerprint
-from innsight.entry.sweep.cells import Cell
-from innsight.entry.sweep.engine import finished
+from innsight.entry.sweep.cells import Cell, Note, Outcome
+from innsight.entry.sweep.engine import on_cores
+from innsight.entry.tracking import journal
 from innsight.entry.tracking.publisher import Publisher
 from innsight.entry.tracking.record import Record
 
 FAMILY_TAGS = ("dataset", "dataset_digest", "simulated", "git_commit", "dvc_experiment")
 
+Launcher = Callable[[Sequence[Cell], str, Note], Generator[Outcome, None, None]]
 
-def family(cells: Sequence[Cell], cell: Cell, record: Record) -> tuple[Record, Record]:
-    """Return the cell's run as a child of the sweep, and the sweep's own run.
 
-    A sweep is known by its cells' settings and data, so repeating it adds only changed results.
-    """
-    swept = {key: ",".join(dict.fromkeys(c.choices[key] for c in cells)) for key in cell.choices}
-    key = fingerprint(sorted(each.steps for each in cells))
-    one_table = len({each.steps[0] for each in cells}) == 1
-    tags = {name: record.tags[name] for name in FAMILY_TAGS if one_table and name in record.tags}
-    parent = Record(
-        key,
-        " ".join(["sweep", *filter(None, [tags.get("dataset")]), "by", " x ".join(swept)]),
-        params={name.lstrip("+"): values for name, values in swept.items()},
-        tags=tags | {"kind": "sweep"},
-        experiment=record.experiment,
-    )
-    words = [v if v.isidentifier() else f"{k.split('.')[-1]}={v}" for k, v in cell.choices.items()]
-    name = " ".join(words) + (" (leaky)" if record.tags.get("leaky") == "true" else "")
-    child = replace(record, key=fingerprint([key, record.key]), name=name if words else record.name)
-    return child, parent
+@dataclass(frozen=True)
+class Sweep:
+    """What a worker needs to turn a cell into a run. A sweep is known by its cells' settings and
+    data, so repeating it adds only changed results."""
+
+    key: str
+    lists: dict[str, str]  # each swept key's values
+    one_table: bool
+    record: Callable[[Cell], Record]
+    uri: str
+
+    def family(self, cell: Cell) -> tuple[Record, Record]:
+        """Return the cell's run as a child of the sweep, and the sweep's own run."""
+        record = self.record(cell)
+        tags = {n: record.tags[n] for n in FAMILY_TAGS if self.one_table and n in record.tags}
+        by = f"by {' x '.join(self.lists)}" if self.lists else None
+        parent = Record(
+            self.key,
+            " ".join(filter(None, ["sweep", tags.get("dataset"), by])),
+            params={name.lstrip("+"): values for name, values in self.lists.items()},
+            tags=tags | {"kind": "sweep"},
+            experiment=record.experiment,
+        )
+        choices = cell.choices.items()
+        words = [v if v.isidentifier() else f"{k.split('.')[-1]}={v}" for k, v in choices]
+        name = " ".join(words) + (" (leaky)" if record.tags.get("leaky") == "true" else "")
+        key = fingerprint([self.key, record.key])
+        return replace(record, key=key, name=name if words else record.name), parent
+
+    def note(self, cell: Cell) -> None:
+        """Put the cell in the journal, so that it is sent even if the sweep never hears of it."""
+        child, parent = self.family(cell)
+        journal.keep(child, parent)
+        journal.mark_unsent(child.key, self.uri)
 
 
 def swept(
@@ -42,15 +61,29 @@ def swept(
     fitting_step: str,
     record: Callable[[Cell], Record],
     publisher: Publisher,
+    launcher: Launcher = on_cores,
 ) -> dict[str, str]:
-    """Run the cells, publish each as it finishes, and return why any failed, by its name."""
-    failures = {}
-    if done := sum(cell.done for cell in cells):
-        print(f"{done} of {len(cells)} cells are done already.", file=sys.stderr)
-    with tqdm(desc="Sweep", total=len(cells), unit="cell", miniters=1) as progress:
-        for cell, failure in finished(cells, fitting_step):
+    """Run the cells, publish each as it finishes, and return why any failed, by its name.
+
+    `record` goes to the workers, so it is a module's function, or a `partial` of one.
+    """
+    lists = {
+        key: ",".join(dict.fromkeys(c.choices[key] for c in cells)) for key in cells[0].choices
+    }
+    key, tables = fingerprint(sorted(c.steps for c in cells)), {c.steps[0] for c in cells}
+    sweep = Sweep(key, lists, len(tables) == 1, record, publisher.uri)
+    states = [(cell, cell.done) for cell in cells]  # asked once, as another sweep may be at work
+    done: list[Outcome] = [(cell, None) for cell, is_done in states if is_done]
+    waiting, failures = [cell for cell, is_done in states if not is_done], {}
+    if done:
+        print(f"{len(done)} of {len(cells)} cells are done already.", file=sys.stderr)
+    with (
+        tqdm(desc="Sweep", total=len(cells), unit="cell", miniters=1) as progress,
+        closing(launcher(waiting, fitting_step, sweep.note)) as ending,  # which stops its workers
+    ):
+        for cell, failure in chain(done, ending if waiting else ()):
             if failure is None:
-                publisher.publish(*family(cells, cell, record(cell)))
+                publisher.publish(*sweep.family(cell))
             else:
                 failures[cell.name] = failure
                 progress.write(f"{cell.name} failed: {failure}", sys.stderr)

@@ -44,5 +44,6 @@ def ablation_records(config: Config, results: Results, folder: Path) -> tuple[Re
         tags=origin_tags(found["about"])
         | {"kind": "ablation", "mlflow.note.content": verdict(found)},
         artifacts=tuple(folder.resolve() / name for name in FILES),
+        results=results,
     )
     return parent, [replace(child, key=fingerprint([key, child.key])) for child in children]

@@ -38,13 +38,18 @@ class Record:
     artifacts: tuple[Path, ...] = ()
     model: Path | None = None
     experiment: str = "innsight"
+    # Where the files are still in memory, if anywhere: a concurrent run may replace them on disk.
+    results: Results | None = field(default=None, compare=False, repr=False)
 
 
 def parameters(config: Config) -> dict[str, str]:
     """Return the settings under the keys that set them on the command line."""
-    settings = flattened(config.values(*SETTINGS))
-    words = {key.removesuffix(".name"): as_word(value) for key, value in settings}
-    return {"dataset": config.dataset.name, **words}
+    return setting_words(config.dataset.name, config.values(*SETTINGS))
+
+
+def setting_words(dataset: str, values: dict[str, Any]) -> dict[str, str]:
+    words = {key.removesuffix(".name"): as_word(value) for key, value in flattened(values)}
+    return {"dataset": dataset, **words}
 
 
 def origin_tags(about: dict[str, Any]) -> dict[str, str]:
@@ -114,4 +119,5 @@ def study_record(config: Config, results: Results, folder: Path) -> Record:
         scores_record(parameters(config), results["metrics/scores.json"], decided),
         artifacts=tuple(folder.resolve() / name for name in ARTIFACTS if name in results),
         model=folder.resolve() / MODEL,
+        results=results,
     )

@@ -1,45 +1,127 @@
-"""Where runs go, and a look into a local store that costs no import of MLflow."""
+"""Where runs go, and what can be learnt of a store without the cost of importing MLflow."""
 
 import os
+import re
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
-from urllib.parse import quote, unquote
+from urllib.parse import quote, unquote, urlsplit
 
 from innsight.entry import workspace
 from innsight.entry.tracking.record import KEY_TAG
 
-SQLITE = "sqlite:///"
+SQLITE, SERVERS = "sqlite:///", ("http://", "https://")
+ARTIFACTS = "mlartifacts"  # the folder beside a local store that holds its runs' files
+SECRETS = ("MLFLOW_TRACKING_PASSWORD", "MLFLOW_TRACKING_TOKEN", "AWS_SECRET_ACCESS_KEY")
+ANSWER_WITHIN = 5  # seconds
+# MLflow writes absolute addresses into these columns.
+ADDRESSES = (
+    ("experiments", "artifact_location"),
+    ("runs", "artifact_uri"),
+    ("logged_models", "artifact_location"),
+    ("model_versions", "source"),
+    ("model_versions", "storage_location"),
+)
 
 
 def tracking_uri() -> str:
     """Return MLFLOW_TRACKING_URI, or the workspace's own SQLite store."""
     uri = os.environ.get("MLFLOW_TRACKING_URI") or f"{SQLITE}mlflow.db"
-    if not uri.startswith(SQLITE):
-        return uri
-    return sqlite_uri(workspace.main_root() / unquote(uri.removeprefix(SQLITE)))
+    path = local_file(uri)
+    return sqlite_uri(workspace.main_root() / path) if path else uri
 
 
 def sqlite_uri(path: Path) -> str:
-    return f"{SQLITE}{path}"
+    return f"{SQLITE}{quote(str(path))}"
 
 
 def local_file(uri: str) -> Path | None:
     """Return the database file behind a SQLite address."""
-    return Path(uri.removeprefix(SQLITE)) if uri.startswith(SQLITE) else None
+    return Path(unquote(uri.removeprefix(SQLITE))) if uri.startswith(SQLITE) else None
+
+
+def shown(uri: str) -> str:
+    """Return the store's address for a message: without its user, password or query."""
+    return str(local_file(uri) or re.sub("(^|(?<=://))(?!.*://).*@", "", uri).partition("?")[0])
+
+
+def redacted(text: str, uri: str) -> str:
+    """Return `text` without the credentials that `uri` or the environment holds."""
+    login = "" if local_file(uri) else uri.split("://", 1)[-1].rpartition("@")[0]
+    password = login.split(":", 1)[-1]
+    queried = re.findall(r"[?&](?:password|pwd|token)=([^&]+)", uri, re.IGNORECASE)
+    for secret in filter(None, (login, password, *queried, *map(os.environ.get, SECRETS))):
+        for spelling in (secret, unquote(secret), quote(secret, safe="")):
+            text = text.replace(spelling, "***")
+    return text
+
+
+def unreachable(uri: str) -> str | None:
+    """Return why a server or database is out of reach. MLflow takes minutes to give up on one."""
+    if uri.startswith(SERVERS):
+        import requests
+
+        try:
+            reply = requests.get(f"{uri.rstrip('/')}/health", timeout=ANSWER_WITHIN)
+        except requests.exceptions.SSLError:
+            return None  # it answers, and MLflow's own settings decide which certificates hold
+        except requests.Timeout:
+            return f"no answer in {ANSWER_WITHIN} seconds"
+        except requests.ConnectionError:
+            return "no connection"
+        except ValueError:
+            return "not a valid address; percent-encode any / ? # in a password"
+        return f"status {reply.status_code}" if reply.status_code in (502, 503, 504) else None
+    if re.match(r"(postgresql|mysql|mssql)\b", uri):
+        import sqlalchemy
+
+        try:
+            wait = "timeout" if uri.startswith("mssql") else "connect_timeout"
+            sqlalchemy.create_engine(uri, connect_args={wait: ANSWER_WITHIN}).connect().close()
+        except Exception as error:  # each driver has its own
+            return redacted(str(error), uri).partition("\n")[0]
+    return None
+
+
+def _opened(path: Path) -> closing[sqlite3.Connection]:
+    return closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=rw", uri=True))
+
+
+def follow_move(path: Path) -> None:
+    """Point a local store at the files beside it, if the two were moved or copied together."""
+    here = (path.parent / ARTIFACTS).as_uri()
+    with suppress(sqlite3.Error), _opened(path) as store, store:  # MLflow reports a bad store
+        for (old,) in store.execute("select artifact_location from experiments").fetchall():
+            if old == here or not re.fullmatch(f"file:.*/{ARTIFACTS}", old or ""):
+                continue
+            if (path.parent / ARTIFACTS).is_dir() or not _folder(old).is_dir():
+                for table, column in ADDRESSES:
+                    store.execute(
+                        f"update {table} set {column} = :here || substr({column}, :size + 1) "
+                        f"where substr({column} || '/', 1, :size + 1) = :old || '/'",
+                        {"here": here, "old": old, "size": len(old)},
+                    )
+
+
+def _folder(address: str) -> Path:
+    return Path(unquote(urlsplit(address).path))
+
+
+def files_lost(uri: str, address: str) -> bool:
+    """Return whether a local store has lost the folder at `address`."""
+    return bool(local_file(uri)) and address.startswith("file:") and not _folder(address).is_dir()
 
 
 def holds_locally(uri: str, key: str) -> bool:
-    """Return whether a local store has a finished run with this key. False leaves it to MLflow."""
+    """Return whether a local store has this run, finished and with its files."""
     path = local_file(uri)
     if path is None:
         return False
+    follow_move(path)
     query = (
         "select artifact_uri from runs join tags using (run_uuid) where key = ? and value = ? "
         "and status = 'FINISHED' and lifecycle_stage = 'active'"
     )
-    try:
-        with closing(sqlite3.connect(f"file:{quote(str(path))}?mode=ro", uri=True)) as store:
-            return store.execute(query, (KEY_TAG, key)).fetchone() is not None
-    except sqlite3.Error:
-        return False
+    with suppress(sqlite3.Error), _opened(path) as store:
+        return any(not files_lost(uri, row[0]) for row in store.execute(query, (KEY_TAG, key)))
+    return False

@@ -1,0 +1,131 @@
+"""A comparison as Markdown, for a pull request."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from innsight.entry.compare.pairing import Paired
+from innsight.entry.compare.sides import Side
+from innsight.entry.composing import as_word
+
+NAMES = {"roc_auc": "ROC AUC", "pr_auc": "PR AUC", "log_loss": "Log loss", "brier": "Brier score"}
+HIGHER_IS_BETTER = ("roc_auc", "pr_auc")
+ABSENT = "-"
+
+
+def quoted(value: Any) -> str:
+    """Return users' text as a code span, in which no markup, link or mention takes effect."""
+    text = " ".join(as_word(value).split()).replace("|", r"\|")
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence} {text} {fence}" if "`" in text or not text else f"`{text}`"
+
+
+def _table(header: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
+    names = list(header)
+    return "\n".join(f"| {' | '.join(row)} |" for row in (names, ["---"] * len(names), *rows))
+
+
+def reading(score: str, change: Mapping[str, float]) -> str:
+    if change["low"] == change["high"] == 0:
+        return "same"
+    if not (change["low"] > 0 or change["high"] < 0):
+        return "within noise"
+    return "B is better" if (change["low"] > 0) == (score in HIGHER_IS_BETTER) else "B is worse"
+
+
+def _verdict(found: Paired) -> str:
+    if found.obstacles:
+        return f"**Not comparable:** {', and '.join(found.obstacles)}."
+    return "**Comparable:** the same test rows and the same boundary."
+
+
+def _warnings(letter: str, side: Side) -> Iterator[str]:
+    about = side.scores["about"]
+    if about["leaky"]:
+        yield f"**{letter} is leaky:** {quoted(', and '.join(about['leaks']))}."
+    if side.stale:
+        yield (
+            f"**{letter} is out of date:** its params.yaml was changed after its results were "
+            "made. Run `dvc repro` there and commit dvc.lock."
+        )
+
+
+def _differing(a: Mapping[str, Any], b: Mapping[str, Any], prefix: str = "") -> Iterator[list[str]]:
+    """Yield the keys that differ. Where a choice differs, its own settings go without saying."""
+    chosen = tuple(f"{key}." for key in a if key in b and a[key] != b[key])
+    for key in dict.fromkeys([*a, *b]):
+        if a.get(key) != b.get(key) and not key.startswith(chosen):
+            yield [quoted(prefix + key), *(quoted(s[key]) if key in s else ABSENT for s in (a, b))]
+
+
+def _changes(a: Side, b: Side) -> str:
+    rows = list(_differing(a.settings, b.settings)) if a.settings and b.settings else []
+    if a.description and b.description and a.description["name"] == b.description["name"]:
+        rows += _differing(a.description, b.description, "dataset.")
+    digests = [side.scores["about"]["digest"] for side in (a, b)]
+    if digests[0] != digests[1]:
+        rows.append(["Table's SHA-256", *(quoted(digest[:12]) for digest in digests)])
+    used_a, used_b = a.scores["features"], b.scores["features"]
+    if set(used_a) != set(used_b):
+        only = [[n for n in x if n not in z] for x, z in ((used_a, used_b), (used_b, used_a))]
+        rows.append(["Columns only here", *(", ".join(map(quoted, n)) or ABSENT for n in only)])
+    parts = [_table(["", "A", "B"], rows)] if rows else []
+    if a.code and b.code:
+        if edited := [stage for stage, code in b.code.items() if a.code.get(stage) != code]:
+            parts.append(f"The code of these stages changed: {', '.join(map(quoted, edited))}.")
+    elif a.commit and b.commit and a.commit != b.commit:
+        parts.append(f"They come from commits {quoted(a.commit[:10])} and {quoted(b.commit[:10])}.")
+    if not (a.settings and b.settings):
+        parts.append("The settings of results that were made elsewhere are not known.")
+    return "\n\n".join(parts) or "No setting, column or table differs."
+
+
+def _differences(found: Paired) -> str:
+    rows = (
+        [
+            NAMES[score],
+            f"{old:.4f}",
+            f"{new:.4f}",
+            f"{change['value']:+.4f}",
+            f"{change['low']:+.4f} to {change['high']:+.4f}",
+            "not like for like" if found.obstacles else reading(score, change),
+        ]
+        for score, (old, new, change) in found.scores.items()
+    )
+    return (
+        _table(["Score", "A", "B", "B - A", "95% interval", "Reading"], rows)
+        + f"\n\nOn the {found.rows:,} test rows of both. Intervals come from resampling "
+        f"{found.clusters:,} whole days of arrival, or groups of twins where there are no dates."
+    )
+
+
+def _own(a: Side, b: Side) -> str:
+    def facts(side: Side) -> dict[str, str]:
+        scores, threshold = side.scores, side.threshold
+        return {
+            "Dataset": quoted(scores["about"]["dataset"]),
+            "Test rows": f"{scores['rows']['test']:,}",
+            "Validation ROC AUC": f"{scores['validation']['roc_auc']:.4f}",
+            "Test ROC AUC": f"{scores['test']['roc_auc']:.4f}",
+            "Test log loss": f"{scores['test']['log_loss']:.4f}",
+            "Threshold": f"{threshold['threshold']:.2f}",
+            "Cost a booking, at its own costs": f"{threshold['test']['cost']['chosen']:.2f}",
+        }
+
+    return _table(["", "A", "B"], zip(facts(a), facts(a).values(), facts(b).values(), strict=True))
+
+
+def comparison(a: Side, b: Side, found: Paired) -> str:
+    parts = [
+        f"## {quoted(a.name)} (A) and {quoted(b.name)} (B)",
+        _verdict(found),
+        *_warnings("A", a),
+        *_warnings("B", b),
+        "### What changed",
+        _changes(a, b),
+        *(["### Paired differences", _differences(found)] if found.scores else []),
+        "### Each on its own rows",
+        _own(a, b),
+        "Choose between settings by validation scores: choosing by test scores flatters them.",
+    ]
+    return "\n\n".join(parts)

@@ -1,0 +1,62 @@
+"""Whether two studies can be compared, and their differences on the test rows that they share."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from innsight.entry.compare.sides import Side
+from innsight.study.bootstrap import SCORES, Bootstrap
+
+RESAMPLES = 1000
+FEWEST_SHARED = 100
+
+
+@dataclass(frozen=True)
+class Paired:
+    obstacles: list[str]  # why the two are not comparable; empty if they are
+    rows: int  # the shared test rows behind `scores`
+    clusters: int
+    scores: dict[str, tuple[float, float, dict[str, float]]]  # A's, B's, and B less A
+
+
+def _tested(side: Side) -> pd.DataFrame:
+    test = side.predictions[side.predictions["part"] == "test"]
+    return test.set_index("row").sort_index()
+
+
+def paired(a: Side, b: Side) -> Paired:
+    """Compare the two on the same resamples of whole days, or of twins where there are no dates.
+
+    Rows are known by their place in the file. So two files are paired only where every test row
+    has the same place, outcome and day in both.
+    """
+    first, second = _tested(a), _tested(b)
+    about_a, about_b = a.scores["about"], b.scores["about"]
+    shared = first.index.intersection(second.index)
+    obstacles = []
+    same_rows = len(shared) == len(first) == len(second)
+    x, z = first.loc[shared], second.loc[shared]
+    if about_a["digest"] != about_b["digest"] and not (
+        same_rows and x[["y", "cluster"]].equals(z[["y", "cluster"]])
+    ):
+        obstacles.append("they were tested on different tables")
+        shared = shared[:0]
+    elif not x["y"].equals(z["y"]):
+        obstacles.append("they count different bookings as cancelled")
+        shared = shared[:0]
+    elif not same_rows:
+        obstacles.append(
+            f"their test rows differ ({len(first):,} and {len(second):,}, {len(shared):,} in both)"
+        )
+    if about_a["boundary"] != about_b["boundary"]:
+        obstacles.append(
+            f"their boundaries differ ({about_a['boundary']} and {about_b['boundary']})"
+        )
+    elif about_a["leaky"] != about_b["leaky"]:
+        obstacles.append(f"only {'A' if about_a['leaky'] else 'B'} is leaky")
+    if not len(shared) or x["y"].nunique() < 2 or (not same_rows and len(shared) < FEWEST_SHARED):
+        return Paired(obstacles, 0, 0, {})
+    bootstrap, y = Bootstrap(x["cluster"].to_numpy(), RESAMPLES), x["y"].to_numpy()
+    old, new = (bootstrap.scores(y, rows["p"].to_numpy()) for rows in (x, z))
+    scores = {n: (old[n].value, new[n].value, (new[n] - old[n]).summary()) for n in SCORES}
+    return Paired(obstacles, len(shared), bootstrap.size, scores)

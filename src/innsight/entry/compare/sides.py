@@ -1,0 +1,127 @@
+"""A study as a git revision, a DVC experiment, an MLflow run or a folder holds it."""
+
+import logging
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from innsight.entry import workspace
+from innsight.entry.composing import flattened
+from innsight.entry.results import parsed
+from innsight.entry.tracking import journal
+from innsight.entry.tracking.record import SETTINGS, setting_words
+from innsight.entry.tracking.registry import downloaded, reading
+from innsight.errors import UserError
+
+FILES = ("metrics/scores.json", "metrics/threshold.json", "data/predictions.parquet")
+STAGE_SETTINGS = "data/settings"
+
+
+@dataclass(frozen=True)
+class Side:
+    name: str
+    scores: dict[str, Any]
+    threshold: dict[str, Any]
+    predictions: Any
+    settings: dict[str, str] | None  # as they are typed; None where they are not known
+    description: dict[str, Any] = field(default_factory=dict)  # by dotted key; only in a revision
+    code: dict[str, str] = field(default_factory=dict)  # each stage's hash; only in a revision
+    commit: str | None = None
+    stale: bool = False  # params.yaml was changed and the pipeline not run
+
+
+def side(name: str) -> Side:
+    """Return the study that `name` stands for: a revision before a folder of the same name."""
+    if run := re.fullmatch(r"(?:runs:/)?([0-9a-f]{32})(?:/model)?", name):
+        return _run(name, run[1])
+    folder = workspace.root() if name == "workspace" else Path(name)
+    if name != "workspace" and (found := _revision(name)):
+        return found
+    if (folder / FILES[0]).is_file():
+        return _folder(name, folder)
+    raise UserError(
+        f"{name} is no git revision, DVC experiment, MLflow run id or folder of results. "
+        "`git log`, `dvc exp list` and `innsight ui` list them; `workspace` is the results here."
+    )
+
+
+def _files(name: str, read: Callable[[str], bytes]) -> list[Any]:
+    return [parsed(read(file), f"{name}: {file}") for file in FILES]
+
+
+def _typed(values: dict[str, Any]) -> dict[str, str]:
+    return setting_words(values["dataset"]["name"], {k: values[k] for k in SETTINGS if k in values})
+
+
+def _run(name: str, run_id: str) -> Side:
+    with reading() as client:
+        run = client.get_run(run_id)
+        held = {file.path for file in client.list_artifacts(run_id)}
+        if not held.issuperset(Path(file).name for file in FILES):
+            raise UserError(
+                f"Run {run_id} ({run.info.run_name}) holds no predictions of cancellations. "
+                "Choose a study or a sweep's cell."
+            )
+        scores, threshold, predictions = _files(
+            name, lambda file: downloaded(run.info.artifact_uri, Path(file).name)
+        )
+    label, commit = f"{run.info.run_name} ({run_id[:8]})", run.data.tags.get("git_commit")
+    return Side(label, scores, threshold, predictions, dict(run.data.params), commit=commit)
+
+
+def _folder(name: str, folder: Path) -> Side:
+    scores, threshold, predictions = _files(name, lambda file: (folder / file).read_bytes())
+    record = journal.study_in(folder)
+    return Side(name, scores, threshold, predictions, record and record.params)
+
+
+def _revision(name: str) -> Side | None:
+    """Return the study of a commit or experiment, from DVC's cache or else its remote."""
+    root = workspace.root()
+    if not (root / ".dvc").is_dir():
+        return None
+    from dvc.api import DVCFileSystem
+    from dvc.exceptions import DvcException
+    from dvc.repo import Repo
+    from dvc.scm import RevError, SCMError, resolve_rev
+
+    logging.getLogger("dvc").setLevel(logging.CRITICAL)
+    try:
+        with Repo(str(root)) as repo:
+            commit = resolve_rev(repo.scm, name)
+    except (RevError, SCMError, DvcException):
+        return None
+    files = DVCFileSystem(str(root), rev=commit)
+
+    def read(file: str) -> bytes:
+        try:
+            return bytes(files.cat_file(f"/{file}"))
+        except Exception as error:  # each kind of remote has its own, and may quote credentials
+            raise UserError(
+                f"{name}: {file} is not at hand ({type(error).__name__}). Whoever made that commit "
+                "should run `dvc repro`, commit dvc.lock and `dvc push`; `dvc fetch` tests the "
+                "remote from here."
+            ) from None
+
+    lock = yaml.safe_load(read("dvc.lock"))["stages"]
+    ran_with = lock.get("configure", {}).get("params", {}).get("params.yaml")
+    scores, threshold, predictions = _files(name, read)
+    stages = {
+        Path(file).stem: parsed(read(file.lstrip("/")), f"{name}: {file}")
+        for file in files.glob(f"/{STAGE_SETTINGS}/*.json")
+    }
+    return Side(
+        name,
+        scores,
+        threshold,
+        predictions,
+        _typed(stages["track"]),
+        dict(flattened(stages["track"]["dataset"])),
+        {stage: values["code"] for stage, values in stages.items()},
+        commit,
+        stale=ran_with != yaml.safe_load(read("params.yaml")),
+    )

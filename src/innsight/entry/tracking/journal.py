@@ -1,0 +1,125 @@
+"""The workspace's own copy of every run, from which any MLflow store can be filled.
+
+A run is written here before MLflow hears of it. So it outlives a server that is down, a deleted
+store, and the later run that replaces metrics/.
+"""
+
+import json
+import shutil
+import time
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from innsight.entry import workspace
+from innsight.entry.results import FORMAT, Results
+from innsight.entry.staging import staging
+from innsight.entry.tracking.record import Record
+from innsight.entry.tracking.store import local_file
+
+HOME, ENTRY = ".innsight", "run.json"
+PLAIN = ("key", "name", "params", "metrics", "tags", "experiment")
+
+
+@dataclass(frozen=True)
+class Entry:
+    record: Record  # with the journal's copies of its files
+    parent: str | None  # the parent run's key
+    made: int  # milliseconds since 1970
+
+
+def home() -> Path:
+    """Return the journal's folder, which keeps itself out of git."""
+    folder = workspace.main_root() / HOME
+    if not (folder / "unsent").is_dir():
+        folder.mkdir(exist_ok=True)
+        (folder / ".gitignore").write_text("*\n")
+        (folder / "unsent").mkdir(exist_ok=True)
+    return folder
+
+
+def _runs() -> Path:
+    return workspace.main_root() / HOME / "runs"
+
+
+def _copy(record: Record, path: Path, to: Path) -> None:
+    """Copy a file of the record. One still in memory comes from there, since a concurrent run may
+    have replaced the file already."""
+    to.parent.mkdir(exist_ok=True)
+    held = record.results or Results()
+    if name := next((name for name in held.unsaved if path.as_posix().endswith(f"/{name}")), None):
+        held.write(name, to)
+    else:
+        shutil.copyfile(path, to)
+
+
+def keep(record: Record, parent: Record | None = None) -> None:
+    """Add the run, its files and its parent to the journal, unless they are there."""
+    if parent:
+        keep(parent)
+    folder = _runs() / record.key
+    if folder.is_dir():
+        return
+    with staging(home() / "runs", "run") as aside:
+        for path in record.artifacts:
+            _copy(record, path, aside / "artifacts" / path.name)
+        if record.model:
+            _copy(record, record.model, aside / "model" / "model.skops")
+        values = {name: getattr(record, name) for name in PLAIN} | {
+            "about": {"format": FORMAT},
+            "parent": parent and parent.key,
+            "made": time.time_ns() // 1_000_000,
+        }
+        (aside / ENTRY).write_text(json.dumps(values), "utf-8")
+        if not folder.is_dir():
+            aside.rename(folder)
+
+
+def entry(key: str) -> Entry:
+    folder = _runs() / key
+    values = Results(folder)[ENTRY]
+    record = replace(
+        Record(**{name: values[name] for name in PLAIN}),
+        artifacts=tuple(sorted(folder.glob("artifacts/*"))),
+        model=next(folder.glob("model/*"), None),
+    )
+    return Entry(record, values["parent"], values["made"])
+
+
+def keys() -> list[str]:
+    """Return the key of every run, oldest first."""
+    files = sorted(_runs().glob(f"[!.]*/{ENTRY}"), key=lambda file: file.stat().st_mtime_ns)
+    return [file.parent.name for file in files]
+
+
+def study_in(folder: Path) -> Record | None:
+    """Return the latest run whose scores and threshold are those under `folder`."""
+    for key in reversed(keys()):
+        with suppress(FileNotFoundError):
+            if all(
+                (_runs() / key / "artifacts" / name).read_bytes()
+                == (folder / "metrics" / name).read_bytes()
+                for name in ("scores.json", "threshold.json")
+            ):
+                return entry(key).record
+    return None
+
+
+def mark_unsent(key: str, uri: str) -> None:
+    (home() / "unsent" / f"{key}.{'local' if local_file(uri) else 'shared'}").touch()
+
+
+def _marks(uri: str, key: str = "*") -> list[Path]:
+    """A run that waits for a server goes on waiting while the local store is in use."""
+    kind = "local" if local_file(uri) else "*"
+    return list((workspace.main_root() / HOME / "unsent").glob(f"{key}.{kind}"))
+
+
+def mark_sent(key: str, uri: str) -> None:
+    for mark in _marks(uri, key):
+        mark.unlink(missing_ok=True)
+
+
+def unsent(uri: str) -> list[str]:
+    """Return the keys of the runs that wait for this store."""
+    return sorted({mark.stem for mark in _marks(uri) if (_runs() / mark.stem).is_dir()})

@@ -1,0 +1,93 @@
+"""Models in MLflow: finding a run's, registering it under an alias, and fetching it back."""
+
+import re
+from contextlib import AbstractContextManager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from innsight.entry.tracking.sending import require_reachable
+from innsight.entry.tracking.store import local_file, shown, tracking_uri
+from innsight.errors import UserError
+
+ARCHIVE = "data/model.skops"  # inside a logged model
+FORMS = "models:/NAME@ALIAS, models:/NAME/VERSION or runs:/RUN_ID/model"
+
+
+def reading() -> AbstractContextManager[Any]:
+    """Return a client of the store, to enter. Reading never makes a new local store."""
+    uri = tracking_uri()
+    if (path := local_file(uri)) and not path.exists():
+        raise UserError(
+            f"{shown(uri)} does not exist. Set MLFLOW_TRACKING_URI to the store that you mean, or "
+            "rebuild this one with `innsight publish`."
+        )
+    require_reachable(uri)
+    from innsight.entry.tracking.client import talking_to
+
+    return talking_to(uri)
+
+
+def downloaded(folder: str, name: str) -> bytes:
+    """Return the file `name` of the artifact folder at this address."""
+    from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
+
+    with TemporaryDirectory() as scratch:
+        files = get_artifact_repository(folder, tracking_uri=tracking_uri())
+        return Path(files.download_artifacts(name, scratch)).read_bytes()
+
+
+def _source(client: Any, address: str) -> tuple[str, str | None]:
+    """Return the artifact folder of the model at `address`, and the id of its run."""
+    if run := re.fullmatch(r"runs:/(\w+)(/model)?/?", address):
+        logged = client.get_run(run[1]).outputs.model_outputs
+        if not logged:
+            raise UserError(f"{address}: that run has no model. A study or a sweep's cell has one.")
+        address = f"models:/{logged[0].model_id}"
+    if direct := re.fullmatch(r"models:/(m-\w+)", address):
+        model = client.get_logged_model(direct[1])
+        return model.artifact_location, model.source_run_id
+    if aliased := re.fullmatch(r"models:/([^/@]+)@(.+)", address):
+        version = client.get_model_version_by_alias(*aliased.groups())
+    elif numbered := re.fullmatch(r"models:/([^/@]+)/(\d+)", address):
+        version = client.get_model_version(*numbered.groups())
+    else:
+        raise UserError(f"{address} is not the address of a model. Write {FORMS}.")
+    return client.get_model_version_download_uri(version.name, version.version), version.run_id
+
+
+def fetched(address: str) -> bytes:
+    """Return the archive of the model at a models:/ or runs:/ address. No code is fetched."""
+    with reading() as client:
+        return downloaded(_source(client, address)[0], ARCHIVE)
+
+
+def registered(address: str, name: str, alias: str) -> tuple[str, str | None]:
+    """Make the model at `address` a version of `name` unless it is one, and move `alias` to it.
+
+    Return the version, and the one that had the alias. A leaky model is refused.
+    """
+    from mlflow.exceptions import MlflowException
+
+    from innsight.entry.model_file import loaded_model
+
+    with reading() as client:
+        folder, run_id = _source(client, address)
+        about = loaded_model(downloaded(folder, ARCHIVE), address).about
+        if about["leaky"]:
+            raise UserError(
+                f"{address} is leaky: {', and '.join(about['leaks'])}. It would do worse on new "
+                "bookings than its scores say, so it is not registered. Train with "
+                "boundary=booking and a split by time."
+            )
+        try:
+            client.create_registered_model(name)
+        except MlflowException as error:
+            if error.error_code != "RESOURCE_ALREADY_EXISTS":
+                raise
+        same = [v for v in client.search_model_versions(f"run_id = '{run_id}'") if v.name == name]
+        tags = {key: about[key] for key in ("dataset", "digest", "boundary", "simulated")}
+        version = same[0] if same else client.create_model_version(name, folder, run_id, tags)
+        before = client.get_registered_model(name).aliases.get(alias)
+        client.set_registered_model_alias(name, alias, version.version)
+        return str(version.version), before and str(before)

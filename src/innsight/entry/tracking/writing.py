@@ -1,0 +1,143 @@
+"""Writing the journal's runs to MLflow, each exactly once.
+
+A run is found by its key. One that a dead writer left unfinished is completed, not made again.
+"""
+
+import json
+import random
+import time
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import mlflow.pyfunc
+from mlflow.entities import Dataset, DatasetInput, LoggedModelOutput, Metric, Param, ViewType
+from mlflow.exceptions import MlflowException
+from mlflow.models import Model
+
+from innsight.entry.tracking import journal
+from innsight.entry.tracking.client import connected, talking_to, turn
+from innsight.entry.tracking.journal import Entry
+from innsight.entry.tracking.record import KEY_TAG
+from innsight.entry.tracking.store import ARTIFACTS, files_lost, local_file
+
+# innsight itself is not listed: it is on no package index, where its name could be anyone's.
+MODEL_NEEDS = ("lightgbm", "mlflow", "numpy", "pandas", "pydantic", "scikit-learn", "skops")
+MODEL_TAGS = ("dataset", "leaky", "simulated")
+
+
+class Writer:
+    """Writes to one store. `written` lists the keys of the runs that the store lacked."""
+
+    def __init__(self, uri: str) -> None:
+        self.uri = uri
+        self.written: list[str] = []
+        self.experiments: dict[str, str] = {}
+        self.parents: dict[str, str | None] = {}
+
+    def run_id(self, key: str, revive: bool = True) -> str | None:
+        """Return the id of the journal's run `key`, written now unless the store has it whole.
+
+        Without `revive`, a run that somebody deleted in MLflow stays deleted, and has no id.
+        """
+        entry = journal.entry(key)
+        if entry.parent and entry.parent not in self.parents:
+            self.parents[entry.parent] = self.run_id(entry.parent, revive)
+        with talking_to(self.uri) as client, turn(self.uri):
+            runs = self._runs(entry, ViewType.ACTIVE_ONLY)
+            if not runs and not revive:
+                deleted = self._runs(entry, ViewType.DELETED_ONLY)
+                if any(run.info.status == "FINISHED" for run in deleted):
+                    return None
+            run = runs[0] if runs else self._created(entry)
+            lost = entry.record.artifacts and files_lost(self.uri, run.info.artifact_uri)
+            if run.info.status != "FINISHED" or lost:
+                _fill(client, run, entry, resumed=bool(runs))
+                self.written.append(key)
+        journal.mark_sent(key, self.uri)
+        return str(run.info.run_id)
+
+    def _experiment(self, name: str) -> str:
+        if name not in self.experiments:
+            client, path = connected(self.uri), local_file(self.uri)
+            if client.get_experiment_by_name(name) is None:
+                try:
+                    client.create_experiment(name, path and (path.parent / ARTIFACTS).as_uri())
+                except MlflowException as error:
+                    if error.error_code != "RESOURCE_ALREADY_EXISTS":  # by a colleague, just now
+                        raise
+            found = client.get_experiment_by_name(name)
+            if found.lifecycle_stage != "active":
+                client.restore_experiment(found.experiment_id)
+            self.experiments[name] = found.experiment_id
+        return self.experiments[name]
+
+    def _runs(self, entry: Entry, view: int) -> list[Any]:
+        """Return the runs with the entry's key, finished ones first."""
+        within, query = self._experiment(entry.record.experiment), f"tags.`{KEY_TAG}`"
+        runs = connected(self.uri).search_runs([within], f"{query} = '{entry.record.key}'", view)
+        return sorted(runs, key=lambda run: run.info.status != "FINISHED")
+
+    def _created(self, entry: Entry) -> Any:
+        """Return a new run. No lock spans workspaces, so whoever sees a rival's gives way."""
+        client, record = connected(self.uri), entry.record
+        tags = record.tags | {KEY_TAG: record.key}
+        if parent := self.parents.get(entry.parent or ""):
+            tags["mlflow.parentRunId"] = parent
+        while True:
+            run = client.create_run(
+                self._experiment(record.experiment), entry.made, tags, record.name
+            )
+            client.update_run(run.info.run_id, "KILLED")  # true if this writer dies; not RUNNING
+            if local_file(self.uri) or len(self._runs(entry, ViewType.ACTIVE_ONLY)) == 1:
+                return run
+            client.delete_run(run.info.run_id)
+            time.sleep(random.random())
+            if rivals := self._runs(entry, ViewType.ACTIVE_ONLY):
+                return rivals[0]
+
+
+def _fill(client: Any, run: Any, entry: Entry, resumed: bool) -> None:
+    """Log all that the run holds. Every step can be repeated without logging anything twice."""
+    record, run_id = entry.record, run.info.run_id
+    client.log_batch(
+        run_id,
+        [Metric(name, value, run.info.start_time, 0) for name, value in record.metrics.items()],
+        [Param(name, value) for name, value in record.params.items() if not run.data.params],
+    )
+    if "dataset_digest" in record.tags:
+        name, digest = record.tags["dataset"], record.tags["dataset_digest"]
+        source = json.dumps({"uri": name})
+        client.log_inputs(run_id, [DatasetInput(Dataset(name, digest[:12], "local", source))])
+    if record.artifacts:
+        client.log_artifacts(run_id, str(record.artifacts[0].parent))
+    if record.model:
+        origin = {name: record.tags[name] for name in MODEL_TAGS if name in record.tags}
+        _log_model(client, run, record.model, origin, resumed)
+    client.set_terminated(run_id, end_time=run.info.start_time)
+
+
+@cache
+def _requirements() -> list[str]:
+    return [f"{name}=={version(name)}" for name in MODEL_NEEDS]
+
+
+def _log_model(client: Any, run: Any, archive: Path, origin: dict[str, str], resumed: bool) -> None:
+    run_id, experiment = run.info.run_id, run.info.experiment_id
+    begun = resumed and client.search_logged_models([experiment], f"source_run_id = '{run_id}'")
+    model = begun[0] if begun else client.create_logged_model(experiment, "model", run_id, origin)
+    with TemporaryDirectory() as scratch:
+        folder = Path(scratch, "model")
+        mlflow.pyfunc.save_model(
+            folder,
+            loader_module="innsight.entry.tracking.pyfunc",
+            data_path=str(archive),
+            pip_requirements=_requirements(),
+            mlflow_model=Model(run_id=run_id, model_id=model.model_id, metadata=origin),
+        )
+        client.log_model_artifacts(model.model_id, str(folder))
+    client.finalize_logged_model(model.model_id, "READY")
+    if not (resumed and client.get_run(run_id).outputs.model_outputs):
+        client.log_outputs(run_id, [LoggedModelOutput(model.model_id, 0)])
