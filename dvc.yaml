@@ -192,6 +192,7 @@ stages:
       - data/settings/track.json
       - metrics/scores.json
       - metrics/threshold.json
+      - metrics/ablation.json
       - metrics/report.html
     metrics:
       - metrics/summary.json: {cache: false, persist: true}

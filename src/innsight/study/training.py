@@ -69,13 +69,14 @@ def trained(
     training: Training,
     cores: int = 1,
 ) -> Trained:
-    """Return the model and its predictions: `row`, `part`, `y`, `p`, `fold`, and for test rows
-    the baselines `p_constant` and `p_column`.
+    """Return the model and its predictions: `row`, `part`, `y`, `p`, `fold`, `cluster` (the
+    unit to resample), and for test rows the baselines `p_constant` and `p_column`.
 
     Validation rows are predicted by a model of the `fit` rows alone. They choose the calibration
     and, later, the threshold; no test row's outcome has any effect.
     """
     y, first = bookings[schema.OUTCOME].to_numpy(), folds[0]
+    numbers, cluster = bookings[schema.ROW].to_numpy(), clusters(bookings)
     facts: dict[str, Any] = {"best_column": label(first.best_column)}
     half_life = training.half_life if split.in_time else None
     if training.trials:
@@ -97,16 +98,13 @@ def trained(
     scores = early.uncalibrated(first.codes.take(held))
     method: str = training.calibration
     if method == "auto":
-        method, facts["calibration_losses"] = calibration.chosen(
-            scores, y[held], clusters(bookings)[held]
-        )
+        method, facts["calibration_losses"] = calibration.chosen(scores, y[held], cluster[held])
     repair = calibration.fitted(method, scores, y[held])
     facts["calibration"] = repair.method
 
     def table(rows: np.ndarray, part: str, fold: int, **columns: Any) -> pd.DataFrame:
-        numbers = bookings[schema.ROW].to_numpy()[rows]
-        outcomes = y[rows].astype("int8")
-        return pd.DataFrame({"row": numbers, "part": part, "y": outcomes, **columns, "fold": fold})
+        known = {"row": numbers[rows], "part": part, "y": y[rows].astype("int8")}
+        return pd.DataFrame({**known, **columns, "fold": fold, "cluster": cluster[rows]})
 
     tables = [table(held, "validation", 0, p=repair(scores))]
     for number, (fold, model) in enumerate(zip(folds, models, strict=True)):
