@@ -10,6 +10,8 @@ from innsight.entry.config import out_folder
 from innsight.entry.results import Results
 from innsight.errors import UserError
 
+REVIEW = "metrics/review.json"
+
 
 def arguments(parser: ArgumentParser) -> None:
     parser.usage = "innsight review SAVED [SAVED ...] LATER [--model MODEL] [out=FOLDER]"
@@ -37,8 +39,8 @@ def run(args: Namespace) -> None:
     from innsight.entry.desk.export import read_export
     from innsight.entry.desk.model import model_in_use
     from innsight.entry.desk.saved import read_saved, reviewed_bookings, reviewed_nights
+    from innsight.entry.desk.verdict import review_section
     from innsight.entry.figures.review import review_figure
-    from innsight.entry.report.sections.review import REVIEW, section
     from innsight.entry.report.terminal import section_text
     from innsight.study.hindsight import nightly_review, verdict
     from innsight.table.file_names import naming
@@ -60,5 +62,5 @@ def run(args: Namespace) -> None:
     results[REVIEW] = found
     results["metrics/review.png"] = review_figure(results[REVIEW], nights)
     results.save(folder)
-    print(*later.notes, section_text(section(results)), sep="\n")
+    print(*later.notes, section_text(review_section(results[REVIEW])), sep="\n")
     print(f"Wrote {os.path.relpath(folder / REVIEW)} and review.png.")

@@ -7,7 +7,6 @@ from pathlib import Path
 import pandas as pd
 
 from innsight.entry.desk.model import ModelInUse
-from innsight.errors import UserError
 from innsight.study.blocks import BLOCK, ORDER, PARTY
 from innsight.study.novelty import Profile, profile
 from innsight.table import schema
@@ -37,8 +36,6 @@ def read_export(path: Path, description: Description, needed: Iterable[str]) -> 
     OUTCOME is NaN where the file has no outcome column.
     """
     raw = read_table(path, description.read)
-    if raw.empty:
-        raise UserError(f"{path}: has no bookings under its header.")
     read = scorable(raw, description, needed, str(path))
     bookings, rows = read.bookings, read.bookings[schema.ROW].to_numpy()
     with naming(str(path)):

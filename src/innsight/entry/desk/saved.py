@@ -122,7 +122,7 @@ def reviewed_bookings(
         rows, twins = rows[kept], twins[kept]
     cluster = day_number(rows[schema.ARRIVAL]) if dated else twins
     y, p = rows[schema.OUTCOME].to_numpy(), rows["@p"].to_numpy()
-    return {"counts": counts, **booking_review(y, p, cluster, expected, absent)}
+    return {"counts": counts, "dated": dated, **booking_review(y, p, cluster, expected, absent)}
 
 
 def reviewed_nights(tables: list[pd.DataFrame], later: Export, model: ModelInUse) -> pd.DataFrame:

@@ -1,13 +1,10 @@
-"""Saved predictions and forecasts, as they turned out."""
+"""What `review` prints. It is of a later table than the study's, so the report leaves it out."""
 
 from typing import Any
 
 from innsight.entry.desk.wording import interval, number, verdict_line
-from innsight.entry.report.section import Picture, Section, Table
-from innsight.entry.results import Results
+from innsight.entry.report.section import Section, Table
 
-REVIEW = "metrics/review.json"
-READS = (REVIEW, "metrics/review.png")
 LEFT_OUT = {
     "not_found": "are not in it",
     "undecided": "have no matured outcome yet",
@@ -33,6 +30,8 @@ def _bookings(found: dict[str, Any], later: str) -> list[str | Table]:
         ["Predicted less observed", interval(found["error"], "+.1%")],
     ]
     parts.append(Table(f"On {found['rows']:,} bookings", ["Measure", "Value (95% interval)"], rows))
+    if not found["dated"]:
+        parts.append("Without arrival dates, review cannot tell which rows the model learnt from.")
     if found["absent_cancellations"]:
         parts.append(
             f"{found['absent_cancellations']:,} cancellations of the same dates were never scored, "
@@ -42,11 +41,8 @@ def _bookings(found: dict[str, Any], later: str) -> list[str | Table]:
     return parts
 
 
-def section(results: Results) -> Section | None:
-    if REVIEW not in results:
-        return None
-    found = results[REVIEW]
-    evidence: list[str | Table | Picture] = []
+def review_section(found: dict[str, Any]) -> Section:
+    evidence: list[str | Table] = []
     if found["bookings"]:
         evidence += _bookings(found["bookings"], found["later"])
     if found["nights"]:
@@ -67,6 +63,5 @@ def section(results: Results) -> Section | None:
         evidence.append(
             f"{found['later']} cannot settle {found['nights_not_seen']:,} forecasts yet."
         )
-    evidence.append(Picture(results["metrics/review.png"], "What was predicted and what happened"))
     remedy = " Run the study on the later export (data=PATH)." if found["faults"] else ""
     return Section("In hindsight", [f"{verdict_line(found)}.{remedy}"], evidence)
