@@ -121,10 +121,10 @@ B:
       best threshold for a walk at 150: {measure: [cheapest, {walk: 150}], published: 0.61}
       threshold in theory for a walk at 150: {measure: [break_even, {walk: 150}], published: 0.60}
       cost of never reselling: {measure: [cost, 1], published: 37.04, allow: 0.005}
-      cost at 0.5: {measure: [cost, 0.5], published: 29.91, allow: 0.126}
-      cost at 0.75: {measure: [cost, 0.75], published: 23.77, allow: 0.126}
-      cost at 0.82: {measure: [cost, 0.82], published: 23.31, allow: 0.126}
-      precision at 0.82: {measure: [acting, precision, 0.82], published: 0.975, allow: 0.003}
+      cost at 0.5: {measure: [cost, 0.5], published: 29.91, allow: 0.02}
+      cost at 0.75: {measure: [cost, 0.75], published: 23.77, allow: 0.02}
+      cost at 0.82: {measure: [cost, 0.82], published: 23.31, allow: 0.02}
+      precision at 0.82: {measure: [acting, precision, 0.82], published: 0.975}
       recall at 0.82: {measure: [acting, recall, 0.82], published: 0.401}
       AUC at the city hotel: {measure: [group, hotel, City Hotel, roc_auc, 0.82], published: 0.883}
       AUC at the resort: {measure: [group, hotel, Resort Hotel, roc_auc, 0.82], published: 0.893}
@@ -132,7 +132,7 @@ B:
       domestic guests resold: {measure: [group, domestic, "yes", resold, 0.82], published: 0.362}
       foreign guests walked: {measure: [group, domestic, "no", walked, 0.82], published: 0.0008, allow: 0.0001}
       domestic guests walked: {measure: [group, domestic, "yes", walked, 0.82], published: 0.019}
-      foreign cancellations missed: {measure: [group, domestic, "no", missed, 0.82], published: 0.965, allow: 0.003}
+      foreign cancellations missed: {measure: [group, domestic, "no", missed, 0.82], published: 0.965}
       domestic cancellations missed: {measure: [group, domestic, "yes", missed, 0.82], published: 0.377}
 
   - study: logistic on 60%, without domestic
@@ -141,7 +141,7 @@ B:
     figures:
       foreign guests walked: {measure: [group, domestic, "no", walked, 0.82], published: 0.0011, allow: 0.0001}
       domestic guests walked: {measure: [group, domestic, "yes", walked, 0.82], published: 0.003}
-      cost at 0.82: {measure: [cost, 0.82], published: 23.77, allow: 0.126}
+      cost at 0.82: {measure: [cost, 0.82], published: 23.77, allow: 0.02}
 
   - study: special requests alone
     settings: {<<: *eighty, boundary.timings: [], boundary.add: [total_of_special_requests]}

@@ -105,7 +105,7 @@ def profiles(bookings: pd.DataFrame) -> dict[str, pd.DataFrame]:
     for name, key, labels in (
         ("month", month - month.min(), months),
         ("day of the month", arrival.day - 1, [str(day) for day in range(1, 32)]),
-        ("weekday", arrival.weekday, list(calendar.day_abbr)),
+        ("weekday", arrival.day_of_week, list(calendar.day_abbr)),
     ):
         found[name] = _outcomes_by(bookings, np.asarray(key).astype("int64"), labels)
     if schema.PRICE in bookings and bookings[schema.PRICE].notna().any():

@@ -2,6 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -137,4 +138,4 @@ def run(config: Config, results: Results) -> None:
     }
     found = results["metrics/ablation.json"]
     results["metrics/ablation.csv"] = labelled(_table(found), found["about"])
-    results["metrics/ablation.png"] = ablation_figure(found)
+    results["metrics/ablation.png"] = partial(ablation_figure, found)

@@ -51,7 +51,15 @@ def _method(found: dict[str, Any]) -> list[str]:
             "were tested both with copies and without. The rest of that step comes from testing "
             "a different mix of bookings."
         )
-    return notes + [f"Not applicable, {n}: {why}." for n, why in found["not_applicable"].items()]
+    if cells_of(found, "rung")[-1]["settings"]["split"]["name"] == "as_of":
+        notes.append(
+            "The strict split leaves out test bookings made before the cutoff. Those have the "
+            "longest lead times, so its step reflects a narrower mix too."
+        )
+    by_reason: dict[str, list[str]] = {}
+    for name, why in found["not_applicable"].items():
+        by_reason.setdefault(why, []).append(name)
+    return notes + [f"Not applicable ({'; '.join(n)}): {why}." for why, n in by_reason.items()]
 
 
 def section(results: Results) -> Section | None:

@@ -1,0 +1,79 @@
+"""Whether the ablation finds a planted leak's worth, and how often noise is taken for a gain.
+
+python benchmarks/ablation.py [--tables N] [--rows N] [KEY=VALUE ...]
+"""
+
+import argparse
+
+import numpy as np
+import pandas as pd
+from scipy.special import logit
+from tqdm import tqdm
+
+from innsight.entry.composing import pairs
+from innsight.entry.config import Config, configured
+from innsight.entry.results import Results
+from innsight.entry.steps import ablate
+from innsight.entry.waterfall import ABLATION, cells_of
+from innsight.study.scores import Ranking
+from innsight.table import schema
+from innsight.table.description import Column
+from innsight.table.ingest import ingest
+from innsight.table.simulate import simulate
+
+SHIFT = 0.8  # of the planted column's mean among the cancelled, in standard deviations
+ADDED = {"leak": "number", "normal": "number", "count": "number", "letter": "category"}
+
+
+def trial(config: Config, rows: int, seed: int) -> list[dict[str, object]]:
+    """Return each added column's measured change in AUC, beside its true worth."""
+    simulation, rng = simulate(rows, seed), np.random.default_rng([seed, 1])
+    y, party = simulation.table["is_canceled"].to_numpy(), simulation.party
+    table = simulation.table.assign(
+        leak=rng.normal(size=rows)[party] + SHIFT * y,
+        normal=rng.normal(size=rows)[party],
+        count=rng.poisson(0.8, rows)[party],
+        letter=rng.choice(list("abcdef"), rows)[party],
+    )
+    # The simulator's own late columns count as the outcome's, so that they are not tried.
+    columns = {
+        name: column.model_copy(update={} if column.timing == "booking" else {"timing": "outcome"})
+        for name, column in config.dataset.columns.items()
+    }
+    columns |= {name: Column(kind=kind, timing="lifetime") for name, kind in ADDED.items()}
+    description = config.dataset.model_copy(update={"columns": columns})
+    results = Results()
+    results["data/bookings.parquet"] = bookings = ingest(table, description).bookings
+    results["metrics/ingest.json"] = {"rows": {"read": rows}}
+    ablate.run(config.model_copy(update={"dataset": description}), results)
+
+    # What the leak adds to a model that knows each party's true probability.
+    test = (bookings[schema.ARRIVAL].dt.date >= description.test_from) & ~table.duplicated()
+    odds = logit(simulation.probability)
+    before, after = (
+        Ranking(y[test], s[test]).roc_auc() for s in (odds, odds + SHIFT * table["leak"])
+    )
+    return [
+        {"column": cell["subject"], "truth": (after - before) * (cell["subject"] == "leak")}
+        | cell["change"]["roc_auc"]
+        for cell in cells_of(results[ABLATION], "put back")
+    ]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("settings", nargs="*")
+    parser.add_argument("--tables", type=int, default=60)
+    parser.add_argument("--rows", type=int, default=10_000)
+    args = parser.parse_args()
+    config = configured({"dataset": "simulated"} | pairs(args.settings))
+    trials = [row for seed in tqdm(range(args.tables)) for row in trial(config, args.rows, seed)]
+    found = pd.DataFrame(trials).eval("covered = low <= truth <= high\nabove_zero = low > 0")
+    shown = ["truth", "value", "covered", "above_zero"]
+    print(found.groupby("column")[shown].mean().round(4))
+    noise = found.loc[found["column"] != "leak", "covered"]
+    print(f"The 95% interval of a noise column covered zero {noise.sum()} times of {len(noise)}.")
+
+
+if __name__ == "__main__":
+    main()
