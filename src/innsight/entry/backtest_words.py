@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from innsight.entry.desk.wording import interval
+
 RULES = {
     "forecast": "the forecast",
     "never": "never overbooking",
@@ -25,14 +27,6 @@ def days(count: str | int) -> str:
     return f"{count} day" + ("" if int(count) == 1 else "s")
 
 
-def with_interval(estimate: dict[str, float | None], spec: str) -> str:
-    """Return a value and its interval, or as much of them as is defined."""
-    value, low, high = (estimate[key] for key in ("value", "low", "high"))
-    if value is None:
-        return "undefined"
-    return f"{value:{spec}}" + ("" if low is None else f" ({low:{spec}} to {high:{spec}})")
-
-
 def verdict(found: dict[str, Any]) -> str:
     """Return how the limits compare with the best baseline, claiming no gain within noise."""
     horizon = usual_horizon(found)
@@ -53,10 +47,12 @@ def findings(found: dict[str, Any]) -> list[str]:
     horizon, scope = usual_horizon(found), widest_scope(found)
     money, rooms = found["scores"][scope][horizon], found["scores"]["arrivals"][horizon]
     cost, error = money["cost"], rooms["mae"]
+    never = f" Never overbooking costs {cost['never']['value']:,.0f}."
+    never *= money["best_baseline"] != "never"
     return [
         f"{verdict(found)}, the best baseline: {cost['forecast']['value']:,.0f} against "
         f"{cost[money['best_baseline']]['value']:,.0f} on a sold-out night, a saving of "
-        f"{with_interval(money['saving'], '.0%')}. They walk someone on "
+        f"{interval(money['saving'], 'z.0%')}.{never} The limits walk someone on "
         f"{money['nights_with_a_walk']['value']:.0%} of nights.",
         f"{days(horizon)} ahead, the forecast of a night's lost arrivals is off by "
         f"{error['forecast']['value']:.2f} rooms on average, against "
@@ -65,14 +61,20 @@ def findings(found: dict[str, Any]) -> list[str]:
     ]
 
 
+def stakes(costs: dict[str, Any], cap: float | None) -> str:
+    """Return the costs, and any cap, that the limits follow."""
+    unit = "% of the night's mean price" if costs["basis"] == "price" else ""
+    return f"A walk costs {costs['walk']:g}{unit} and an empty room {costs['empty']:g}{unit}." + (
+        f" The chance of walking anyone on a night is capped at {100 * cap:g}%." if cap else ""
+    )
+
+
 def setting(found: dict[str, Any]) -> str:
     """Return what was replayed, and at which costs."""
-    costs, places, cap = found["costs"], found["properties"], found["walk_cap"]
-    unit = "% of the night's mean price" if costs["basis"] == "price" else ""
+    places = found["properties"]
     return (
         "Nights from {} to {} were replayed, ".format(*found["tested"])
         + f"at {places['forecast']:,} propert{'y' if places['forecast'] == 1 else 'ies'}"
         + (f" ({places['too_small']:,} more had too few bookings)" if places["too_small"] else "")
-        + f". A walk costs {costs['walk']:g}{unit} and an empty room {costs['empty']:g}{unit}."
-        + (f" The forecast's chance of walking anyone is capped at {100 * cap:g}%." if cap else "")
+        + f". {stakes(found['costs'], found['walk_cap'])}"
     )

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
+from matplotlib.dates import AutoDateLocator, DateFormatter
 
 from innsight.entry.backtest_words import RULES, days, usual_horizon, verdict, widest_scope
 from innsight.entry.figures.style import BLUE, GREY, INK, ORANGE, drawing, png
@@ -20,10 +20,10 @@ MARKS = {
 PALE = "#c5d6e6"
 
 
-def date_axis(axes: Any) -> None:
-    locator = AutoDateLocator(minticks=3, maxticks=10)  # type: ignore[no-untyped-call]
+def date_axis(axes: Any, most_ticks: int) -> None:
+    locator = AutoDateLocator(minticks=2, maxticks=most_ticks)  # type: ignore[no-untyped-call]
     axes.xaxis.set_major_locator(locator)
-    axes.xaxis.set_major_formatter(ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
+    axes.xaxis.set_major_formatter(DateFormatter("%d %b"))  # type: ignore[no-untyped-call]
 
 
 def _not_applicable(found: dict[str, Any]) -> bytes:
@@ -37,12 +37,12 @@ def backtest_figure(found: dict[str, Any]) -> bytes:
         return _not_applicable(found)
     scope = widest_scope(found)
     with drawing(verdict(found), found["about"], 9, 4.2) as figure:
-        margins = {"left": 0.065, "right": 0.98, "top": 0.77, "bottom": 0.17, "wspace": 0.24}
+        margins = {"left": 0.075, "right": 0.98, "top": 0.77, "bottom": 0.17, "wspace": 0.24}
         errors, costs = figure.subplots(1, 2, gridspec_kw=margins)
         _by_horizon(errors, found["scores"]["arrivals"], "mae")
         _by_horizon(costs, found["scores"][scope], "cost")
         errors.set(title="Lost arrivals, with 95% intervals", ylabel="Mean absolute error, rooms")
-        costs.set(title=f"Limits for {scope}", ylabel="Cost a sold-out night, in the costs' unit")
+        costs.set(title=f"Limits for {scope}", ylabel="Money lost on a sold-out night")
         handles = costs.get_legend_handles_labels()
         figure.legend(*handles, loc="upper left", bbox_to_anchor=(0, 0.92), ncols=5, borderpad=0.3)
         return png(figure)
@@ -72,12 +72,16 @@ def nights_figure(found: dict[str, Any], nightly: pd.DataFrame) -> bytes:
     inside, night = nights["actual"].between(nights["low"], nights["high"]), nights["night"]
     title = f"{days(horizon)} ahead, the 90% interval held {inside.mean():.0%} of nights"
     with drawing(title, found["about"], 9, 3.8) as figure:
-        axes = figure.add_axes((0.065, 0.16, 0.915, 0.66))
+        axes = figure.add_axes((0.075, 0.16, 0.895, 0.66))
         axes.fill_between(night, nights["low"], nights["high"], color=PALE, label="90% interval")
         axes.plot(night, nights["forecast"], color=BLUE, lw=1, label="forecast")
         axes.plot(night[inside], nights["actual"][inside], ".", color=INK, ms=3, label="actual")
         axes.plot(night[~inside], nights["actual"][~inside], "x", color=ORANGE, label="outside")
-        axes.set(title=f"{place[:40]}, {scope}", ylabel="Rooms that fall through", ylim=(0, None))
+        axes.set(
+            title=f"{place[:24]}, {scope} from {night.min():%Y}",
+            ylabel="Rooms that fall through",
+            ylim=(0, None),
+        )
         axes.legend(loc="lower right", bbox_to_anchor=(1, 0.98), ncols=4)
-        date_axis(axes)
+        date_axis(axes, 12)
         return png(figure)

@@ -1,5 +1,6 @@
 """What the forecast's limits would have cost, beside rules that need no model."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -52,7 +53,9 @@ def _scores(nights: pd.DataFrame, practice: pd.DataFrame, costs: Costs) -> dict[
     margins = {name: best_share(practice[name].to_numpy(), *before) for name in rates}
     resold = {"forecast": nights["overbook"].to_numpy(), "never": np.zeros(len(nights))}
     resold |= {name: np.round(margins[name] * rate) for name, rate in rates.items()}
-    hindsight = [np.round(best_share(rate, actual, at_stake) * rate) for rate in rates.values()]
+
+    def cheapest(rules: Iterable[np.ndarray]) -> float:
+        return float(min(at_stake.cost(rooms.round(), actual).mean() for rooms in rules))
 
     spells = (nights["night"] - nights["night"].min()).dt.days.to_numpy() // SPELL
     mean = Bootstrap(spells, RESAMPLES).mean
@@ -75,7 +78,10 @@ def _scores(nights: pd.DataFrame, practice: pd.DataFrame, costs: Costs) -> dict[
         "best_baseline": best,
         "saved": {name: estimate.summary() for name, estimate in saved.items()},
         "saving": (saved[best] / cost[best]).summary(),
-        "best_rate_in_hindsight": min(at_stake.cost(rooms, actual).mean() for rooms in hindsight),
+        "best_rate_without_margin": cheapest(rates.values()),
+        "best_rate_in_hindsight": cheapest(
+            best_share(f, actual, at_stake) * f for f in rates.values()
+        ),
         "resold": {name: rooms.mean() for name, rooms in resold.items()},
         "walked": {name: (rooms - actual).clip(0).mean() for name, rooms in resold.items()},
         "nights_with_a_walk": mean(resold["forecast"] > actual).summary(),

@@ -14,7 +14,8 @@ DRIFT_RANGE = (-0.9, 1.0)  # within it, `drifted` chances stay chances
 NO_DRIFT, SHARED_DRIFT = 30, 200  # rooms of evidence for no drift, and for the other properties'
 SHOCK_HALF_LIFE = 90
 SHOCKS = np.array([0.0, 0.1, 0.2, 0.3, 0.45, 0.65, 0.9])
-SHOCK_PRIOR = -(((SHOCKS - 0.3) / 0.25) ** 2) / 2  # its logarithm
+UNTAUGHT_SHOCK = 0.3
+SHOCK_PRIOR = -(((SHOCKS - UNTAUGHT_SHOCK) / 0.25) ** 2) / 2  # its logarithm
 SURPRISE = 1e-4  # the least likelihood, so that one lost block does not widen every night
 
 
@@ -44,7 +45,7 @@ def corrections(series: pd.DataFrame) -> Corrections:
     drift = ((excess + SHARED_DRIFT * shared) / (sway + SHARED_DRIFT)).clip(*DRIFT_RANGE)
     applied = faded(drift[known], horizon).ravel()
 
-    fits = [np.log(raw.adjusted(applied, s).likelihood(recorded) + SURPRISE) for s in SHOCKS]
+    fits = [np.log(raw.adjusted(applied, s).chance(np.equal, recorded) + SURPRISE) for s in SHOCKS]
     nightly = np.column_stack([fit.reshape(shape).sum(axis=1) for fit in fits])
     evidence = _running(nightly, SHOCK_HALF_LIFE) + SHOCK_PRIOR
     belief = np.exp(evidence - evidence.max(axis=1, keepdims=True))

@@ -22,9 +22,9 @@ YEAR = 365
 MOST_UNDATED = 0.1  # a larger share of the cancellations cannot all be no-shows
 MOST_SEGMENTS = 100
 ROLES = {
-    schema.ARRIVAL: "the day of arrival (roles.arrival)",
-    schema.BOOKED: "the day of booking (roles.booked or roles.lead_time)",
-    schema.CANCELLED_ON: "the day of cancelling (roles.cancelled_on)",
+    ("arrival",): "the day of arrival (roles.arrival)",
+    ("booked", "lead_time"): "the day of booking (roles.booked or roles.lead_time)",
+    ("cancelled_on",): "the day of cancelling (roles.cancelled_on)",
 }
 
 
@@ -54,6 +54,7 @@ class Ledger:
     features: pd.DataFrame
     properties: pd.Index
     description: Description
+    ended: int  # the last night whose outcome is known
 
     def arrived(self, day: int) -> int:
         """Return how many entries were due before `day`. They come first."""
@@ -62,9 +63,14 @@ class Ledger:
     def on_books(self, entries: np.ndarray, day: np.ndarray | int) -> np.ndarray:
         return np.asarray((self.booked[entries] <= day) & (self.cancelled[entries] >= day))
 
-    def last_recorded(self) -> int:
-        """Return the last day on which a booking was made or cancelled."""
-        return int(max(self.booked.max(), self.cancelled[self.cancelled < NEVER].max(initial=0)))
+    def has_nights(self) -> bool:
+        """Return whether the lengths of stays are known. Otherwise `nights` is 1 throughout."""
+        return bool(self.description.roles.inputs("nights", "departure"))
+
+    def labelled(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Return the table with its `property` as a name and its `night` as a date."""
+        places = pd.Categorical.from_codes(table["property"], self.properties)
+        return table.assign(property=places, night=day_date(table["night"]))
 
     def busy(self, day: int, min_rooms: float) -> np.ndarray:
         """Return which properties had `min_rooms` due on their median night of the past year."""
@@ -78,14 +84,33 @@ class Ledger:
         return np.asarray((full > 0) & (2 * full >= open_for))
 
 
-def require_dates(bookings: pd.DataFrame) -> None:
+def require_dates(description: Description) -> None:
     """Raise NotApplicableError unless the books of a past day can be rebuilt."""
-    if missing := [words for name, words in ROLES.items() if name not in bookings]:
+    if missing := [words for roles, words in ROLES.items() if not description.roles.inputs(*roles)]:
         raise NotApplicableError(
             f"The description lacks {' and '.join(missing)}, so nothing tells which bookings "
             "were on the books on a given day."
         )
-    cancelled = bookings[schema.OUTCOME] == 1
+
+
+def has_cancelled(bookings: pd.DataFrame) -> pd.Series:
+    """Return which bookings have. One whose arrival is still to come may have only the date."""
+    return (bookings[schema.OUTCOME] == 1) | bookings[schema.CANCELLED_ON].notna()
+
+
+def last_recorded(bookings: pd.DataFrame) -> pd.Timestamp:
+    """Return the last day on which a booking was made or cancelled."""
+    return pd.Series([bookings[name].max() for name in (schema.BOOKED, schema.CANCELLED_ON)]).max()
+
+
+def last_decided(bookings: pd.DataFrame) -> pd.Timestamp:
+    """Return the last day of arrival that the table has seen through."""
+    decided = bookings[schema.ARRIVAL][bookings[schema.OUTCOME].notna()].max()
+    return pd.Series([decided, last_recorded(bookings)]).min()
+
+
+def _require_dated_cancellations(bookings: pd.DataFrame) -> None:
+    cancelled = has_cancelled(bookings)
     undated = int((cancelled & bookings[schema.CANCELLED_ON].isna()).sum())
     if undated > MOST_UNDATED * cancelled.sum():
         raise NotApplicableError(
@@ -110,14 +135,15 @@ def ledger_of(bookings: pd.DataFrame, description: Description) -> Ledger:
 
     A cancellation without a date is a no-show, and a booking without one was made on arrival.
     """
-    require_dates(bookings)
+    require_dates(description)
+    _require_dated_cancellations(bookings)
     columns = admitted(description, Boundary())
     arrival = day_number(bookings[schema.ARRIVAL])
     booked = np.minimum(
         day_number(bookings[schema.BOOKED].fillna(bookings[schema.ARRIVAL])), arrival
     )
     ended = day_number(bookings[schema.CANCELLED_ON].fillna(bookings[schema.ARRIVAL]))
-    cancelled = np.where(bookings[schema.OUTCOME] == 1, ended, NEVER)
+    cancelled = np.where(has_cancelled(bookings), ended, NEVER)
     nights = bookings.get(schema.NIGHTS, pd.Series(1, bookings.index)).fillna(1).clip(0, YEAR)
     stay = [n for n in (schema.PROPERTY, schema.BOOKED, schema.NIGHTS) if n in bookings]
     keys = row_keys(bookings, [*columns, *stay, schema.ARRIVAL])
@@ -143,4 +169,5 @@ def ledger_of(bookings: pd.DataFrame, description: Description) -> Ledger:
         features=RawRows(description.model_dump_json(), columns).fit_transform(bookings),
         properties=places.cat.categories,
         description=description,
+        ended=int(day_number(last_decided(bookings).to_datetime64())),
     )

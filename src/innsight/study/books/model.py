@@ -23,7 +23,7 @@ TREES = {
     "extra_trees": True,
     "min_child_samples": 50,
     "colsample_bytree": 0.3,
-    "reg_lambda": 30,
+    "reg_lambda": 1,
     "max_bin": 63,
     "cat_smooth": 100,
     "cat_l2": 100,

@@ -10,7 +10,6 @@ from innsight.study.books.model import BooksModel
 from innsight.study.books.rates import Rates
 from innsight.study.books.settings import FARTHEST
 from innsight.study.books.shortfall import Shortfall
-from innsight.table import schema
 
 GRACE = 2  # days after a night on which its outcome is read, as no-shows are often entered late
 
@@ -18,7 +17,7 @@ GRACE = 2  # days after a night on which its outcome is read, as no-shows are of
 def scopes(ledger: Ledger, entries: np.ndarray, night: np.ndarray) -> dict[str, np.ndarray]:
     """Return which entries count among that night's arrivals and, given lengths, its stays."""
     counted = {"arrivals": night == ledger.arrival[entries]}
-    if schema.NIGHTS in ledger.features:
+    if ledger.has_nights():
         counted["stays"] = ledger.nights[entries] > 0
     return counted
 
@@ -104,8 +103,7 @@ def fell_through(ledger: Ledger, day: int) -> pd.DataFrame:
 
     It has the nights from that day on that the ledger has seen through, each with every property.
     """
-    nights = min(ledger.last_recorded() - 1, int(ledger.arrival[-1])) + 1 - day
-    nights, places = min(max(nights, 0), FARTHEST + 1), len(ledger.properties)
+    nights, places = min(max(ledger.ended + 1 - day, 0), FARTHEST), len(ledger.properties)
     entries, night = Window(day, np.full(nights, day), np.ones(places, bool)).rooms(ledger)
     cell = ledger.property[entries] * nights + night - day
     lost = ledger.rooms[entries] * (ledger.cancelled[entries] < NEVER)

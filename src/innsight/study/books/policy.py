@@ -49,7 +49,7 @@ def limits(shortfall: Shortfall, costs: RoomCosts, cap: float | None = None) -> 
     for nights, mass in shortfall.distributions():
         at_most = mass.cumsum(axis=1)
         below, safe = at_most < tail, at_most < risk[nights, None]
-        # Rooms are whole, so the lower tail holds less than its share. The upper one takes the rest.
+        # Rooms are whole, so the lower tail is under its share. The upper one takes the rest.
         within = at_most - (at_most * below).max(axis=1, keepdims=True) < LEVEL
         counts[:, nights] = below.sum(axis=1), within.sum(axis=1), safe.sum(axis=1)
         walk_chance[nights] = (at_most * safe).max(axis=1)

@@ -103,7 +103,7 @@ def replayed(ledger: Ledger, start: int, books: Books, seed: int = 0, cores: int
 
     No forecast depends on anything that happened after the day on which it is made.
     """
-    end = min(int(ledger.arrival[-1]), ledger.last_recorded()) + 1
+    end = ledger.ended + 1
     busy, refits = busy_properties(ledger, start, books), refit_days(ledger, start, end, books)
     tables = []
     for series in each_series(ledger, refits, end, busy, books, seed, cores):
@@ -118,7 +118,4 @@ def replayed(ledger: Ledger, start: int, books: Books, seed: int = 0, cores: int
             f"No night from {day_date(start)} on has both a known outcome and enough history "
             "before it. Set split.cutoff to another day, or export a longer history."
         )
-    forecasts = pd.concat(tables, ignore_index=True)
-    forecasts["property"] = pd.Categorical.from_codes(forecasts["property"], ledger.properties)
-    forecasts["night"] = day_date(forecasts["night"])
-    return Replayed(forecasts, refits, busy)
+    return Replayed(ledger.labelled(pd.concat(tables, ignore_index=True)), refits, busy)

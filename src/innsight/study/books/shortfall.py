@@ -89,11 +89,11 @@ class Shortfall:
                     _add_block(mass, size.astype("int64"), chance)
                 yield nights, mass
 
-    def likelihood(self, actual: np.ndarray) -> np.ndarray:
-        """Return each night's chance of exactly `actual` rooms falling through."""
-        found = np.zeros(len(actual))
+    def chance(self, relation: np.ufunc, rooms: np.ndarray) -> np.ndarray:
+        """Return each night's chance of a shortfall `np.equal` to, or `np.less` than, `rooms`."""
+        found = np.zeros(len(rooms))
         for nights, mass in self.distributions():
-            found[nights] = (mass * (np.arange(mass.shape[1]) == actual[nights, None])).sum(axis=1)
+            found[nights] = (mass * relation(np.arange(mass.shape[1]), rooms[nights, None])).sum(1)
         return found
 
 

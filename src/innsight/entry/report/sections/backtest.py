@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from innsight.entry.backtest_words import RULES, days, findings, setting, verdict, with_interval
+from innsight.entry.backtest_words import RULES, days, findings, setting, verdict
+from innsight.entry.desk.wording import interval
 from innsight.entry.report.section import Picture, Section, Table
 from innsight.entry.results import Results
 
@@ -18,9 +19,9 @@ def section(results: Results) -> Section | None:
         return Section(TITLE, (), findings(found))
     method = (
         f"{setting(found)} Each forecast used only what was known on its day, and the model was "
-        f"fitted {len(found['refits'])} times as the days passed. The baselines' rates were renewed "
-        "on the same days. Each baseline resells the share of its own forecast that cost least on "
-        "nights before the test period. Brackets hold 95% intervals, from resampling fortnights."
+        f"fitted {len(found['refits'])} times as the days passed. The baselines' rates were "
+        "renewed on the same days. Each baseline resells the share of its forecast that cost least "
+        "before the test period. Brackets hold 95% intervals, from resampling fortnights."
     )
     return Section(
         TITLE,
@@ -45,13 +46,15 @@ def costs_table(scope: str, horizons: dict[str, Any]) -> Table:
             *(RULES[rule].removeprefix("the ").capitalize() for rule in rules),
             "Saving on the best",
             "Nights with a walk",
+            "Foreseen",
         ],
         [
             [
                 days(horizon),
                 *(f"{scores['cost'][rule]['value']:,.0f}" for rule in rules),
-                with_interval(scores["saving"], ".0%"),
-                f"{scores['nights_with_a_walk']['value']:.0%} ({scores['walk_chance']:.0%} foreseen)",
+                interval(scores["saving"], "z.0%"),
+                f"{scores['nights_with_a_walk']['value']:.0%}",
+                f"{scores['walk_chance']:.0%}",
             ]
             for horizon, scores in horizons.items()
         ],
@@ -76,9 +79,9 @@ def errors_table(scores: dict[str, dict[str, Any]]) -> Table:
                 days(horizon),
                 f"{found['actual']:.1f}",
                 f"{found['forecast']:.1f}",
-                with_interval(found["mae"]["forecast"], ".2f"),
-                with_interval(found["mae_ratio"], ".2f"),
-                with_interval(found["coverage"], ".0%"),
+                interval(found["mae"]["forecast"], ".2f"),
+                interval(found["mae_ratio"], ".2f"),
+                interval(found["coverage"], ".0%"),
             ]
             for scope, horizons in scores.items()
             for horizon, found in horizons.items()

@@ -1,0 +1,78 @@
+"""Say how many more rooms to sell on the coming nights, and whom to phone first.
+
+FILE is a full export, or only the open bookings. All that it shows after --as-of is ignored.
+"""
+
+import os
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from datetime import date
+
+from innsight.entry.composing import pairs
+from innsight.entry.config import out_folder
+from innsight.entry.desk.options import add_desk_options, destination
+from innsight.study.books.settings import FARTHEST
+
+
+def _day(word: str) -> date:
+    try:
+        return date.fromisoformat(word)
+    except ValueError:
+        raise ArgumentTypeError(f'"{word}" is not a day. Write it as 2017-06-30.') from None
+
+
+def _nights(word: str) -> int:
+    if not (word.isdecimal() and 1 <= int(word) <= FARTHEST):
+        raise ArgumentTypeError(f'"{word}" is not a whole number from 1 to {FARTHEST}.')
+    return int(word)
+
+
+def _capacity(word: str) -> tuple[str | None, int]:
+    name, named, rooms = word.rpartition("=")
+    if not (rooms.strip().isdecimal() and 0 < int(rooms) < 10**9):
+        raise ArgumentTypeError(f'"{word}" is not a number of rooms. Write 120, or "NAME=120".')
+    return name if named else None, int(rooms)
+
+
+def arguments(parser: ArgumentParser) -> None:
+    add_desk_options(parser)
+    parser.add_argument(
+        "--as-of",
+        type=_day,
+        required=True,
+        metavar="DATE",
+        help="the morning whose books are read, and the first night, such as 2017-06-30",
+    )
+    parser.add_argument("--nights", type=_nights, default=60, help="to forecast (default: 60)")
+    parser.add_argument(
+        "--capacity",
+        type=_capacity,
+        action="append",
+        default=[],
+        metavar="[PROPERTY=]ROOMS",
+        help="adds the rooms left to sell; give it once for each property",
+    )
+    parser.add_argument(
+        "settings",
+        nargs="*",
+        metavar="KEY=VALUE",
+        help="settings over those of the latest study: costs.walk, costs.empty, costs.basis, "
+        "costs.budget (calls for a day's arrivals), walk_cap (the highest chance of walking "
+        "anyone), books.*, and out (the folder that holds the study's data/ and metrics/)",
+    )
+
+
+def run(args: Namespace) -> None:
+    words = pairs(args.settings)
+    folder = out_folder(words)
+    default = folder / "data" / "desk" / f"overbook-{args.as_of}.csv"
+    path = destination(args.out, default, args.file, args.history)
+
+    from innsight.entry.desk.model import model_in_use
+    from innsight.entry.desk.overbooking import overbooking, policy_in_use
+    from innsight.entry.desk.sheet import write_sheets
+
+    model = model_in_use(args.model, folder)
+    sheet = overbooking(args, model, policy_in_use(words, model))
+    written = write_sheets(path, sheet.tables, sheet.notes, sheet.chart)
+    print(sheet.glance, "", *sheet.notes, sep="\n")
+    print(f"Wrote {', '.join(map(os.path.relpath, written))}.")

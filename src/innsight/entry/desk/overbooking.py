@@ -1,0 +1,127 @@
+"""The sheet of `innsight overbook`: the coming nights, the calls to make, and what it rests on."""
+
+from argparse import Namespace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from innsight.entry.backtest_words import stakes
+from innsight.entry.config import settings
+from innsight.entry.desk.costs import costs_in_use
+from innsight.entry.desk.export import Export, history, read_export
+from innsight.entry.desk.model import ModelInUse
+from innsight.entry.desk.overbooking_words import basis, cautions, glance, trained_on
+from innsight.entry.figures.overbook import overbook_figure
+from innsight.entry.processes import cores
+from innsight.errors import NotApplicableError, UserError, suggestion
+from innsight.study.books.ledger import Ledger, day_number, ledger_of, require_dates
+from innsight.study.books.outlook import advice, calls, outlook
+from innsight.study.books.settings import Books
+from innsight.study.books.today import IN_EXPORT, Today, today
+from innsight.study.boundary import admitted
+from innsight.study.cost_settings import Costs
+from innsight.study.settings import Boundary
+from innsight.table.values import spelling_key
+
+CALLS_A_DAY = 5  # for a property's arrivals of one day, unless costs.budget says otherwise
+
+
+@dataclass(frozen=True)
+class Policy:
+    costs: Costs
+    walk_cap: float | None
+    books: Books
+    seed: int
+
+
+@dataclass(frozen=True)
+class Sheet:
+    tables: dict[str, pd.DataFrame]
+    notes: list[str]
+    chart: bytes
+    glance: str
+
+
+def policy_in_use(words: Mapping[str, str], model: ModelInUse) -> Policy:
+    """Return the latest study's costs and the workspace's other settings, under typed `words`."""
+    own = {k: word for k, word in words.items() if k.split(".")[0] in ("walk_cap", "books", "seed")}
+    costs = costs_in_use({key: word for key, word in words.items() if key not in own}, model)
+    config = settings(own)
+    return Policy(costs, config.walk_cap, config.books, config.seed)
+
+
+def overbooking(args: Namespace, model: ModelInUse, policy: Policy) -> Sheet:
+    description, day = model.description, int(day_number(args.as_of))
+    require_dates(description)
+    dates = description.roles.inputs(
+        "arrival", "booked", "lead_time", "property", "nights", "departure", "rooms"
+    )
+    export = read_export(args.file, description, [*admitted(description, Boundary()), *dates])
+    model.require_fit_for(export.bookings, args.file)
+    past = history(args.history, model)
+    try:
+        stood = today(export.bookings, past, pd.Timestamp(args.as_of))
+        ledger = ledger_of(stood.bookings, description)
+        sizes = _capacities(args.capacity, ledger, day)
+        ahead = outlook(ledger, day, args.nights, policy.books, policy.seed, cores())
+    except NotApplicableError as reason:
+        remedy = " Past bookings can be given with --history." if past is None else ""
+        raise UserError(f"{args.file}: {reason}{remedy}") from None
+
+    forecasts = ahead.forecasts
+    whole = (forecasts["scope"] == "stays").to_numpy()
+    # Until nearly all earlier guests have left, a count without them would sell their rooms.
+    counted = 0 if stood.knows_the_house else int(np.quantile(ledger.nights, 0.99))
+    capacity = sizes[forecasts["property"].cat.codes]
+    capacity[~whole | (forecasts["horizon"] < counted - 1)] = np.nan
+    nights = advice(forecasts, policy.costs, policy.walk_cap, capacity if args.capacity else None)
+    nights = nights.sort_values(["scope", "property", "night"], ascending=[False, True, True])
+    shown = nights[nights["scope"] == nights["scope"].iloc[0]]
+    phone = calls(ledger, ahead, policy.costs.budget or CALLS_A_DAY)
+    origin = model.about | {"trained_on": trained_on(ledger, ahead), "boundary": "booking"}
+    return Sheet(
+        {
+            "nights": _written(nights.assign(as_of=args.as_of), "night"),
+            "calls": _written(_named(phone, stood, export), "arrival"),
+        },
+        [
+            model.named(),
+            basis(ledger, ahead),
+            stakes(policy.costs.model_dump(), policy.walk_cap),
+            *cautions(ledger, ahead, stood, day),
+            *export.notes,
+        ],
+        overbook_figure(shown, origin),
+        glance(shown),
+    )
+
+
+def _capacities(given: Sequence[tuple[str | None, int]], ledger: Ledger, day: int) -> np.ndarray:
+    """Return the rooms of each of the ledger's properties, NaN where none are given."""
+    sizes, names = np.full(len(ledger.properties), np.nan), ledger.properties
+    booked = np.unique(ledger.property[ledger.arrived(day) :])
+    if given and not ledger.has_nights():
+        raise UserError("--capacity needs the length of each stay: describe roles.nights.")
+    for name, rooms in given:
+        if name is None and len(booked) > 1:
+            raise UserError(
+                f"--capacity {rooms}: the bookings are for {len(booked)} properties. Name each, "
+                f'as in --capacity "{names[booked[0]]}={rooms}".'
+            )
+        at = booked if name is None else spelling_key(names) == spelling_key(pd.Index([name]))[0]
+        if name is not None and not at.any():
+            raise UserError(f'--capacity: no property is called "{name}".{suggestion(name, names)}')
+        sizes[at] = rooms
+    return sizes
+
+
+def _named(phone: pd.DataFrame, stood: Today, export: Export) -> pd.DataFrame:
+    """Put each call's row and booking id in the export first."""
+    ids = export.ids.take(stood.bookings[IN_EXPORT].to_numpy()[phone.pop("position")])
+    return ids.reset_index(drop=True).join(phone, suffixes=(" (id)", ""))
+
+
+def _written(table: pd.DataFrame, day: str) -> pd.DataFrame:
+    return table.assign(**{day: table[day].dt.date}).round(3)
