@@ -2,14 +2,24 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import yaml
 
 from innsight.entry import workspace
-from innsight.entry.composing import read_yaml
+from innsight.entry.composing import FAST_LOADER, read_yaml
+from innsight.entry.source import files_at
 from innsight.errors import UserError, suggestion
 from innsight.table.description import Description, validated
+
+
+class TextLoader(FAST_LOADER):  # type: ignore[misc]
+    """Leaves every value but null as text, for the description to type: NO is Norway, not false."""
+
+    yaml_implicit_resolvers: ClassVar[Any] = {
+        first: [(tag, form) for tag, form in resolvers if tag.endswith((":null", ":merge"))]
+        for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
+    }
 
 
 def _path(dataset: str) -> Path:
@@ -30,8 +40,8 @@ def _values(path: Path, seen: tuple[Path, ...] = ()) -> dict[str, Any]:
     """Return the file's keys, over those of the description that it `extends`."""
     if path in seen:
         raise UserError(f"{path}: extends itself.")
-    values = read_yaml(path)
-    if isinstance(values.get("file"), str) and (path.parent / values["file"]).is_file():
+    values = read_yaml(path, TextLoader)
+    if isinstance(values.get("file"), str) and files_at(path.parent / values["file"]):
         values["file"] = str(path.parent / values["file"])
     parent = values.pop("extends", None)
     inherited = _values(_path(str(parent)), (*seen, path)) if parent else {}
@@ -51,7 +61,7 @@ def load_description(dataset: str, overrides: Mapping[str, str] | None = None) -
             node = values
             for parent in parents:
                 node = node.setdefault(parent, {})
-            node[leaf] = yaml.safe_load(word)
+            node[leaf] = yaml.load(word, TextLoader)
         except (AttributeError, TypeError, ValueError, yaml.YAMLError):
             raise UserError(f"dataset.{key}={word}: {path.name} has no such setting.") from None
     return validated(Description, values, str(path))

@@ -29,6 +29,11 @@ NAT = np.datetime64("NaT", "s")
 class AmbiguousError(UserError):
     """A column's values can be read in two ways, and none of them decides."""
 
+    def __init__(self, doubt: str, setting: str, choices: tuple[str, str]) -> None:
+        self.doubt, self.setting = doubt, setting
+        either = " or ".join(f"`{setting}: {choice}`" for choice in choices)
+        super().__init__(f"{doubt} Give it {either} under `columns` in the description.")
+
 
 def dates(texts: pd.Series, spelling: str | None, name: str) -> tuple[np.ndarray, str | None]:
     """Return datetime64[s] for trimmed texts, NaT for what is no date, and the order found.
@@ -107,8 +112,9 @@ def _days(texts: list[str], spelling: str | None, name: str) -> tuple[np.ndarray
     if differ.any():
         raise AmbiguousError(
             f'column "{name}" could be day-first or month-first ("{texts[differ.argmax()]}"; no '
-            "value decides it). Give it `format: day-first` or `format: month-first` under "
-            "`columns` in the description."
+            "value decides it).",
+            "format",
+            ("day-first", "month-first"),
         )
     ordered = any(days.tobytes() != other.tobytes() for other in readings.values())
     return days, best[0] if ordered else None

@@ -15,6 +15,11 @@ from innsight.table.outcome import Exported, export_day, still_to_come
 from innsight.table.roles import with_roles
 from innsight.table.rows import Rows, typed_rows
 
+UNDATED = (
+    "Some bookings are open. Without roles.arrival, the early cancellations among them cannot be "
+    "told from past ones, and the cancellation rate comes out too high."
+)
+
 
 @dataclass(frozen=True)
 class Ingested:
@@ -48,6 +53,8 @@ def ingest(raw: pd.DataFrame, description: Description, source: str = "the table
             notes.append(note)
         else:
             exported = None
+        if schema.ARRIVAL not in bookings and bookings[schema.OUTCOME].isna().any():
+            notes.append(UNDATED)
         _require_both_outcomes(bookings, description)
     bookings = bookings.drop(columns=list(shapes.KEYS), errors="ignore")
     return Ingested(bookings, len(raw), rows.set_aside, odd, notes, exported)

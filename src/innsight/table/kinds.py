@@ -4,10 +4,11 @@ import numpy as np
 import pandas as pd
 
 from innsight.errors import UserError
+from innsight.table.dates import ORDERS, dates
 from innsight.table.description import Column, Kind
 from innsight.table.values import NO_VALUE, distinct, parsed
 
-DATE_LIKE = r".*(\d\D+\d+\D+\d|\d\W*[^\d\s.,/-]{3}\D*\d|\d\d?,? \d{4}).*|(19|20)\d\d[01]\d[0-3]\d"
+COUNT = r"(\d{5}|\d{10,})([.,]\d+)?"
 CODE_LIKE = r"0\d+|-?\d{16,}"  # leading zeros, or more digits than a float keeps
 MOSTLY = 0.9
 
@@ -34,8 +35,10 @@ def guessed_kind(cells: pd.Series) -> Kind:
 
 
 def looks_like_dates(texts: pd.Series) -> bool:
-    """Return whether most of these distinct texts have a date's parts, which a bare count lacks."""
-    return bool(texts.head(1000).str.fullmatch(DATE_LIKE).mean() > 0.5)
+    """Return whether most of these distinct texts spell a date, which a bare count does not."""
+    texts = texts.head(100)
+    spelled = texts[texts.str.contains(r"\d") & ~texts.str.fullmatch(COUNT)]
+    return any(2 * pd.notna(dates(spelled, order, "")[0]).sum() > len(texts) for order in ORDERS)
 
 
 def _reads_as(cells: pd.Series, kind: Kind) -> bool:

@@ -78,7 +78,7 @@ def _where(cells: pd.Series, values: np.ndarray) -> np.ndarray:
 def _data_rows(
     names: Sequence[str], columns: Sequence[pd.Series], filled: list[np.ndarray]
 ) -> np.ndarray:
-    """Return which rows are no blank, repeated header, total, or note below the table."""
+    """Return which rows are no blank, units, repeated header, total, or note below the table."""
     count, gaps = np.zeros((2, len(filled[0])), "int16")
     for cells in filled:
         count += cells
@@ -87,6 +87,12 @@ def _data_rows(
     for cells in solid:
         gaps += ~cells
     gappy = np.flatnonzero(data & (gaps >= max(2, len(solid) / 5)))
+    if len(gappy) and gappy[0] == 0 and len(data) > 1:  # a row of units has gaps and no digit
+        first, second = (
+            re.search(r"\d", " ".join(str(c.iloc[at]) for c in columns)) for at in (0, 1)
+        )
+        if second and not first:
+            data[0], gappy = False, gappy[1:]
     undecided = np.ones(len(gappy), bool)
     for cells, present in zip(columns, filled, strict=True):
         leads = gappy[undecided & present[gappy]]  # a total's label is the first thing in its row

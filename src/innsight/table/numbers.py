@@ -39,8 +39,9 @@ def numbers(texts: pd.Series, decimal: str | None, name: str) -> tuple[np.ndarra
         if shown or texts[either].str.contains(",").any() or texts.str.fullmatch(r"\d{2,3}").any():
             raise AmbiguousError(
                 f'column "{name}" has "{texts[either].iloc[0]}", where the mark could be a decimal '
-                'or part thousands (no value decides it). Give it `decimal: "."` or '
-                '`decimal: ","` under `columns` in the description.'
+                "or part thousands (no value decides it).",
+                "decimal",
+                ('"."', '","'),
             )
         decimal = "."
     commas = comma & (~point | (decimal == ","))

@@ -11,7 +11,7 @@ from innsight.table.dates import NEVER
 from innsight.table.description import Description, Outcome
 from innsight.table.values import NO_VALUE, among, as_categories, distinct, row_number
 
-MISSING_BOOKINGS = 12  # so many late bookings are never absent by chance
+UNLIKELY = 1e-6
 
 
 def outcomes(cells: pd.Series, outcome: Outcome) -> np.ndarray:
@@ -74,12 +74,12 @@ def _latest(days: pd.Series) -> pd.Timestamp:
 
 
 def _bookings_stop(bookings: pd.DataFrame, last: pd.Timestamp) -> bool:
-    """Return whether the arrivals after `last` lack the late bookings that earlier ones have."""
+    """Return whether the arrivals after `last` lack, beyond chance, the late bookings of others."""
     ahead = (bookings[schema.ARRIVAL] - last).dt.days
     future = bookings.loc[ahead > 0, [schema.ARRIVAL, schema.BOOKED]].drop_duplicates().index
     leads = np.sort(bookings[schema.LEAD][ahead <= 0].dropna())
-    expected = np.searchsorted(leads, ahead[future]).sum() / max(len(leads), 1)
-    return bool(expected > MISSING_BOOKINGS)
+    booked_by_then = 1 - np.searchsorted(leads, ahead[future]) / (len(leads) + 1)
+    return bool(np.log(booked_by_then).sum() < np.log(UNLIKELY))
 
 
 def still_to_come(bookings: pd.DataFrame, day: pd.Timestamp) -> np.ndarray:

@@ -36,6 +36,10 @@ def with_roles(frame: pd.DataFrame, description: Description) -> pd.DataFrame:
         inputs = roles.inputs(role)
         return bool(inputs) and all(name in frame for name in inputs)
 
+    # The hour of an arrival or departure is mostly stamped at the desk, on those who came.
+    for name in roles.inputs("arrival", "departure"):
+        if name in frame and frame[name].dtype.kind == "M":
+            frame[name] = frame[name].dt.normalize()
     if has("arrival"):
         frame[schema.ARRIVAL] = arrival_days(frame, roles)
     if has("booked"):
@@ -50,7 +54,7 @@ def with_roles(frame: pd.DataFrame, description: Description) -> pd.DataFrame:
     if has("nights"):
         frame[schema.NIGHTS] = frame[list(roles.nights)].sum(axis=1, min_count=1)
     elif has("arrival") and has("departure"):
-        frame[schema.NIGHTS] = _days(frame[roles.departure].dt.normalize() - frame[schema.ARRIVAL])
+        frame[schema.NIGHTS] = _days(frame[roles.departure] - frame[schema.ARRIVAL])
     if has("guests"):
         frame[schema.GUESTS] = frame[list(roles.guests)].sum(axis=1, min_count=1)
     frame[schema.ROOMS] = frame[roles.rooms].fillna(1).clip(lower=1) if has("rooms") else 1.0

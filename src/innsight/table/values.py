@@ -28,7 +28,9 @@ class Parsed:
 def spelling_key(texts: pd.Index) -> pd.Index:
     """Return what two spellings of one category share: no padding, case or trailing ".0"."""
     keys = pc.utf8_lower(pc.utf8_normalize(pa.array(texts.astype("str")), "NFKD"))
-    keys = pc.replace_substring_regex(pc.utf8_trim(keys, PADDING), r"^(\d+)(\.0+|,00?)$", r"\1")
+    keys = pc.replace_substring(pc.replace_substring(keys, "\u2019", "'"), "\u2013", "-")
+    keys = pc.utf8_rtrim(pc.utf8_trim(keys, PADDING), ".")
+    keys = pc.replace_substring_regex(keys, r"^(\d+)(\.0+|,00?)$", r"\1")
     return pd.Index(keys, dtype="str")
 
 

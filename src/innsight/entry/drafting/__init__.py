@@ -1,0 +1,1 @@
+"""Drafting the description of a table that nobody has described yet."""

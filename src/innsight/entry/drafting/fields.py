@@ -1,0 +1,115 @@
+"""Each column of an undescribed table: its kind, and whether it may leave the file at all."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+import pandas as pd
+
+from innsight.entry.drafting.words import says
+from innsight.errors import UserError
+from innsight.table import limits, schema
+from innsight.table.dates import AmbiguousError
+from innsight.table.description import Column, Kind
+from innsight.table.kinds import looks_like_dates
+from innsight.table.values import NO_VALUE, as_categories, distinct, parsed
+
+EMAIL = r"\S@\S+\.\w"
+LONG_NUMBER = r"\d(?:[ ()./-]{0,2}\d){8}|[*xX•]{4}[ -]?\d{4}"  # a card, a phone, an account
+PERSON = r"(\p{Lu}[\p{L}'.-]*,? ){1,3}\p{Lu}[\p{L}'-]+"
+CODE = r"[-+]?\d(?: ?\d){8,}(\.0)?|0\d+"  # too long for an amount, or with a leading zero
+COUNTED_DAY = r"[3-5]\d{4}([.,]\d+)?|1\d{9}(\d{3})?"  # as spreadsheets and servers count
+SAMPLE = 5000  # distinct values that are searched for personal details
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    kind: Kind
+    values: pd.Series  # typed
+    spelling: str | None = None  # the order of its dates, or its decimal mark
+    private: str | None = None  # why it is left out
+
+    def column(self) -> Column:
+        """Return how to read it, with a timing that is yet to be judged."""
+        setting = "format" if self.kind == "date" else "decimal"
+        spelling = {setting: self.spelling} if self.spelling not in (None, ".") else {}
+        return Column.model_validate({"kind": self.kind, "timing": "booking", **spelling})
+
+    @property
+    def filled(self) -> float:
+        return float(self.values.notna().mean())
+
+
+def fields_of(raw: pd.DataFrame, dates: str | None, decimal: str | None) -> dict[str, Field]:
+    """Return every column. One whose spelling its own values leave open follows the others."""
+    names = [name for name in raw if name not in (schema.FILE, schema.FAULT)]
+    fields = {}
+    for name in names:
+        with suppress(AmbiguousError):
+            fields[name] = _field(raw[name], dates, decimal)
+
+    def shared(kind: Kind) -> str | None:
+        spellings = {field.spelling for field in fields.values() if field.kind == kind} - {None}
+        return spellings.pop() if len(spellings) == 1 else None
+
+    dates, decimal = dates or shared("date"), decimal or shared("number")
+    try:
+        return {name: fields.get(name) or _field(raw[name], dates, decimal) for name in names}
+    except AmbiguousError as error:
+        flags = {
+            "format": "--dates day-first or --dates month-first",
+            "decimal": "--decimal . or ,",
+        }
+        raise UserError(f"{error.doubt} Add {flags[error.setting]}.") from None
+
+
+def _field(cells: pd.Series, dates: str | None, decimal: str | None) -> Field:
+    name, texts = str(cells.name), distinct(cells, NO_VALUE)[1].dropna()
+    sample = texts.head(SAMPLE)
+    if texts.empty:
+        return Field(name, "category", as_categories(cells), private="is empty")
+    if says(name, "personal"):
+        return Field(name, "id", as_categories(cells), private="its name suggests personal details")
+    when = says(name, "dated", "arrival", "departure") and not says(name, "booking_id", "coded")
+    dated = looks_like_dates(sample) or (when and sample.str.fullmatch(COUNTED_DAY).mean() > 0.9)
+    if dated and (field := _read(cells, kind="date", format=dates)):
+        return field
+    coded = says(name, "coded", "booking_id", "guest_id") or sample.str.fullmatch(CODE).any()
+    counted = not coded and sample.str.contains(r"\d").any()
+    if counted and (field := _read(cells, kind="number", decimal=decimal)):
+        return field
+    values = as_categories(cells)
+    return Field(
+        name, "category", values, private=_privacy(name, sample, len(texts), values.count())
+    )
+
+
+def _read(cells: pd.Series, **settings: str | None) -> Field | None:
+    """Return the column as this kind, if all but a few stray cells are of it."""
+    column = Column.model_validate({"timing": "booking", **settings})
+    try:
+        found = parsed(cells, column)
+    except AmbiguousError:
+        raise
+    except UserError:
+        return None
+    read, stray = found.values.count(), found.unreadable.sum()
+    if not read or stray > limits.MOST_UNUSABLE * (read + stray):
+        return None
+    return Field(str(cells.name), column.kind, found.values, found.spelling)
+
+
+def _privacy(name: str, texts: pd.Series, different: int, rows: int) -> str | None:
+    """Return why a column of text must stay out of every output, or None."""
+    business = says(name, "business") and not says(name, "guest_id")
+    reasons = {
+        "holds e-mail addresses": texts.str.contains(EMAIL).any(),
+        "holds long numbers, as of cards or phones": texts.str.contains(LONG_NUMBER).mean() > 0.05,
+        "holds free text": says(name, "remarks")
+        or (different > 30 and texts.str.count(" ").mean() > (6 if business else 3)),
+        "may hold names": not business
+        and (says(name, "name") or (different > 15 and texts.str.fullmatch(PERSON).mean() > 0.7)),
+        "differs in nearly every row, like an id": different
+        > max(20, rows * (0.8 if business else 0.2)),
+    }
+    return next((reason for reason, holds in reasons.items() if holds), None)

@@ -1,0 +1,125 @@
+"""Making a workspace: the pipeline's files, the user's table, and a first commit."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from innsight.entry import workspace
+from innsight.entry.staging import staging
+from innsight.errors import UserError
+from innsight.table.file_names import TABLES
+
+SHIPPED = ("conf", "stages", "recommend", "dvc.yaml", "params.yaml")
+RAW = Path("data/raw")
+SCRATCH = ("__pycache__", ".venv", ".staging-*", ".innsight", "mlartifacts")
+WRITTEN = {
+    ".gitignore": (
+        "# Tables may hold guests' details, and never enter git.",
+        "/data/",
+        *(f"*{suffix}" for suffix in TABLES),
+        "",
+        *SCRATCH,
+        "/mlflow.db*",
+        "/dvc_plots/",
+        "/metrics/*",
+        "!/metrics/summary.json",
+    ),
+    ".dvcignore": SCRATCH,
+    ".dvc/.gitignore": ("/config.local", "/tmp", "/cache"),
+    ".dvc/config": ("[core]", "    analytics = false", "    check_update = false"),
+}
+COMMITTED = (*SHIPPED, ".gitignore", ".dvcignore", ".dvc")
+STAND_IN = {"user.name": "innsight", "user.email": "innsight@localhost"}
+
+
+def require_room(folder: Path) -> None:
+    """Refuse a folder in which a workspace would replace anything."""
+    if shutil.which("git") is None:
+        raise UserError("git is not installed, and a workspace needs it. Install git.")
+    if folder.exists() and not folder.is_dir():
+        raise UserError(f"{folder} is a file. Name a new folder.")
+    taken = [
+        name for name in (*COMMITTED, ".git", "data", "metrics") if os.path.lexists(folder / name)
+    ]
+    if taken:
+        raise UserError(
+            f"{folder} already holds {', '.join(taken)}, and init overwrites nothing. "
+            "Name a new folder."
+        )
+
+
+def make(
+    folder: Path, choices: Mapping[str, str], texts: Mapping[str, str], tables: Mapping[Path, Path]
+) -> list[str]:
+    """Make the workspace, whole or not at all, and return what the user should know of it.
+
+    `choices` replace lines of params.yaml, `texts` are further files to commit, and `tables` are
+    copied, each to its place.
+    """
+    folder = folder.absolute()
+    with staging(folder if folder.exists() else folder.parent, "init") as new:
+        for name in SHIPPED:
+            shipped = workspace.template() / name
+            if shipped.is_dir():
+                shutil.copytree(
+                    shipped,
+                    new / name,
+                    ignore=shutil.ignore_patterns("__pycache__", "dvc.lock"),
+                    copy_function=shutil.copyfile,
+                )
+            else:
+                shutil.copyfile(shipped, new / name)
+        params = (new / "params.yaml").read_text("utf-8")
+        for key, value in choices.items():
+            params = re.sub(rf"(?m)^{key}: \S+", f"{key}: {value}", params)
+        lines = {name: "\n".join(lines) + "\n" for name, lines in WRITTEN.items()}
+        for name, text in {**lines, **texts, "params.yaml": params}.items():
+            (new / name).parent.mkdir(exist_ok=True)
+            (new / name).write_text(text, "utf-8")
+        for table, place in tables.items():
+            (new / place).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(table, new / place)
+        notices = _commit(new)
+        folder.mkdir(exist_ok=True)
+        for made in new.iterdir():
+            made.rename(folder / made.name)
+    if (
+        sys.prefix != sys.base_prefix
+        and os.name == "posix"
+        and not os.path.lexists(folder / ".venv")
+    ):
+        (folder / ".venv").symlink_to(sys.prefix)  # where a stage looks, if none is activated
+    return notices
+
+
+def _commit(folder: Path) -> list[str]:
+    def git(*words: str, check: bool = True) -> str:
+        done = subprocess.run(["git", *words], cwd=folder, capture_output=True, text=True)
+        if check and done.returncode:
+            raise UserError(f"git {words[0]} failed, and nothing was made: {done.stderr.strip()}")
+        return done.stdout.strip()
+
+    git("init", "--quiet", "--initial-branch=main")
+    lacking = [key for key in STAND_IN if not git("config", key, check=False)]
+    for key in lacking:  # DVC's experiments are commits too
+        git("config", key, STAND_IN[key])
+    git("add", "--force", "--", *COMMITTED)
+    git("commit", "--quiet", "--no-verify", "--no-gpg-sign", "--message", "Start the study")
+    notice = f"git has no {' or '.join(lacking)}, so this workspace commits as innsight. "
+    return [notice + "Set your own there with `git config`."] if lacking else []
+
+
+def places(files: Sequence[Path], name: str) -> tuple[dict[Path, Path], Path]:
+    """Return where each of the user's files is kept, and the path that finds them all."""
+    if len(files) == 1:
+        return {files[0]: RAW / files[0].name}, RAW / files[0].name
+    kept = {file: RAW / name / file.name for file in files}
+    if len(set(kept.values())) < len(files) or any(f.suffix.lower() not in TABLES for f in files):
+        raise UserError(
+            f"--from: several files need different names, each ending in one of {' '.join(TABLES)}."
+        )
+    return kept, RAW / name
