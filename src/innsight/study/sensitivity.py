@@ -24,6 +24,7 @@ def _outcome(predictions: pd.DataFrame, bookings: pd.DataFrame, costs: Costs) ->
     caught = (acted * test.y).sum()
     return {
         "threshold": chosen["threshold"],
+        "by_booking": chosen["by_booking"],
         "theory": chosen["theory"],
         "flagged": acted.sum() / test.copies.sum(),
         "precision": caught / acted.sum() if acted.any() else float("nan"),

@@ -154,7 +154,8 @@ def test_a_simulated_or_leaky_model_is_refused_for_a_real_file(
     predict, studied, simulation, words, why
 ):
     folder, rows = studied("refit", **words), simulation.table[:5]
-    assert why in predict(rows.assign(hotel="Seaview"), folder=folder, status=2)
+    for hotel in ("Seaview", ""):
+        assert why in predict(rows.assign(hotel=hotel), folder=folder, status=2)
     assert not Path("out.csv").exists()
     assert len(predict(rows, folder=folder)[0]) == 5
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import yaml
 
+from innsight.entry.config import settings
 from innsight.entry.desk.model import ModelInUse
 from innsight.errors import UserError, suggestion
 from innsight.study.cost_settings import Costs
@@ -17,8 +18,9 @@ THRESHOLD = "metrics/threshold.json"
 
 
 def costs_in_use(words: Mapping[str, str], model: ModelInUse) -> Costs:
-    """Return the costs of the latest study, or the defaults, under any typed `costs.*` words."""
-    values = dict(model.study[THRESHOLD]["costs"]) if THRESHOLD in model.study else {}
+    """Return the latest study's costs, or else the workspace's, under any typed `costs.*`."""
+    studied = THRESHOLD in model.study
+    values = dict(model.study[THRESHOLD]["costs"] if studied else settings({}).costs)
     keys = {f"costs.{name}": name for name in Costs.model_fields} | {"costs": "action"}
     for key, word in words.items():
         if key not in keys:

@@ -70,7 +70,8 @@ class ModelInUse:
 
     def require_fit_for(self, bookings: pd.DataFrame, file: Path) -> None:
         """Refuse a simulated or leaky model, unless the simulator made these bookings too."""
-        if bookings[schema.PROPERTY].cat.categories.str.startswith("Simulated ").all():
+        places = bookings[schema.PROPERTY].cat.categories
+        if len(places) and places.str.startswith("Simulated ").all():
             return
         if self.about["simulated"]:
             raise UserError(

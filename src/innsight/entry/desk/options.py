@@ -23,7 +23,10 @@ def add_desk_options(parser: ArgumentParser) -> None:
         "workspace's study read)",
     )
     parser.add_argument(
-        "--out", type=Path, help="the .csv or .xlsx to write (default: a CSV file in data/desk)"
+        "--out",
+        "--output",
+        type=Path,
+        help="the .csv or .xlsx to write (default: a CSV file in data/desk)",
     )
 
 

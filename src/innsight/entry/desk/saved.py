@@ -37,7 +37,7 @@ def _first_sheet(path: Path) -> pd.DataFrame:
         first = CalamineWorkbook.from_path(path).sheet_names[:1] if path.suffix == ".xlsx" else []
     except CalamineError as error:
         raise UserError(f"{path}: cannot be read as a workbook ({error}).") from None
-    return read_table(path, Reading(sheets=tuple(first)))
+    return read_table(path, Reading.model_validate({"sheets": first}))
 
 
 def _predictions(raw: pd.DataFrame, model: ModelInUse) -> pd.DataFrame:

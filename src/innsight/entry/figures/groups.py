@@ -16,9 +16,9 @@ def _title(found: dict[str, Any]) -> str:
         for name, grouping in found["groupings"].items()
         if "missed" in grouping["gaps"]
     ]
-    size, name, gap = max(missed, key=lambda each: each[0], default=(0, "", {}))
-    if not size:
-        return "No two groups of any size differ in their share of missed cancellations"
+    if not any(size for size, _, _ in missed):
+        return "No two large groups differ in their share of missed cancellations"
+    size, name, gap = max(missed, key=lambda each: each[0])
     return (
         f"Widest gap in missed cancellations: {size * 100:.0f} points, {name[:16]} "
         f'"{gap["most"][:16]}" against "{gap["least"][:16]}"'

@@ -12,6 +12,12 @@ READS = (THRESHOLD, "metrics/threshold.png", COSTS, "metrics/costs.png")
 RULES = {"never": "Never act", "half": "From 0.5", "theory": "From break-even", "chosen": "Chosen"}
 
 
+def _threshold(line: dict[str, Any]) -> str:
+    if line["by_booking"]:
+        return f"own, median {line['threshold']:.2f}"
+    return f"{line['threshold']:.2f}" if line["threshold"] < 1 else "never"
+
+
 def _table(caption: str, key: str, heading: str, lines: list[dict[str, Any]]) -> Table:
     shares = ("flagged", "precision", "recall")
     return Table(
@@ -20,7 +26,7 @@ def _table(caption: str, key: str, heading: str, lines: list[dict[str, Any]]) ->
         [
             [
                 f"{line[key]:.3g}",
-                f"{line['threshold']:.2f}" if line["threshold"] < 1 else "never",
+                _threshold(line),
                 *(number(line[share], ".1%") for share in shares),
                 interval(line, ".2f", "saving"),
             ]
