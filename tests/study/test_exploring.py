@@ -2,7 +2,14 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from innsight.study.exploring import CANCELLED, correlations, profiles
+from innsight.study.exploring import (
+    CANCELLED,
+    LEAD_TIME,
+    correlations,
+    profiles,
+    summary,
+    with_lead_time,
+)
 from innsight.table import schema
 
 
@@ -28,3 +35,10 @@ def test_every_profile_counts_every_booking_and_keeps_open_ones_apart(bookings):
     assert found["month"]["value"].iloc[[0, -1]].tolist() == ["2015-07", "2017-08"]
     in_2016 = bookings.loc[bookings["arrival_date_year"] == 2016, "adr"]
     assert prices.loc[2016, "median"] == pytest.approx(in_2016.median())
+
+
+def test_a_lead_time_without_a_column_of_its_own_is_explored_too(bookings, description):
+    assert LEAD_TIME not in with_lead_time(bookings, description)[0]
+    roles = description.roles.model_copy(update={"lead_time": None})
+    found = summary(*with_lead_time(bookings, description.model_copy(update={"roles": roles})))
+    assert found.set_index("column").loc[LEAD_TIME, "median"] == bookings["lead_time"].median()

@@ -9,12 +9,23 @@ from tqdm import tqdm
 
 from innsight.study.association import cancel_rates, holm, independence
 from innsight.table import schema
-from innsight.table.description import Description
+from innsight.table.description import Column, Description
 
-CANCELLED = "(cancelled)"
+CANCELLED, LEAD_TIME = "(cancelled)", "(lead time)"
 MOST_CORRELATED = 20
 LEAD_BINS = 40
 OUTCOMES = ("stayed", "cancelled", "open")
+
+
+def with_lead_time(
+    bookings: pd.DataFrame, description: Description
+) -> tuple[pd.DataFrame, Description]:
+    """Add the lead time as a column, where the file has only the two dates behind it."""
+    if description.roles.lead_time or schema.LEAD not in bookings:
+        return bookings, description
+    columns = description.columns | {LEAD_TIME: Column(kind="number", timing="booking")}
+    extended = description.model_copy(update={"columns": columns})
+    return bookings.assign(**{LEAD_TIME: bookings[schema.LEAD]}), extended
 
 
 def summary(bookings: pd.DataFrame, description: Description) -> pd.DataFrame:
@@ -58,16 +69,27 @@ def associations(
     )
 
 
+def _matrices(rows: pd.DataFrame) -> dict[str, np.ndarray]:
+    """Return both kinds of correlation, from one copy of the rows.
+
+    pandas' own Spearman would hold three, and rank every pair again once a cell is empty.
+    """
+    values = rows.to_numpy("float64", copy=True)
+    pearson = pd.DataFrame(values, copy=False).corr().to_numpy()
+    for at, name in enumerate(rows):
+        values[:, at] = rows[name].rank()
+    return {"pearson": pearson, "spearman": pd.DataFrame(values, copy=False).corr().to_numpy()}
+
+
 def correlations(decided: pd.DataFrame, numbers: list[str]) -> pd.DataFrame:
     """Return `r` for each `first` and `second` of `numbers`, by `method` and `among` which rows."""
     everyone = decided[numbers].assign(**{CANCELLED: decided[schema.OUTCOME]})
-    cancelled = decided.loc[decided[schema.OUTCOME] == 1, numbers]
     tables = []
-    for among, rows in (("all", everyone), ("cancelled", cancelled)):
-        # pandas' own Spearman ranks every pair again once a cell is empty.
-        for method, matrix in (("pearson", rows.corr()), ("spearman", rows.rank().corr())):
-            pairs = pd.MultiIndex.from_product([matrix.index] * 2, names=["first", "second"])
-            table = pairs.to_frame(index=False).assign(r=matrix.to_numpy().ravel())
+    for among in ("all", "cancelled"):
+        rows = everyone if among == "all" else everyone.loc[everyone[CANCELLED] == 1, numbers]
+        pairs = pd.MultiIndex.from_product([rows.columns] * 2, names=["first", "second"])
+        for method, matrix in _matrices(rows).items():
+            table = pairs.to_frame(index=False).assign(r=matrix.ravel())
             tables.append(table.assign(method=method, among=among))
     return pd.concat(tables, ignore_index=True)[["among", "method", "first", "second", "r"]]
 

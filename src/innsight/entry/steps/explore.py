@@ -18,7 +18,8 @@ LACKS = {
 
 
 def run(config: Config, results: Results) -> None:
-    bookings, description, origin = results["data/bookings.parquet"], config.dataset, about(config)
+    bookings, origin = results["data/bookings.parquet"], about(config)
+    bookings, description = exploring.with_lead_time(bookings, config.dataset)
     if not description.candidates():
         raise UserError(
             f"{description.name} describes no column to explore. Add some to `columns`."
