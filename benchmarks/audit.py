@@ -40,7 +40,7 @@ def planted(rows: int, seed: int, strength: float) -> dict[str, tuple[pd.DataFra
     cancelled = table["is_canceled"].to_numpy() == 1
 
     def draw() -> np.ndarray:
-        return rng.random(rows)[party]
+        return np.asarray(rng.random(rows)[party])
 
     told = np.where(draw() < strength, cancelled, draw() < cancelled.mean())
     parts = table["arrival_date_year"].astype(str) + table["arrival_date_month"].astype(str)

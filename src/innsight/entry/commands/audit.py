@@ -3,7 +3,6 @@
 Give any table and its two-valued target, or a described dataset, whose roles allow more checks.
 """
 
-import hashlib
 import json
 import shutil
 import textwrap
@@ -17,6 +16,7 @@ from innsight.entry.config import configured, out_folder
 from innsight.entry.pipeline import run_steps
 from innsight.entry.report.sections.audit import AUDIT, flagged, headline, standing
 from innsight.entry.results import FORMAT, Results
+from innsight.entry.source import file_digest
 from innsight.errors import UserError
 
 
@@ -70,9 +70,7 @@ def _of_file(files: list[str], target: str | None, words: dict[str, str]) -> dic
     found = asdict(audit(read_table(path), target, source=str(path)))
     for column in found["columns"].values():
         column["open"] = column["verdict"] != "clear"
-    with path.open("rb") as file:
-        digest = hashlib.file_digest(file, "sha256").hexdigest()
-    origin = {"dataset": path.name, "simulated": False, "digest": digest}
+    origin = {"dataset": path.name, "simulated": False, "digest": file_digest(path)}
     return {"about": {"format": FORMAT, **origin}, **found}
 
 

@@ -10,26 +10,38 @@ MOST_ROWS = 12  # in a panel
 
 
 def _with(found: dict[str, Any], key: str) -> dict[str, dict[str, Any]]:
-    """Return, by column, the numbers of a finding that has `key` among them."""
+    """Return, by column, the numbers of its weightiest finding, if `key` is among them."""
     rows = [
         (name if len(name) <= 30 else f"{name[:29]}…", finding["numbers"])
         for name, column in found["columns"].items()
-        for finding in column["evidence"]
+        for finding in column["evidence"][:1]
         if key in finding["numbers"]
     ]
     return dict(rows[:MOST_ROWS])
 
 
-def _shortfalls(axes: Any, rows: dict[str, dict[str, Any]]) -> None:
-    for at, numbers in enumerate(rows.values()):
-        seen, count = numbers["observed"], numbers["rows"]
-        low = betaincinv(seen, count - seen + 1, 0.025) if seen else 0
-        high = betaincinv(seen + 1, count - seen, 0.975)
-        axes.plot([100 * low, 100 * high], [at, at], color=BLUE, clip_on=False)
-        axes.plot(100 * seen / count, at, "o", color=BLUE, ms=5, clip_on=False)
-        axes.plot(100 * numbers["expected"] / count, at, "D", color=ORANGE, mfc="white", mew=1.5)
+def _beside(axes: Any, counts: list[tuple[int, float, int]]) -> None:
+    """Draw each observed count with its 95% interval, and its benchmark, as shares of rows."""
+    for at, (seen, benchmark, rows) in enumerate(counts):
+        low = betaincinv(seen, rows - seen + 1, 0.025) if seen else 0
+        high = betaincinv(seen + 1, rows - seen, 0.975)
+        axes.plot([100 * low, 100 * high], [at, at], color=BLUE)
+        axes.plot(100 * seen / rows, at, "o", color=BLUE, ms=5)
+        axes.plot(100 * benchmark / rows, at, "D", color=ORANGE, mfc="white", mew=1.5)
+
+
+def _disguises(axes: Any, rows: dict[str, dict[str, Any]]) -> None:
+    _beside(axes, [(n["mistakes"], n["blind_mistakes"], n["rows"]) for n in rows.values()])
     axes.set_title(
-        "An outcome goes missing: ● observed, with 95% interval; ◇ other columns predict"
+        "It gives the outcome away: ● a rule on the column, ◇ always guessing one outcome"
+    )
+    axes.set_xlabel("Share of rows guessed wrong, %")
+
+
+def _shortfalls(axes: Any, rows: dict[str, dict[str, Any]]) -> None:
+    _beside(axes, [(n["observed"], n["expected"], n["rows"]) for n in rows.values()])
+    axes.set_title(
+        "An outcome goes missing: ● observed, with 95% interval, ◇ other columns predict"
     )
     axes.set_xlabel("Share of the marked rows that have that outcome, %")
 
@@ -44,11 +56,11 @@ def _growth(axes: Any, rows: dict[str, dict[str, Any]]) -> None:
 
 def audit_figure(found: dict[str, Any]) -> bytes | None:
     """Return the figure, or None where no finding has anything to draw."""
-    both = ((_shortfalls, _with(found, "expected")), (_growth, _with(found, "correlation")))
-    panels = [(draw, rows) for draw, rows in both if rows]
+    drawn = {"mistakes": _disguises, "expected": _shortfalls, "correlation": _growth}
+    panels = [(draw, rows) for key, draw in drawn.items() if (rows := _with(found, key))]
     if not panels:
         return None
-    count = len({name for _, rows in panels for name in rows})
+    count = sum(column["verdict"] != "clear" for column in found["columns"].values())
     title = (
         f"{count} of the columns {'bears' if count == 1 else 'bear'} signs of being written late"
     )

@@ -1,7 +1,8 @@
 """The checks in their order: all of them for an audit, and those that give `leak` for a gate."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -26,7 +27,9 @@ from innsight.table.description import Description, Outcome
 
 LEAK_CHECKS = ("disguised-outcome", "ruled-out", "telling-relation")
 FEWEST = 10  # rows of the rarer outcome, below which finding nothing says nothing
-MOST_COLUMNS = 2000
+MOST_COLUMNS = 1000
+
+T = TypeVar("T")
 
 
 def _leaking(sample: Sample, explainer: Explainer, sure: bool) -> tuple[Evidence, set[str]]:
@@ -65,11 +68,26 @@ def _subject(
             f"{source}: an audit takes from 2 to {MOST_COLUMNS:,} columns, the target included, "
             f"and this has {frame.shape[1]:,}."
         )
+    # Lists and other objects are taken as their text.
+    frame = frame.astype({name: "str" for name, kind in frame.dtypes.items() if kind == "object"})
     if description is not None and target is None:
         return with_roles(frame, description, source)
     if description is None and target is not None:
         return without_roles(frame, target if isinstance(target, Outcome) else str(target), source)
     raise UserError("An audit takes either a target or a description, which names its own.")
+
+
+def _about_rows(
+    subject: Subject,
+    keys: np.ndarray,
+    early: list[str],
+    splitter: Chronological | Shuffled,
+) -> list[Finding]:
+    """Return the copies, twins and guests, with how many of each straddle the split."""
+    twins, sides = row_keys(subject.cells, early), None
+    with suppress(UserError):  # without the dates or the rows for that split, there is none
+        sides = next(splitter.split(subject.roles.assign(**{TWIN: pd.factorize(twins)[0]})))
+    return copies.repeats(subject, keys, twins, sides)
 
 
 def audit(
@@ -86,56 +104,44 @@ def audit(
     of described columns that are no ids are ever quoted. `splitter` divides the rows for counting
     what straddles the split; by default that is by arrival, where the description dates it.
     """
+    skipped: dict[str, str] = {}
+
+    def tried(code: str, check: Callable[..., list[T]], *inputs: Any) -> list[T]:
+        try:
+            return check(*inputs)
+        except NotApplicableError as reason:
+            skipped[code] = str(reason)
+            return []
+
+    in_time = Chronological(description.test_from if description else None)
+    in_time = splitter if isinstance(splitter, Chronological) else in_time
     with tqdm(total=4, desc="audit", unit="step", delay=2, leave=False) as progress:
         subject = _subject(frame, target, description, source)
         progress.update()
         keys = row_keys(subject.cells, subject.compared)
         sample = sampled(subject, keys)
         progress.update()
-        skipped: dict[str, str] = {}
-
-        @contextmanager
-        def attempt(code: str) -> Iterator[None]:
-            try:
-                yield
-            except NotApplicableError as reason:
-                skipped[code] = str(reason)
-
         explainer = Explainer(sample)
         evidence, barred = _leaking(sample, explainer, sure=False)
-        with attempt("grows-with-life"):
-            evidence += growth(sample, barred)
-        with attempt("dominant-column"):
-            evidence += skill.dominant(sample, explainer, barred)
+        evidence += tried("grows-with-life", growth, sample, barred)
+        evidence += skill.dominant(sample, explainer, barred)
         evidence += skill.telling_ids(sample, explainer, barred)
         evidence += copies.effects_in_copies(sample, barred)
-        with attempt("effect-flips"):
-            evidence += periods.flips(sample, barred)
+        evidence += tried("effect-flips", periods.flips, sample, barred)
         columns = {name: judged([f for n, f in evidence if n == name]) for name in subject.cells}
         progress.update()
-
         early = [name for name in subject.compared if columns[name].verdict == "clear"]
         if description:
             early = [subject.headers[name] for name in booking_time_columns(description)]
-        twins = row_keys(subject.cells, early)
-        in_time, first_day, sides = Chronological(description and description.test_from), None, None
-        if schema.ARRIVAL in subject.roles:
-            in_time = splitter if isinstance(splitter, Chronological) else in_time
-            splitter, first_day = splitter or in_time, in_time.first_test_day(subject.roles)
-        if isinstance(splitter, Shuffled) or (splitter and first_day is not None):
-            sides = next(splitter.split(subject.roles.assign(**{TWIN: pd.factorize(twins)[0]})))
-        table = copies.repeats(subject, keys, twins, sides)
+        table = _about_rows(subject, keys, early, splitter or in_time)
         table += skill.telling_order(sample, explainer, barred)
-        with attempt("unknown-outcomes"):
-            table += periods.unknown_outcomes(subject)
-        with attempt("drift"):
-            table += periods.drift(sample, first_day, barred)
+        table += tried("unknown-outcomes", periods.unknown_outcomes, subject)
+        table += tried("drift", periods.drift, subject, sample, in_time, barred)
     if schema.GUEST not in subject.roles:
         skipped["repeated-guests"] = "needs the guest's id as a role"
     if (rarer := int(min(sample.y.sum(), (1 - sample.y).sum()))) < FEWEST:
-        few = f"needs {FEWEST} distinct rows of each outcome, and one has {rarer}"
+        few = f"needs {FEWEST} {sample.unit} of each outcome, and one has {rarer}"
         skipped |= dict.fromkeys((*LEAK_CHECKS, "dominant-column", "telling-id"), few)
     rows = {"read": len(frame), "decided": len(keys), "examined": len(sample.y)}
-    return Audit(
-        subject.target, rows, columns, table, {c: skipped[c] for c in CHECKS if c in skipped}
-    )
+    not_checked = {code: skipped[code] for code in CHECKS if code in skipped}
+    return Audit(subject.target, rows, columns, table, not_checked)

@@ -62,7 +62,7 @@ def repeats(subject: Subject, keys: np.ndarray, twins: np.ndarray, sides: Sides)
     what = f"have a copy but for an id or a column that is not described {later}"
     findings += _repeats("copies-but-for-id", what, copies, sizes > exact_sizes, sides)
     mixed = group_sizes(twins + y.astype("uint64")) < group_sizes(twins)
-    what = "have a twin, equal in every early column, whose outcome differs"
+    what = "have a twin, equal in every early column, whose outcome differs" + chance
     findings += _repeats("conflicting-twins", what, twins, mixed, sides)
     if schema.GUEST in subject.roles:
         guests = subject.roles[schema.GUEST].to_numpy()

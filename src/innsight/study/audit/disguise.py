@@ -1,6 +1,7 @@
 """The outcome in disguise: as being empty or filled, as a value, or as a threshold."""
 
 from collections.abc import Iterator
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -12,10 +13,15 @@ from innsight.study.audit.sample import Coded, Sample
 
 MISTAKES = 0.1  # a disguise makes at most this share of the mistakes of always guessing one outcome
 FEWEST_ROWS = 10  # rarer values are pooled, or every row could be a rule of its own
+HOW = {
+    "emptiness": "whether it is empty",
+    "value": "its value alone",
+    "repeats": "looking up other rows with the same value",
+}
 
 
 class Rule(NamedTuple):
-    form: str  # "emptiness", "value" or "threshold"
+    form: str  # "emptiness", "value", "threshold", or "repeats" of however rare a value
     ones: np.ndarray  # rows with outcome 1 in each of the rule's groups
     rows: np.ndarray
     tried: int = 1  # rules that this one was the best of
@@ -25,36 +31,57 @@ class Rule(NamedTuple):
     def mistakes(self) -> int:
         return int(np.minimum(self.ones, self.rows - self.ones).sum())
 
+    def numbers(self) -> dict[str, int]:
+        """Return the mistakes, beside those of always guessing the commoner outcome."""
+        rows, ones = int(self.rows.sum()), int(self.ones.sum())
+        return {"rows": rows, "mistakes": self.mistakes, "blind_mistakes": min(ones, rows - ones)}
+
+
+def _by_value(form: str, ones: np.ndarray, rows: np.ndarray, own: np.ndarray) -> Rule:
+    """Return the rule with a group for each `own` value, and one for all the others."""
+    return Rule(
+        form, np.append(ones[own], ones[~own].sum()), np.append(rows[own], rows[~own].sum())
+    )
+
 
 def _rules(column: Coded, y: np.ndarray) -> Iterator[Rule]:
     ones, rows = column.total(y), column.counts
     yield Rule("emptiness", np.add.reduceat(ones, [0, 1]), np.add.reduceat(rows, [0, 1]))
     if column.kind != "id":
-        own = (rows >= FEWEST_ROWS) | (len(rows) <= FEWEST_ROWS)
-        yield Rule("value", *(np.append(n[own], n[~own].sum()) for n in (ones, rows)))
+        yield _by_value("value", ones, rows, (rows >= FEWEST_ROWS) | (len(rows) <= FEWEST_ROWS))
     if column.ordered and len(rows) > 2:
         low, below = ones[1:-1].cumsum(), rows[1:-1].cumsum()
         high, above = ones[1:].sum() - low, rows[1:].sum() - below
         at = int((np.minimum(low, below - low) + np.minimum(high, above - high)).argmin())
         groups = np.array([[ones[0], low[at], high[at]], [rows[0], below[at], above[at]]])
         yield Rule("threshold", groups[0], groups[1], len(low), at + 1)
+    yield _by_value("repeats", ones, rows, rows > 1)
+
+
+def fewest_mistakes(column: Coded, sample: Sample) -> int:
+    """Return the mistakes of the best rule on this column alone, short of learning rare values."""
+    return min(rule.mistakes for rule in _rules(column, sample.y) if rule.form != "repeats")
 
 
 def disguise(column: Coded, sample: Sample, tests: int) -> tuple[Weight, Rule] | None:
     """Return the simplest rule that reads the outcome off the column, and how sure it is.
 
     It is a leak if chance cannot hide more mistakes than MISTAKES allows, or if a few labels make
-    none at all. A small table that one measurement separates cleanly is only suspect.
+    none at all. A small table that one measurement separates cleanly is only suspect, and so is
+    a column of rare values, which may just name the parties.
     """
     y = sample.y
     rarer = min(y.sum(), len(y) - y.sum())
     if not len(column.values) or not rarer:
         return None
     rules = list(_rules(column, y))
-    fewest = min(rule.mistakes for rule in rules)
-    rule = next(rule for rule in rules if rule.mistakes <= fewest + rarer / 100)
-    if rule.mistakes > MISTAKES * rarer:
+    good = [rule for rule in rules if rule.mistakes <= MISTAKES * rarer]
+    if not good:
         return None
+    # A later rule is more elaborate, and must earn that by halving the mistakes.
+    rule = reduce(
+        lambda a, b: b if 2 * b.mistakes < a.mistakes and b.form != "repeats" else a, good
+    )
     share, tests = sample.independent(np.ones(len(y), bool)), tests * len(rules) * rule.tried
     # The Bayes factor of a rate for each group against one rate, which charges for every group.
     apart = betaln(1 + share * rule.ones, 1 + share * (rule.rows - rule.ones)).sum()
@@ -62,15 +89,16 @@ def disguise(column: Coded, sample: Sample, tests: int) -> tuple[Weight, Rule] |
         return None
     bounded = most_expected(share * rule.mistakes, tests) <= MISTAKES * share * rarer
     labels = rule.form == "emptiness" or len(column.values) < FEWEST_ROWS
-    return "leak" if bounded or (labels and rule.mistakes == 0) else "suspect", rule
+    sure = rule.form != "repeats" and (bounded or (labels and rule.mistakes == 0))
+    return "leak" if sure else "suspect", rule
 
 
-def hits(rule: Rule) -> str:
+def hits(rule: Rule, sample: Sample) -> str:
     """Return how often the rule is right, beside always guessing the commoner outcome."""
-    rows, ones = int(rule.rows.sum()), int(rule.ones.sum())
+    rows, mistakes, blind = rule.numbers().values()
     return (
-        f"gives the outcome of {rows - rule.mistakes:,} of {rows:,} distinct rows, where always "
-        f"guessing the commoner outcome gives {max(ones, rows - ones):,}"
+        f"gives the outcome of {rows - mistakes:,} of {rows:,} {sample.unit}, where always "
+        f"guessing the commoner outcome gives {rows - blind:,}"
     )
 
 
@@ -81,9 +109,8 @@ def disguises(sample: Sample) -> Evidence:
         if not (seen := disguise(column, sample, len(sample.columns))):
             continue
         verdict, rule = seen
-        how = {"emptiness": "whether it is empty", "value": "its value alone"}.get(rule.form)
-        how = how or f"whether it is above {sample.shown(column, rule.cut)}"
-        numbers = {"form": rule.form, "rows": len(sample.y), "mistakes": rule.mistakes}
-        finding = found("disguised-outcome", verdict, f"{how} {hits(rule)}.", **numbers)
-        evidence.append((name, finding))
+        how = HOW.get(rule.form) or f"whether it is above {sample.shown(column, rule.cut)}"
+        code = "telling-id" if rule.form == "repeats" else "disguised-outcome"
+        sentence = f"{how} {hits(rule, sample)}."
+        evidence.append((name, found(code, verdict, sentence, form=rule.form, **rule.numbers())))
     return evidence

@@ -23,9 +23,7 @@ def _cells(roles: pd.DataFrame, strata: list[np.ndarray]) -> np.ndarray:
     for part in (tenth, *strata, (4 * arrival.year + arrival.quarter).to_numpy()):
         codes, values = pd.factorize(part)
         finer, distinct = pd.factorize(cells * len(values) + codes)
-        if (
-            len(distinct) <= len(roles) / 10
-        ):  # thousands of properties would leave nothing to compare
+        if len(distinct) <= len(roles) / 10:  # or too few rows are left to compare
             cells = finer
     return cells
 
@@ -35,7 +33,7 @@ def _within(cells: np.ndarray, values: np.ndarray) -> np.ndarray:
 
 
 def _amounts(column: Coded) -> list[np.ndarray]:
-    """Return what could grow, for each code: a number's rank, being filled, or one of two labels."""
+    """Return what could grow, for each code: a rank, being filled, or one of two labels."""
     codes = np.arange(len(column.counts))
     if column.kind == "number":
         return [column.counts.cumsum() - column.counts / 2]

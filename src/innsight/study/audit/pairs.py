@@ -31,6 +31,10 @@ class Pair:
         names = (self.first.name, self.second.name)
         return [f"the {name[1:]}" if name.startswith("@") else f'"{name}"' for name in names]
 
+    @property
+    def subject(self) -> str:
+        return "how {} compares with {}".format(*self.labels)
+
     def ways(self) -> dict[str, np.ndarray]:
         """Return the rows in which the first stands to the second in each way."""
         less, equal, greater = (self.relation.codes == code for code in (1, 2, 3))

@@ -8,6 +8,7 @@ from innsight.study.audit.chance import errors_needed, excess
 from innsight.study.audit.findings import Evidence, Finding, found
 from innsight.study.audit.sample import Sample, after_the_last_stay
 from innsight.study.audit.subject import Subject
+from innsight.study.splits import Chronological
 from innsight.table import schema
 
 FLIP = np.log(1.5)  # the odds must differ by half, one way in one period and the other in another
@@ -70,7 +71,7 @@ def flips(sample: Sample, barred: set[str]) -> Evidence:
             f"{here:.0%} in {when} (others: {rest:.0%})" for when, (here, rest) in rates.items()
         ]
         sentence = (
-            f"where {sample.where(column, codes[0], codes[-1])}, the share of distinct rows that "
+            f"where {sample.where(column, codes[0], codes[-1])}, the share of {sample.unit} that "
             f"{sample.sides[1]} is {' and '.join(words)}."
         )
         evidence.append((name, found("effect-flips", "note", sentence, rates_and_others=rates)))
@@ -94,9 +95,13 @@ def unknown_outcomes(subject: Subject) -> list[Finding]:
     return [found("unknown-outcomes", "note", " ".join(words), **numbers)]
 
 
-def drift(sample: Sample, first_test_day: np.datetime64 | None, barred: set[str]) -> list[Finding]:
+def drift(
+    subject: Subject, sample: Sample, splitter: Chronological, barred: set[str]
+) -> list[Finding]:
     """Return how the outcome and the columns differ between the training and the test period."""
-    later = (_arrival(sample.roles) >= first_test_day).to_numpy()
+    arrival = _arrival(sample.roles)
+    first_test_day = splitter.first_test_day(subject.roles)
+    later = (arrival >= first_test_day).to_numpy()
     if later.all() or not later.any():
         raise NotApplicableError(f"needs arrivals both before and from {first_test_day}")
     moved, tests = {}, len(sample.columns) + 1
@@ -113,7 +118,7 @@ def drift(sample: Sample, first_test_day: np.datetime64 | None, barred: set[str]
         return []
     moved = dict(sorted(moved.items(), key=lambda item: -item[1]))
     sentence = (
-        f"of distinct rows, {before:.1%} {sample.sides[1]} before {first_test_day} and "
+        f"of {sample.unit}, {before:.1%} {sample.sides[1]} before {first_test_day} and "
         f"{after:.1%} from then on."
     )
     if moved:

@@ -40,11 +40,11 @@ class Shortfall:
     def numbers(self) -> dict[str, Any]:
         return asdict(self) | {"expected": round(self.expected, 1), "bound": round(self.bound, 3)}
 
-    def sentence(self, side: str) -> str:
+    def sentence(self, sample: Sample, side: int) -> str:
         copies = f" ({self.with_copies:,} with copies)" if self.with_copies > self.rows else ""
         return (
-            f"{self.observed:,} of {self.rows:,} distinct rows{copies} {side}, and the other "
-            f"columns predict {self.expected:,.0f}."
+            f"{self.observed:,} of {self.rows:,} {sample.unit}{copies} {sample.sides[side]}, and "
+            f"the other columns predict {self.expected:,.0f}."
         )
 
 
@@ -82,7 +82,9 @@ def _claims(column: Coded, side: int, seen: np.ndarray, rate: float) -> Iterator
     singles[1:] &= (column.kind != "id") & (
         (last <= FEW_VALUES) | (rows[1:] >= COMMON * rows.sum())
     )
-    yield from (Claim(column, side, code, code) for code in np.flatnonzero(singles & (rows > 0)))
+    yield from (
+        Claim(column, side, code, code) for code in np.flatnonzero(singles & (rows > 0)).tolist()
+    )
     for code in dict.fromkeys([0, int(rows.argmax())]):
         if seen.sum() - seen[code] < rare * (rows.sum() - rows[code]):
             yield Claim(column, side, code, code, rest=True)
@@ -166,7 +168,7 @@ def ruled_out(
         if claim.rest:
             other = f"it differs from {sample.shown(claim.column, claim.low)}" if claim.low else ""
             where = other or "it is filled"
-        sentence = f"where {where}, {short.sentence(sample.sides[claim.side])}"
+        sentence = f"where {where}, {short.sentence(sample, claim.side)}"
         if verdict == "leak" or name not in best:
             best[name] = found("ruled-out", verdict, sentence, **short.numbers())
         if verdict == "leak":

@@ -86,6 +86,7 @@ class Sample:
     roles: pd.DataFrame
     copies: np.ndarray  # rows of the table that each stands for
     party: np.ndarray  # shared by rows booked on one day for one property and arrival
+    unit: str  # what to call them: copies are kept where chance explains them
 
     def independent(self, rows: np.ndarray) -> float:
         """Return the parties among the masked `rows`, as a share of them."""
@@ -140,21 +141,19 @@ def sampled(subject: Subject, keys: np.ndarray) -> Sample:
     """Return the rows to examine. `keys` are equal for rows that agree in `subject.compared`."""
     y = subject.roles[schema.OUTCOME].to_numpy()
     keys = keys + y.astype("uint64")
-    if too_coarse(subject.cells[subject.compared]):
+    if coarse := too_coarse(subject.cells[subject.compared]):
         keys = np.arange(len(y))
     first, early = ~pd.Index(keys).duplicated(), ~after_the_last_stay(subject.roles)
     # A table sorted by outcome may have no cancellation but among the last arrivals.
     rows = np.flatnonzero(first & early if y[early].any() else first)
     rows = rows[spread(len(rows), MOST_ROWS)]
     roles = subject.roles.take(rows).reset_index(drop=True)
-    columns = {
-        name: coded(
-            name, subject.kinds[name], cells.take(rows), name in subject.quotable,
-            name in subject.dating,
-        )
-        for name, cells in subject.cells.items()
-    }  # fmt: skip
+    columns = {}
+    for name in subject.cells:
+        kind, cells = subject.kinds[name], subject.cells[name].take(rows)
+        columns[name] = coded(name, kind, cells, name in subject.quotable, name in subject.dating)
     party = np.arange(len(rows))
     if schema.ARRIVAL in roles and schema.BOOKED in roles:
         party = pd.factorize(row_keys(roles, [schema.PROPERTY, schema.ARRIVAL, schema.BOOKED]))[0]
-    return Sample(columns, y[rows], subject.sides, roles, group_sizes(keys)[rows], party)
+    unit = "rows" if coarse else "distinct rows"
+    return Sample(columns, y[rows], subject.sides, roles, group_sizes(keys)[rows], party, unit)

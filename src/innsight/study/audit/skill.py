@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 
-from innsight.errors import NotApplicableError
 from innsight.study.audit.chance import errors_needed, excess
 from innsight.study.audit.explainer import Explainer
 from innsight.study.audit.findings import Evidence, Finding, found
@@ -12,17 +11,18 @@ from innsight.study.noise import standard_error
 from innsight.study.scores import Ranking, log_losses
 
 CONTENDERS = 3  # the strongest columns alone
-FEWEST_OTHERS = 4  # in a narrower table some column must carry most of the skill
 SHARE = 1 / 3  # of the model's skill, which no other column can make up for
 CERTAINTY = 0.1  # of the outcome's entropy; a large share of next to no skill means nothing
+FEWEST_OTHERS = 4
+CERTAINTY_IF_NARROW = 1 / 3  # with fewer other columns, one is bound to carry most of the skill
 TELLING = 0.02  # share of the unexplained variance that an id or the row order must explain
 
 
 def dominant(sample: Sample, explainer: Explainer, barred: set[str]) -> Evidence:
     """Return the columns without which the model loses an implausible share of its skill."""
     y = sample.y
-    if sum(c.kind != "id" and n not in barred for n, c in sample.columns.items()) <= FEWEST_OTHERS:
-        raise NotApplicableError(f"needs more than {FEWEST_OTHERS} columns that do not leak")
+    others = sum(c.kind != "id" and n not in barred for n, c in sample.columns.items()) - 1
+    certainty = CERTAINTY if others >= FEWEST_OTHERS else CERTAINTY_IF_NARROW
     entropy = log_losses(y, np.full(len(y), y.mean())).mean()
     full = explainer.chances(barred)
     losses = log_losses(y, full)
@@ -32,7 +32,7 @@ def dominant(sample: Sample, explainer: Explainer, barred: set[str]) -> Evidence
         gains = log_losses(y, without) - losses
         gain, skill = gains.mean(), entropy - losses.mean()
         margin = errors_needed(CONTENDERS) * standard_error(gains, sample.party) / len(y)
-        if skill > 0 and gain > max(SHARE * skill, CERTAINTY * entropy, margin):
+        if skill > 0 and gain > max(SHARE * skill, certainty * entropy, margin):
             share = min(gain / skill, 1)
             auc = [round(Ranking(y, p).roc_auc(), 3) for p in (full, without)]
             sentence = (

@@ -1,6 +1,6 @@
 """The table under audit: its typed columns, its outcome, and its roles where it has any."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,7 @@ from innsight.table.kinds import guessed_kind
 from innsight.table.outcome import Exported, outcomes
 from innsight.table.values import as_categories, as_kind
 
+SIDES = ("stayed", "cancelled")
 READERS_OWN = (schema.FILE, schema.FAULT)
 
 
@@ -46,12 +47,16 @@ def described(
     derived = [name for name in bookings if name not in description.columns]
     picked = bookings[[*names, *derived]]
     picked = picked if rows.all() else picked[rows].reset_index(drop=True)
-    dating = frozenset(roles.inputs("arrival", "booked", "lead_time"))
-    sides = ("stayed", "cancelled")
     return Subject(
-        roles.outcome.column, sides, picked[names], kinds, picked[derived], plain,
-        frozenset(plain), dating,
-    )  # fmt: skip
+        target=roles.outcome.column,
+        sides=SIDES,
+        cells=picked[names],
+        kinds=kinds,
+        roles=picked[derived],
+        compared=plain,
+        quotable=frozenset(plain),
+        dating=frozenset(roles.inputs("arrival", "booked", "lead_time")),
+    )
 
 
 def with_roles(raw: pd.DataFrame, description: Description, source: str) -> Subject:
@@ -68,12 +73,18 @@ def with_roles(raw: pd.DataFrame, description: Description, source: str) -> Subj
     kinds = {header[name]: kind for name, kind in own.kinds.items()} | guessed
     kinds |= {header[name]: "id" for name in description.roles.inputs("booking_id", "guest_id")}
     compared = [header[name] for name in own.compared]
-    dating = frozenset(header[name] for name in own.dating)
-    return Subject(
-        header[target], own.sides, cells[[n for n in dict.fromkeys([*raw, *cells]) if n in cells]], kinds,
-        own.roles, compared, frozenset(compared), dating, header,
-        len(bookings) - len(cells), ingested.exported,
-    )  # fmt: skip
+    return replace(
+        own,
+        target=header[target],
+        cells=cells[[name for name in dict.fromkeys([*raw, *cells]) if name in cells]],
+        kinds=kinds,
+        compared=compared,
+        quotable=frozenset(compared),
+        dating=frozenset(header[name] for name in own.dating),
+        headers=header,
+        undecided=len(bookings) - len(cells),
+        exported=ingested.exported,
+    )
 
 
 def without_roles(raw: pd.DataFrame, target: str | Outcome, source: str) -> Subject:
@@ -100,7 +111,7 @@ def _outcome(cells: pd.Series, target: str | Outcome) -> tuple[np.ndarray, tuple
     values = as_categories(cells)
     labels = values.cat.categories
     if isinstance(target, Outcome):
-        y, sides = outcomes(cells, target), ("stayed", "cancelled")
+        y, sides = outcomes(cells, target), SIDES
     elif len(labels) == 2:
         y = np.where(values.isna(), np.nan, values.cat.codes)
         sides = (f'have {cells.name} "{labels[0]}"', f'have {cells.name} "{labels[1]}"')

@@ -31,7 +31,7 @@ def headline(found: dict[str, Any]) -> str:
     words = (
         f"Of {len(verdicts):,} columns, {leaks} {'leaks' if leaks == 1 else 'leak'} the outcome "
         f"and {suspects} {'is' if suspects == 1 else 'are'} suspect, judged by the values of "
-        f"{rows['examined']:,} distinct rows out of {rows['read']:,}."
+        f"{rows['examined']:,} of the {rows['read']:,} rows."
     )
     if not leaks + suspects or "declared" not in next(iter(found["columns"].values())):
         return words
