@@ -25,6 +25,14 @@ def test_effects_add_up_to_the_log_odds_less_a_constant(description, bookings, n
     assert np.ptp(logit(fitted["model"].uncalibrated(codes)) - effects.sum(axis=1)) < 1e-3
 
 
+def test_a_forests_effects_add_up_to_its_probability_less_a_constant(description, bookings):
+    rows, forest = bookings[:2000], {"name": "forest", "engine": "lightgbm", "subsample": 0.5}
+    fitted, _, codes, effects = explained(description, rows, rows["@cancelled"], **forest)
+    assert (
+        np.ptp(fitted["model"].uncalibrated(codes) - effects.sum(axis=1)) < 0.05 < np.ptp(effects)
+    )
+
+
 @pytest.mark.parametrize("name", sorted(set(get_args(Family)) - {"baseline", "qda"}))
 def test_the_one_cause_is_the_first_reason(description, bookings, name):
     rows = bookings[:600]

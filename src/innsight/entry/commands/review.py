@@ -49,7 +49,9 @@ def run(args: Namespace) -> None:
     predictions, forecasts = read_saved(paths, model)
     needed = [*model.inputs, *model.description.roles.inputs("outcome")]
     later, nights = read_export(last, model.description, needed), None
-    found: dict[str, Any] = {"about": model.about, "later": last.name, "nights": {}}
+    # The sheets may come from earlier models than this one, so its dates are not theirs.
+    origin = {key: model.about[key] for key in ("format", "dataset", "simulated")}
+    found: dict[str, Any] = {"about": origin, "later": last.name, "nights": {}}
     with naming(str(last)):
         found["bookings"] = reviewed_bookings(predictions, later, model) if predictions else None
         if forecasts:

@@ -28,7 +28,7 @@ def threshold_figure(found: dict[str, Any], curve: pd.DataFrame) -> bytes:
         costs.vlines(chosen, *ends, color=INK, lw=1, label="95% interval of its saving")
         costs.set_ylim(0, 2 * max(cost["never"], cost["chosen"]))
         costs.set_ylabel("Cost a booking, in the unit of the costs")
-        costs.legend(loc="lower left")
+        costs.legend(loc="upper right")
         for name, colour, line in (
             ("flagged", GREY, ":"),
             ("precision", BLUE, "-"),
@@ -37,7 +37,7 @@ def threshold_figure(found: dict[str, Any], curve: pd.DataFrame) -> bytes:
             shares.plot(curve["threshold"], curve[name], color=colour, ls=line, label=name)
         shares.axvline(chosen, color=INK, lw=0.8)
         shares.set(ylim=(0, 1), ylabel="Share of bookings")
-        shares.legend(loc="lower left")
+        shares.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3, borderaxespad=0)
         for axes in (costs, shares):
             axes.set(xlim=(0, 1), xlabel="Threshold: probability of cancelling")
         return png(figure)
