@@ -13,7 +13,7 @@ from innsight.entry.composing import pairs
 from innsight.entry.config import out_folder
 from innsight.entry.recommend import paths
 from innsight.entry.recommend.config import RecommendConfig, configured, step_module
-from innsight.entry.recommend.records import publish
+from innsight.entry.recommend.records import runs
 from innsight.entry.recommend.summary import closing_lines
 from innsight.entry.results import Results
 from innsight.entry.source import given
@@ -52,16 +52,16 @@ def arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     words, fields = pairs(args.settings), pairs(args.search)
     out, whole = out_folder(words), "cutoff" not in words
-    swept, combinations = grid(words)
+    swept = any(key.lstrip("+").startswith("hydra") for key in words) or grid(words)[0]
     advising = args.user is not None or bool(fields)
     if sum(map(bool, (swept, args.ablate, advising, args.submit))) > 1:
         raise UserError("Choose one of a sweep, --ablate, --submit, and --user or --search.")
     if swept:
         from innsight.entry.recommend.sweep import sweep
 
-        sweep(swept, combinations, out)
+        sweep(words, out)
         return
-    config = configured(combinations[0])
+    config = configured(words)
     if advising:
         from innsight.entry.recommend.serving import advice
 
@@ -90,7 +90,8 @@ def _study(config: RecommendConfig, steps: tuple[str, ...], out: Path) -> None:
             print(f"{step}...", file=sys.stderr, flush=True)
             import_module(step_module(step)).run(config, results)
         results.save(out)
-        publish(config, results, out, publisher)
+        for record, parent in runs(config, results, out):
+            publisher.publish(record, parent)
         print(closing_lines(results))
         files = (os.path.relpath(out / name) for name in (paths.RECOMMENDATIONS, paths.SCORES))
         print(f"\nWrote {' and '.join(files)}.")

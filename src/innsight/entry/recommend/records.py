@@ -1,5 +1,6 @@
 """The recommender's results as MLflow runs."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,6 @@ from innsight.entry.config import fingerprint
 from innsight.entry.recommend import paths
 from innsight.entry.recommend.config import MODEL, RecommendConfig
 from innsight.entry.results import Results
-from innsight.entry.tracking.publisher import Publisher
 from innsight.entry.tracking.record import Record, origin_tags
 
 EXPERIMENT = "innsight-recommend"
@@ -42,12 +42,15 @@ def run_record(config: RecommendConfig, results: Results, folder: Path) -> Recor
         numbers["validation_map_at_5"] = results[paths.VALIDATION]["map_at_5"]
     name = f"{scores['about']['dataset']} {config.model} {config.boundary}"
     record = _record(name, scores["about"], _parameters(config, "boundary"), numbers)
-    return replace(record, artifacts=tuple(folder.resolve() / path for path in ARTIFACTS))
+    files = tuple(folder.resolve() / path for path in ARTIFACTS)
+    return replace(record, artifacts=files, results=results)
 
 
-def publish(config: RecommendConfig, results: Results, folder: Path, publisher: Publisher) -> None:
-    """Publish the model's run and, if there is an ablation, a child run for each of its rows."""
-    publisher.publish(run_record(config, results, folder))
+def runs(
+    config: RecommendConfig, results: Results, folder: Path
+) -> Iterator[tuple[Record, Record | None]]:
+    """Yield the model's run and, if there is an ablation, each of its rows with their parent."""
+    yield run_record(config, results, folder), None
     if paths.ABLATION not in results:
         return
     ablation, params = results[paths.ABLATION], _parameters(config)
@@ -56,10 +59,11 @@ def publish(config: RecommendConfig, results: Results, folder: Path, publisher: 
         _record(f"ablation {about['dataset']}", about, params, {}),
         key=fingerprint([params, ablation]),
         artifacts=tuple(folder.resolve() / p for p in (paths.ABLATION, paths.ABLATION_FIGURE)),
+        results=results,
     )
     for model, rows in ((config.model, ablation["boundaries"]), ("forest", ablation["forests"])):
         for row in rows:
             chosen = params | {"model": model, "variant": row["variant"]}
             origin = about | {"leaky": row["leaky"]}
             child = _record(f"{model}: {row['variant']}", origin, chosen, row)
-            publisher.publish(replace(child, key=fingerprint([parent.key, child.key])), parent)
+            yield replace(child, key=fingerprint([parent.key, child.key])), parent

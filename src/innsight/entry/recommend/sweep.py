@@ -13,6 +13,8 @@ from innsight.entry.recommend.records import ARTIFACTS, run_record
 from innsight.entry.recommend.summary import SCORES
 from innsight.entry.results import Results
 from innsight.entry.sweep.cells import Cell
+from innsight.entry.sweep.cluster import chosen_launcher
+from innsight.entry.sweep.grid import grid
 from innsight.entry.sweep.running import swept
 from innsight.entry.tracking.publisher import Publisher
 from innsight.entry.tracking.record import Record
@@ -23,14 +25,20 @@ STEPS["validate"] = NEEDS["train"]
 SHOWN = {"validation_map_at_5": "validation MAP@5", "map_at_5": "test MAP@5", "leaky": "leaky"}
 
 
-def _cell(typed: Mapping[str, str], keys: Sequence[str], code: object, out: Path) -> Cell:
-    config = configured(typed)
-    steps = tuple(
-        (step_module(step), fingerprint(config.values(*set(needs) - {"data", "destinations"})))
-        for step, needs in STEPS.items()
-    )
-    folder = out / paths.CELLS / fingerprint([steps, code])
-    return Cell({k: typed[k] for k in keys}, config, steps, (*ARTIFACTS, paths.VALIDATION), folder)
+def _cells(words: Mapping[str, str], out: Path) -> list[Cell]:
+    """Return the cells of the grid. Every cell's settings are checked before any runs."""
+    (keys, combinations), code = grid(words), code_digests(map(step_module, STEPS))
+
+    def cell(typed: Mapping[str, str]) -> Cell:
+        config, kept = configured(typed), (*ARTIFACTS, paths.VALIDATION)
+        steps = tuple(
+            (step_module(step), fingerprint(config.values(*set(needs) - {"data", "destinations"})))
+            for step, needs in STEPS.items()
+        )
+        folder = out / paths.CELLS / fingerprint([steps, code])
+        return Cell({key: typed[key] for key in keys}, config, steps, kept, folder)
+
+    return list(map(cell, combinations))
 
 
 def _record(cell: Cell) -> Record:
@@ -59,17 +67,17 @@ def _table(cells: Sequence[Cell]) -> Any:
     return table.sort_values(["leaky", "validation_map_at_5"], ascending=[True, False])
 
 
-def sweep(keys: Sequence[str], combinations: Sequence[Mapping[str, str]], out: Path) -> None:
+def sweep(words: dict[str, str], out: Path) -> None:
     """Run, publish and rank a cell for each combination. Test scores never decide the order."""
-    code = code_digests(map(step_module, STEPS))
-    cells = [_cell(typed, keys, code, out) for typed in combinations]
+    launcher = chosen_launcher(words, out, _cells)
+    cells = _cells(words, out)
     with Publisher() as publisher:
-        failures = swept(cells, step_module("train"), _record, publisher)
+        failures = swept(cells, step_module("train"), _record, publisher, launcher)
     if finished := [cell for cell in cells if cell.name not in failures]:
         results = Results()
         results[paths.SWEEP] = table = _table(finished)
         results.save(out)
-        board = table[[*keys, *SHOWN]].rename(columns=SHOWN)
+        board = table[[*cells[0].choices, *SHOWN]].rename(columns=SHOWN)
         print(board.to_string(index=False, float_format="%.3f"))
         print(f"\nAll scores are in {os.path.relpath(out / paths.SWEEP)}.")
     if failures:

@@ -1,6 +1,6 @@
 """A log's cells as text, in batches, so that its size does not matter."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,6 +16,7 @@ from innsight.table.read import read_table
 
 WHOLE_BYTES = 64_000_000  # a file up to this size is read at once, as any other table is
 BATCH_ROWS = 1_000_000
+SNIFF = "SELECT Delimiter FROM sniff_csv(?, ignore_errors = true)"
 
 
 @contextmanager
@@ -33,6 +34,18 @@ def database() -> Iterator[duckdb.DuckDBPyConnection]:
             yield connection
 
 
+def _gathered(pieces: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
+    """Yield DuckDB's small pieces as tables of about BATCH_ROWS, in which values repeat more."""
+    held: list[pa.RecordBatch] = []
+    for piece in pieces:
+        if sum(map(len, held)) >= BATCH_ROWS:
+            yield pa.Table.from_batches(held)
+            held = []
+        held.append(piece)
+    if held:
+        yield pa.Table.from_batches(held)
+
+
 def batches(path: Path, reading: Reading) -> Iterator[pd.DataFrame]:
     """Yield the file's rows in order, as `read_table` gives them, indexed by their position."""
     if path.stat().st_size <= WHOLE_BYTES:
@@ -40,20 +53,20 @@ def batches(path: Path, reading: Reading) -> Iterator[pd.DataFrame]:
         return
     # DuckDB takes a path for a pattern, in which a character in brackets stands for itself.
     pattern = "".join(f"[{c}]" if c in "*?[" else c for c in str(path.resolve()))
-    options = {"sep": reading.separator} if reading.separator else {}
     start = 0
     try:
         with database() as connection:
+            separator = reading.separator or connection.execute(SNIFF, [pattern]).fetchall()[0][0]
             rows = connection.read_csv(
-                pattern, header=True, all_varchar=True, hive_partitioning=False, **options
+                pattern, sep=separator, header=True, all_varchar=True, hive_partitioning=False
             )
-            for batch in rows.to_arrow_reader(BATCH_ROWS):
-                coded = [column.dictionary_encode() for column in batch.columns]
-                frame = pa.table(coded, batch.schema.names).to_pandas()
+            for table in _gathered(rows.to_arrow_reader(BATCH_ROWS)):
+                coded = [column.dictionary_encode() for column in table.columns]
+                frame = pa.table(coded, table.schema.names).to_pandas()
                 yield frame.set_axis(pd.RangeIndex(start, start + len(frame)))
                 start += len(frame)
     except (duckdb.Error, OSError) as error:
-        cause = " ".join(str(error).split("Possible", 1)[0].split())[:400]
+        cause = str(error).splitlines()[0]  # the others quote the file's cells
         raise UserError(
             f"{path}: cannot be read as a table ({cause}). A log of this size must be CSV in "
             "UTF-8, plain or gzipped, with as many cells on each line as in the header."

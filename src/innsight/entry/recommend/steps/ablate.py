@@ -50,7 +50,7 @@ def run(config: RecommendConfig, results: Results) -> None:
     ]
     whole = prepared(config, results, np.ones(len(events), bool), "outcome").trips
     results[paths.ABLATION] = {
-        "about": origin_of(config, events.loc[before, [description.roles.time]]),
+        "about": origin_of(config, events[description.roles.time][before]),
         "model": config.model,
         "boundaries": boundaries,
         "published_accuracy": PUBLISHED_ACCURACY,

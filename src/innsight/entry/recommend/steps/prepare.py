@@ -27,8 +27,8 @@ def prepared(
     return Preparation(events, training, features, config.dataset, boundary, config.preparing)
 
 
-def origin_of(config: RecommendConfig, trips: pd.DataFrame) -> dict[str, Any]:
-    times = trips[config.dataset.roles.time]
+def origin_of(config: RecommendConfig, times: pd.Series) -> dict[str, Any]:
+    """Return the log, and the dates of the training events, whose `times` these are."""
     trained_on = [f"{time:%Y-%m-%d}" for time in (times.min(), times.max())]
     return config.about() | {"trained_on": trained_on, "dated_by": "searches"}
 
@@ -39,7 +39,8 @@ def run(config: RecommendConfig, results: Results) -> None:
     preparation = prepared(config, results, before, config.boundary)
     trips, searches = preparation.trips, preparation.searches(events[later])
     view, odd = view_of(description, config.boundary, trips), backwards(events, roles)
-    origin = origin_of(config, trips) | {"boundary": config.boundary, "leaky": view.leaky}
+    origin = origin_of(config, events[roles.time][before])
+    origin |= {"boundary": config.boundary, "leaky": view.leaky}
     if view.leaky:
         origin["leaks"] = [" with ".join(roles.pinpoint) + " identifies the hotel"]
     known, components = description.known_by(config.boundary), preparation.components

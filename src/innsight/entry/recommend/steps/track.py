@@ -2,13 +2,12 @@
 
 from innsight.entry import workspace
 from innsight.entry.recommend.config import RecommendConfig
-from innsight.entry.recommend.records import publish
+from innsight.entry.recommend.records import runs
 from innsight.entry.recommend.summary import closing_lines
 from innsight.entry.results import Results
-from innsight.entry.tracking.publisher import Publisher
+from innsight.entry.tracking.sending import publish_now
 
 
 def run(config: RecommendConfig, results: Results) -> None:
-    print(closing_lines(results))
-    with Publisher() as publisher:
-        publish(config, results, workspace.root(), publisher)
+    print(closing_lines(results), flush=True)
+    publish_now(runs(config, results, workspace.root()))

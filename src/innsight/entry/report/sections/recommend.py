@@ -33,13 +33,6 @@ def section(results: Results) -> Section | None:
         ),
     ]
     if all(path in results for path in ABLATED):
-        ablation = results[paths.ABLATION]
-        if all(ablation["about"][key] == scores["about"][key] for key in ("digest", "trained_on")):
-            figure = results[paths.ABLATION_FIGURE]
-            evidence += [forest_finding(ablation), Picture(figure, "Scores by protocol")]
-        else:
-            evidence.append(
-                "The ablation is of another log or cutoff, and is left out. "
-                "Run `innsight recommend --ablate` to renew it."
-            )
+        figure = Picture(results[paths.ABLATION_FIGURE], "Scores by protocol and by boundary")
+        evidence += [forest_finding(results[paths.ABLATION]), figure]
     return Section("Hotel recommendations", [finding(scores)], evidence)
