@@ -47,7 +47,7 @@ def test_the_report_has_no_section_without_a_backtest():
 def test_a_leak_described_as_known_at_booking_stops_it_even_outside_the_boundary(innsight):
     column = "required_car_parking_spaces"
     done = innsight(
-        "backtest", f"dataset.columns.{column}.timing=booking", f"boundary.drop=[{column}]"
+        "backtest", f"dataset.columns.{column}.timing=booking", f"boundary.drop=[{column}]", *QUICK
     )
     assert done.returncode == 2
     assert column in done.stderr
@@ -55,7 +55,7 @@ def test_a_leak_described_as_known_at_booking_stops_it_even_outside_the_boundary
 
 @pytest.mark.real
 @pytest.mark.parametrize(
-    ("dataset", "reason"), [("reservations", "roles.cancelled_on"), ("agoda", "median night")]
+    ("dataset", "reason"), [("reservations", "roles.cancelled_on"), ("agoda", "half of its nights")]
 )
 def test_a_table_that_cannot_be_replayed_is_not_applicable(innsight, real_data, dataset, reason):
     done = innsight("backtest", f"dataset={dataset}")

@@ -125,6 +125,7 @@ def test_a_propertys_name_stays_text_in_a_workbook(overbook, simulation):
         (["--as-of", "2019-01-01"], "No booking is on the books on 2019-01-01"),
         (["--as-of", "2001-01-01"], "No booking is on the books on 2001-01-01"),
         (["walk_cap=5"], "walk_cap"),
+        (["walkcap=0.1"], 'Did you mean "walk_cap"'),
     ],
 )
 def test_a_mistake_is_named_and_nothing_is_written(overbook, coming, words, message):

@@ -21,8 +21,12 @@ def inn():
             "groups": {"segment": {"column": "segment"}},
         },
         columns={
-            "booked": DATE, "arrival": DATE, "nights": NUMBER, "rooms": NUMBER,
-            "property": CATEGORY, "segment": CATEGORY,
+            "booked": DATE,
+            "arrival": DATE,
+            "nights": NUMBER,
+            "rooms": NUMBER,
+            "property": CATEGORY,
+            "segment": CATEGORY,
             "cancelled_on": {"kind": "date", "timing": "outcome"},
         },
     )

@@ -21,13 +21,25 @@ def test_a_few_undated_cancellations_are_no_shows_and_many_are_refused(written, 
         ledger_of(written(*[dated] * 8, undated, undated), inn)
 
 
-def test_a_property_is_busy_by_its_median_night_since_it_opened(written, inn):
-    steady = [{"arrival": day, "rooms": 3, "property": "A"} for day in range(10)]
-    one_party = [{"arrival": 0, "rooms": 90, "property": "B"}]
-    new = [{"arrival": day, "rooms": 3, "property": "C"} for day in (8, 9)]
-    later = [{"arrival": 10, "rooms": 9, "property": "D"}]
-    ledger = ledger_of(written(*steady, *one_party, *new, *later), inn)
-    assert ledger.busy(ZERO + 10, 3).tolist() == [True, False, True, False]
+@pytest.mark.parametrize(
+    ("days", "rooms", "busy"),
+    [
+        (range(365), 3, True),
+        (range(365), 2, False),
+        (range(0, 365, 7), 90, False),
+        (range(120), 3, True),  # open for a season
+        (range(345, 365), 3, True),  # newly opened
+        (range(364, 400), 9, False),
+    ],
+)
+def test_a_property_is_busy_by_its_past_nights(written, inn, days, rooms, busy):
+    ledger = ledger_of(written(*({"arrival": day, "rooms": rooms} for day in days)), inn)
+    assert ledger.busy(ZERO + 365, 3).tolist() == [busy]
+
+
+def test_rooms_booked_on_the_day_make_no_property_busy(written, inn):
+    bookings = written(*({"booked": day, "arrival": day, "rooms": 9} for day in range(99)))
+    assert not ledger_of(bookings, inn).busy(ZERO + 99, 3).any()
 
 
 def test_what_fell_through_counts_every_room_and_night_that_was_on_the_books(written, inn):

@@ -47,3 +47,8 @@ def test_later_bookings_and_cancellations_are_undone(written):
         {"arrival": 43, "status": "x"},  # no no-show: the table ends before its arrival
     )
     assert counted(today(export, None, DAY)) == {(31, 0): 1, (41, 0): 1, (42, 1): 1, (43, 1): 1}
+
+
+def test_a_booking_of_unknown_age_holds_its_room(written):
+    stood = today(written({"arrival": 40, "booked": None}, *OPEN), None, DAY)
+    assert stood.bookings[schema.BOOKED][0] == DAY

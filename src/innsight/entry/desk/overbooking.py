@@ -15,6 +15,7 @@ from innsight.entry.desk.model import ModelInUse
 from innsight.entry.desk.overbooking_words import basis, cautions, glance, trained_on
 from innsight.entry.figures.overbook import overbook_figure
 from innsight.entry.processes import cores
+from innsight.entry.steps.forecast import gate
 from innsight.errors import NotApplicableError, UserError, suggestion
 from innsight.study.books.ledger import Ledger, day_number, ledger_of, require_dates
 from innsight.study.books.outlook import advice, calls, outlook
@@ -23,8 +24,10 @@ from innsight.study.books.today import IN_EXPORT, Today, today
 from innsight.study.boundary import admitted
 from innsight.study.cost_settings import Costs
 from innsight.study.settings import Boundary
+from innsight.table import schema
 from innsight.table.values import spelling_key
 
+OWN_KEYS = ("walk_cap", "books", "seed")
 CALLS_A_DAY = 5  # for a property's arrivals of one day, unless costs.budget says otherwise
 
 
@@ -46,7 +49,13 @@ class Sheet:
 
 def policy_in_use(words: Mapping[str, str], model: ModelInUse) -> Policy:
     """Return the latest study's costs and the workspace's other settings, under typed `words`."""
-    own = {k: word for k, word in words.items() if k.split(".")[0] in ("walk_cap", "books", "seed")}
+    own = {key: word for key, word in words.items() if key.split(".")[0] != "costs"}
+    for key in own:
+        if key.split(".")[0] not in OWN_KEYS:
+            raise UserError(
+                f'Unknown key "{key}".{suggestion(key, OWN_KEYS)} Only costs.*, walk_cap, books.*, '
+                "seed and out apply here. The table's description comes with the model."
+            )
     costs = costs_in_use({key: word for key, word in words.items() if key not in own}, model)
     config = settings(own)
     return Policy(costs, config.walk_cap, config.books, config.seed)
@@ -60,12 +69,16 @@ def overbooking(args: Namespace, model: ModelInUse, policy: Policy) -> Sheet:
     )
     export = read_export(args.file, description, [*admitted(description, Boundary()), *dates])
     model.require_fit_for(export.bookings, args.file)
+    if export.bookings[schema.ARRIVAL].isna().all():
+        columns = ", ".join(f'"{name}"' for name in description.roles.inputs("arrival"))
+        raise UserError(f"{args.file}: no row has a valid arrival date. Check {columns}.")
     past = history(args.history, model)
     try:
         stood = today(export.bookings, past, pd.Timestamp(args.as_of))
         ledger = ledger_of(stood.bookings, description)
         sizes = _capacities(args.capacity, ledger, day)
         ahead = outlook(ledger, day, args.nights, policy.books, policy.seed, cores())
+        gate(stood.bookings, ledger, ahead.learned_until)
     except NotApplicableError as reason:
         remedy = " Past bookings can be given with --history." if past is None else ""
         raise UserError(f"{args.file}: {reason}{remedy}") from None

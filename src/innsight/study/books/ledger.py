@@ -20,6 +20,7 @@ from innsight.table.description import Description
 NEVER = 10**6  # the day of cancelling, for a booking that has not
 YEAR = 365
 MOST_UNDATED = 0.1  # a larger share of the cancellations cannot all be no-shows
+BUSY_NIGHTS = (14, 90)  # fewer never make a property busy; so many do, if it closes for a season
 MOST_SEGMENTS = 100
 ROLES = {
     ("arrival",): "the day of arrival (roles.arrival)",
@@ -73,15 +74,19 @@ class Ledger:
         return table.assign(property=places, night=day_date(table["night"]))
 
     def busy(self, day: int, min_rooms: float) -> np.ndarray:
-        """Return which properties had `min_rooms` due on their median night of the past year."""
-        past = slice(self.arrived(day - YEAR), self.arrived(day))
+        """Return which properties had `min_rooms` due on half their nights of the past year.
+
+        Rooms booked on the day do not count, as they were never there to be forecast.
+        """
+        past = np.arange(self.arrived(day - YEAR), self.arrived(day))
+        past = past[self.booked[past] < self.arrival[past]]
         cell = self.property[past] * YEAR + (day - 1 - self.arrival[past])
         daily = pd.Series(self.rooms[past]).groupby(cell).sum()
         place, age = np.divmod(daily.index.to_numpy(), YEAR)
         open_for = np.zeros(len(self.properties))
         np.maximum.at(open_for, place, age + 1)
         full = np.bincount(place, daily >= min_rooms, len(self.properties))
-        return np.asarray((full > 0) & (2 * full >= open_for))
+        return np.asarray(full >= (open_for / 2).clip(*BUSY_NIGHTS))
 
 
 def require_dates(description: Description) -> None:

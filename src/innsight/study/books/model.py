@@ -34,6 +34,7 @@ BLOCK_POWER = 0.75  # a block of n rooms counts as n ** this: it is one decision
 STAYS_DRAWN = 0.25  # stays are plentiful, so fewer are drawn and each weighs more
 MOST_DRAWS, DRAWS_A_BOOKING = 150_000, 4
 SPAN = 120  # the most days left that are drawn, unless forecasts reach further
+MIN_COUNT = 30  # rarer categories are pooled
 SUREST = 1e-4
 GOLDEN = (5**0.5 - 1) / 2
 CLOCKS = ["@days left", "@day of booking, from today", "@share of the wait left"]
@@ -74,7 +75,7 @@ def fitted(ledger: Ledger, day: int, farthest: int, seed: int) -> BooksModel:
     seen = ledger.on_books(entries, ledger.arrival[entries] - days_left)
     entries, days_left = entries[seen], days_left[seen]
 
-    codes = encoder(ledger.description, [], Features())["codes"]
+    codes = encoder(ledger.description, [], Features(min_count=MIN_COUNT))["codes"]
     codes.fit(ledger.features.take(ledger.position[np.unique(entries)]))
     weights = np.where(failed[entries], 1, 1 / STAYS_DRAWN)
     trees = Trees(TREES, CLOCKS, seed).fit(

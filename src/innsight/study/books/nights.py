@@ -73,7 +73,8 @@ def tallied(model: BooksModel, window: Window, rates: Rates | None = None) -> pd
     others = rates.chances(entries, days_left.clip(0)) if rates else {}
 
     counted = scopes(ledger, entries, night)
-    price, tables = np.nan_to_num(ledger.price[entries]), []
+    price = np.nan_to_num(ledger.price[entries])
+    tables: list[pd.DataFrame] = []
     for held in counted.values():
         open_ = held & due
         totals = {

@@ -51,8 +51,8 @@ def busy_properties(ledger: Ledger, day: int, books: Books) -> np.ndarray:
     busy = ledger.busy(day, books.min_rooms)
     if not busy.any():
         raise NotApplicableError(
-            f"No property has {books.min_rooms:g} rooms due on its median night in the year "
-            f"before {day_date(day)} (books.min_rooms), so there are too few to overbook."
+            f"No property has {books.min_rooms:g} rooms booked ahead on half of its nights in the "
+            f"year before {day_date(day)} (books.min_rooms), too few to overbook."
         )
     return busy
 

@@ -15,4 +15,4 @@ class Books(Strict):
         (1, 7, 14, 30, 60), min_length=1
     )
     refit_days: int = Field(60, ge=1)
-    min_rooms: float = Field(3, ge=1)  # arriving on a property's median night
+    min_rooms: float = Field(3, ge=1)  # arriving at a property on half of its nights

@@ -27,18 +27,18 @@ def as_of(bookings: pd.DataFrame, day: pd.Timestamp) -> pd.DataFrame:
     """Return the bookings made by `day`, with no cancellation that was still to come that morning.
 
     A cancellation without a date is a no-show, unless its arrival is beyond the table's last day.
+    A booking without a date of its own is taken to be made by now, so that its room is not sold.
     """
     if schema.CANCELLED_ON not in bookings:
         bookings = bookings.assign(**{schema.CANCELLED_ON: np.datetime64("NaT", "s")})
     arrival, dated = bookings[schema.ARRIVAL], bookings[schema.CANCELLED_ON]
     cancelled = has_cancelled(bookings)
     early = cancelled & dated.isna() & (arrival > last_recorded(bookings))
-    dated = dated.mask(early, bookings[schema.BOOKED].fillna(day) - DAY)
+    booked = bookings[schema.BOOKED].fillna(arrival.clip(upper=day))
+    dated = dated.mask(early, booked - DAY)
     known = cancelled & (dated.fillna(arrival) < day)
-    stood = bookings.assign(
-        **{schema.OUTCOME: known.astype("float64"), schema.CANCELLED_ON: dated.where(known)}
-    )
-    return stood[arrival.notna() & ~(bookings[schema.BOOKED] > day)]
+    outcome = {schema.OUTCOME: known.astype("float64"), schema.CANCELLED_ON: dated.where(known)}
+    return bookings.assign(**outcome, **{schema.BOOKED: booked})[arrival.notna() & (booked <= day)]
 
 
 def today(export: pd.DataFrame, history: pd.DataFrame | None, day: pd.Timestamp) -> Today:
