@@ -6,6 +6,7 @@ command leaves earlier outputs as they were.
 
 import json
 import math
+import re
 from collections.abc import Iterable
 from dataclasses import asdict, is_dataclass
 from io import BytesIO
@@ -17,6 +18,7 @@ from innsight.errors import UserError
 
 FORMAT = 1
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+NEGATIVE = re.compile(r"-\d+(\.\d+)?")
 
 
 class Results:
@@ -86,8 +88,9 @@ def plain(value: Any) -> Any:
 
 
 def inert(cell: Any) -> Any:
-    """Return a CSV cell that no spreadsheet takes for a formula."""
-    return f"'{cell}" if isinstance(cell, str) and cell.startswith(FORMULA_STARTS) else cell
+    """Return a CSV cell that no spreadsheet takes for a formula. A negative number is none."""
+    risky = isinstance(cell, str) and cell.startswith(FORMULA_STARTS)
+    return f"'{cell}" if risky and not NEGATIVE.fullmatch(cell) else cell
 
 
 def _write(value: Any, path: Path) -> None:
@@ -137,9 +140,7 @@ def _value(file: Path | bytes, suffix: str) -> Any:
         stream = file if isinstance(file, Path) else BytesIO(file)
         if suffix == ".parquet":
             return pd.read_parquet(stream, page_checksum_verification=True)
-        return pd.read_csv(
-            stream, keep_default_na=False, na_values=[""], float_precision="round_trip"
-        )
+        return pd.read_csv(stream, keep_default_na=False, na_values=[""])
     content = file.read_bytes() if isinstance(file, Path) else file
     if suffix == ".json":
         return json.loads(content)

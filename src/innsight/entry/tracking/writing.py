@@ -52,12 +52,20 @@ class Writer:
                 if any(run.info.status == "FINISHED" for run in deleted):
                     return None
             run = runs[0] if runs else self._created(entry)
-            lost = entry.record.artifacts and files_lost(self.uri, run.info.artifact_uri)
-            if run.info.status != "FINISHED" or lost:
+            if run.info.status != "FINISHED" or self._lost(run, entry):
+                if runs:  # so that a failure halfway is not taken for a finished run
+                    client.update_run(run.info.run_id, "KILLED")
                 _fill(client, run, entry, resumed=bool(runs))
                 self.written.append(key)
         journal.mark_sent(key, self.uri)
         return str(run.info.run_id)
+
+    def _lost(self, run: Any, entry: Entry) -> bool:
+        """Return whether a local store has the run, but no longer its files or its model's."""
+        if entry.record.artifacts or not entry.record.model:
+            return bool(entry.record.artifacts) and files_lost(self.uri, run.info.artifact_uri)
+        models = _models(connected(self.uri), run)
+        return any(files_lost(self.uri, model.artifact_location) for model in models)
 
     def _experiment(self, name: str) -> str:
         if name not in self.experiments:
@@ -124,9 +132,14 @@ def _requirements() -> list[str]:
     return [f"{name}=={version(name)}" for name in MODEL_NEEDS]
 
 
+def _models(client: Any, run: Any) -> list[Any]:
+    query = f"source_run_id = '{run.info.run_id}'"
+    return list(client.search_logged_models([run.info.experiment_id], query))
+
+
 def _log_model(client: Any, run: Any, archive: Path, origin: dict[str, str], resumed: bool) -> None:
     run_id, experiment = run.info.run_id, run.info.experiment_id
-    begun = resumed and client.search_logged_models([experiment], f"source_run_id = '{run_id}'")
+    begun = _models(client, run) if resumed else []
     model = begun[0] if begun else client.create_logged_model(experiment, "model", run_id, origin)
     with TemporaryDirectory() as scratch:
         folder = Path(scratch, "model")
