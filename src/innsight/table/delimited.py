@@ -10,6 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 from charset_normalizer import from_bytes
+from tqdm import tqdm
 
 from innsight.errors import UserError
 from innsight.table import limits
@@ -19,6 +20,7 @@ from innsight.table.layout import HEAD_ROWS, TOTAL, header_position, is_note, ti
 ENCODINGS = ["ascii", "utf_8", "utf_16", "cp1252"]
 SEPARATORS = ",;\t|"
 HEAD_BYTES = 1 << 20
+BLOCK_BYTES = 1 << 22
 MOST_RAGGED = 1_000_000
 OFTEN = 0.05
 CELLS = pa.dictionary(pa.int32(), pa.string())
@@ -91,10 +93,10 @@ def _parsed(
 
     names = [str(place) for place in range(width)]
     try:
-        table = pyarrow.csv.read_csv(
+        reader = pyarrow.csv.open_csv(
             pa.BufferReader(data if data.endswith((b"\n", b"\r")) else data + b"\n"),
             pyarrow.csv.ReadOptions(
-                use_threads=False, block_size=1 << 22, skip_rows=skip, column_names=names
+                use_threads=False, block_size=BLOCK_BYTES, skip_rows=skip, column_names=names
             ),
             pyarrow.csv.ParseOptions(
                 delimiter=separator,
@@ -104,13 +106,15 @@ def _parsed(
             ),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, CELLS)),
         )
+        blocks = len(data) // BLOCK_BYTES + 1
+        batches = list(tqdm(reader, "Reading", blocks, leave=False, unit="block", delay=2))
     except pa.ArrowInvalid:  # its message quotes the line, which may hold a guest's details
         line = f"line {min(ragged) + skip + 1} and on" if ragged else "its lines"
         raise UserError(
             f'cannot be split into {width} columns at "{separator}": see {line}. Close any open '
             "quotation mark, or set read.separator in the description."
         ) from None
-    return table.to_pandas(), ragged
+    return pa.Table.from_batches(batches, reader.schema).to_pandas(), ragged
 
 
 def _with_ragged(

@@ -10,7 +10,7 @@ from innsight.table.dates import AmbiguousError
 
 PLAIN = r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,2})?"
 EITHER = r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}"  # a thousand and more, or one and a bit
-UNIT = r"[A-Z]{0,2}[$¢-¥฿₠-⃀%]|[A-Z]{3}|kr\.?|zł|Kč|Fr\.?|Ft|lei|Rp\.?|Rs\.?|RM"
+UNIT = r"\$[A-Z]{2}|[A-Z]{0,2}[$¢-¥฿₠-⃀%]|[A-Z]{3}|kr\.?|zł|Kč|Fr\.?|Ft|lei|Rp\.?|Rs\.?|RM"
 SIGNS = {"€": "EUR", "£": "GBP", "$": "USD", "US$": "USD"}
 ANSWERS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from tqdm import tqdm
 
 from innsight.errors import UserError
 from innsight.table import limits, schema, shapes
@@ -38,7 +39,7 @@ def typed_rows(
         day = description.columns.get(roles.snapshot, Column(kind="date", timing="booking"))
         columns[shapes.SEEN] = (roles.snapshot, day)
     typed, unreadable = {schema.ROW: pd.Series(np.arange(len(raw)))}, []
-    for key, (name, column) in columns.items():
+    for key, (name, column) in tqdm(columns.items(), "Typing", leave=False, delay=2):
         found = parsed(cells[name], column)
         if bad := int(found.unreadable.sum()):
             if bad > limits.MOST_UNUSABLE * (bad + found.values.count()):

@@ -87,4 +87,4 @@ check_in:
   - '^(room|space|unit|zimmer|habitacion|chambre|quarto|camera) ?(no|nr|number|nummer|id)?$|^(n|no|numero) (d[eou] )?(habitacion|chambre|quarto)$'
   - '^(guest |customer )?(country|nationality|land|nationalitat|herkunftsland|pais|nacionalidade?|pays|nationalite|nazionalita|paese)( code)?$'
 lifetime:
-  - 'request|wunsch|wuensch|solicitud|peticion|demande|pedido|richiest|change|anderung|geandert|cambio|modif|altera|amend|updat|wait(ing)? ?list|warteliste|espera|attente|reminder|messages'
+  - 'request(?!ed (room|cat|space|rate))|wunsch|wuensch|solicitud|peticion|demande|pedido|richiest|change|anderung|geandert|cambio|modif|altera|amend|updat|wait(ing)? ?list|warteliste|espera|attente|reminder|messages'

@@ -1,0 +1,43 @@
+import pandas as pd
+import pytest
+
+from innsight.table.description import Column
+from innsight.table.kinds import guessed_kind
+from innsight.table.values import among, as_categories, as_kind, as_numbers
+
+
+def test_spellings_of_one_category_are_one():
+    cells = pd.Series(["Café", " CAFE\u0301 ", "café.", "9", "9.0", "NULL", "", None])
+    assert as_categories(cells).tolist()[:5] == ["Café"] * 3 + ["9"] * 2
+    assert as_categories(cells).isna().tolist() == [False] * 5 + [True] * 3
+    assert among(as_categories(cells), ("CAFÉ",)).sum() == 3
+
+
+def test_na_is_namibia_among_categories_and_empty_among_numbers():
+    assert as_categories(pd.Series(["NA", "None"])).tolist() == ["NA", "None"]
+    assert as_numbers(pd.Series(["NA", "1"])).isna().tolist() == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("kind", "cells"),
+    [
+        ("number", ["1", "2.5", "", "NULL"]),
+        ("number", ["1.234,50 €", "7,00 €"]),
+        ("number", ["42186", "42187"]),
+        ("date", ["2017-01-31 10:00", ""]),
+        ("date", ["31/01/2017", "1 févr. 2017"]),
+        ("category", ["03/04/2017"]),
+        ("category", ["yes", "no"]),
+        ("category", ["007", "012"]),
+        ("category", ["1", "2", "C"]),
+        ("category", ["", ""]),
+        ("id", [f"INN{n}" for n in range(30)]),
+        ("id", [str(10**18 + 7 * n) for n in range(30)]),
+        ("id", [str(n) for n in range(200)]),
+    ],
+)
+def test_the_guessed_kind_reads_every_cell_and_reads_its_own_result_alike(kind, cells):
+    cells, column = pd.Series(cells, dtype="category"), Column(kind=kind, timing="booking")
+    assert guessed_kind(cells) == kind
+    typed = as_kind(cells, column)
+    pd.testing.assert_series_equal(as_kind(typed, column), typed)
