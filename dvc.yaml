@@ -4,7 +4,7 @@
 stages:
   configure:
     desc: Compose params.yaml and conf/ with Hydra, and hash the table and the code
-    cmd: python stages/configure.py
+    cmd: python3 stages/configure.py
     always_changed: true
     params:
       - params.yaml:
@@ -13,7 +13,7 @@ stages:
 
   ingest:
     desc: Read and validate the table
-    cmd: python stages/ingest.py
+    cmd: python3 stages/ingest.py
     deps: [data/settings/ingest.json]
     outs:
       - data/bookings.parquet: {persist: true}
@@ -22,13 +22,13 @@ stages:
 
   dedupe:
     desc: Drop, keep or group the copies, and profile them
-    cmd: python stages/dedupe.py
+    cmd: python3 stages/dedupe.py
     deps: [data/settings/dedupe.json, data/bookings.parquet]
     outs: [data/kept.parquet, metrics/twins.json]
 
   boundary:
     desc: Withhold what is written after booking
-    cmd: python stages/boundary.py
+    cmd: python3 stages/boundary.py
     deps: [data/settings/boundary.json, data/bookings.parquet, data/kept.parquet]
     outs:
       - data/known.parquet: {persist: true}
@@ -37,7 +37,7 @@ stages:
 
   split:
     desc: Set the validation and test rows apart
-    cmd: python stages/split.py
+    cmd: python3 stages/split.py
     deps: [data/settings/split.json, data/known.parquet]
     outs:
       - data/parts.parquet: {persist: true}
@@ -45,14 +45,14 @@ stages:
 
   gate:
     desc: Stop if a column that is declared `booking` leaks the outcome
-    cmd: python stages/gate.py
+    cmd: python3 stages/gate.py
     deps: [data/settings/gate.json, data/known.parquet, data/parts.parquet, metrics/boundary.json]
     outs:
       - metrics/gate.json: {persist: true}
 
   train:
     desc: Fit and calibrate the model
-    cmd: python stages/train.py
+    cmd: python3 stages/train.py
     deps:
       - data/settings/train.json
       - data/known.parquet
@@ -64,7 +64,7 @@ stages:
 
   evaluate:
     desc: Score the test rows beside the baselines
-    cmd: python stages/evaluate.py
+    cmd: python3 stages/evaluate.py
     deps:
       - data/settings/evaluate.json
       - data/predictions.parquet
@@ -77,7 +77,7 @@ stages:
 
   threshold:
     desc: Choose the probability from which to act
-    cmd: python stages/threshold.py
+    cmd: python3 stages/threshold.py
     deps:
       - data/settings/threshold.json
       - data/known.parquet
@@ -87,13 +87,13 @@ stages:
 
   refit:
     desc: Refit on every matured outcome, for use on new bookings
-    cmd: python stages/refit.py
+    cmd: python3 stages/refit.py
     deps: [data/settings/refit.json, data/bookings.parquet, data/known.parquet, data/model.skops]
     outs: [data/model_for_use.skops, metrics/refit.json]
 
   blind:
     desc: Retrain without each grouping's column
-    cmd: python stages/blind.py
+    cmd: python3 stages/blind.py
     deps:
       - data/settings/blind.json
       - data/bookings.parquet
@@ -107,7 +107,7 @@ stages:
 
   groups:
     desc: Show who bears the mistakes, and how costs and drift move the decision
-    cmd: python stages/groups.py
+    cmd: python3 stages/groups.py
     deps:
       - data/settings/groups.json
       - data/known.parquet
@@ -126,25 +126,25 @@ stages:
 
   audit:
     desc: Look for leaks and duplicates in the values alone
-    cmd: python stages/audit.py
+    cmd: python3 stages/audit.py
     deps: [data/settings/audit.json, metrics/split.json]
     outs: [metrics/audit.json]
 
   ablate:
     desc: Measure what each leak, duplicate and split adds to the score
-    cmd: python stages/ablate.py
+    cmd: python3 stages/ablate.py
     deps: [data/settings/ablate.json, data/bookings.parquet, metrics/ingest.json]
     outs: [metrics/ablation.json, metrics/ablation.csv, metrics/ablation.png]
 
   forecast:
     desc: Replay the nightly forecast over the test period, refitting as time passes
-    cmd: python stages/forecast.py
+    cmd: python3 stages/forecast.py
     deps: [data/settings/forecast.json, data/bookings.parquet]
     outs: [data/forecasts.parquet, metrics/forecast.json]
 
   backtest:
     desc: Turn the forecasts into overbooking limits, and price them
-    cmd: python stages/backtest.py
+    cmd: python3 stages/backtest.py
     deps: [data/settings/backtest.json, data/forecasts.parquet, metrics/forecast.json]
     outs:
       - data/nightly.parquet
@@ -155,7 +155,7 @@ stages:
 
   report:
     desc: Gather the findings and their evidence in one page
-    cmd: python stages/report.py
+    cmd: python3 stages/report.py
     deps:
       - data/settings/report.json
       - metrics/scores.json
@@ -186,7 +186,7 @@ stages:
 
   track:
     desc: Publish to MLflow what it lacks, and say what was found
-    cmd: python stages/track.py
+    cmd: python3 stages/track.py
     always_changed: true
     deps:
       - data/settings/track.json
