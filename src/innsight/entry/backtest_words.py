@@ -28,17 +28,15 @@ def days(count: str | int) -> str:
 
 
 def verdict(found: dict[str, Any]) -> str:
-    """Return how the limits compare with the best baseline, claiming no gain within noise."""
+    """Return how the limits compare with the best baseline, and whether that may be noise."""
     horizon = usual_horizon(found)
     scores = found["scores"][widest_scope(found)][horizon]
     saving, best = scores["saving"], RULES[scores["best_baseline"]]
-    if saving["low"] is not None and saving["low"] > 0:
-        gap = f"{saving['value']:.0%} less than"
-    elif saving["high"] is not None and saving["high"] < 0:
-        gap = f"{-saving['value']:.0%} more than"
-    else:
-        gap = "the same, within noise, as"
-    return f"{days(horizon)} ahead, the forecast's limits cost {gap} {best}"
+    if not saving["value"]:
+        return f"{days(horizon)} ahead, the forecast's limits save nothing on {best}"
+    gap = f"{abs(saving['value']):.0%} {'less' if saving['value'] > 0 else 'more'}"
+    noise = " (within noise)" * (saving["low"] is None or saving["low"] <= 0 <= saving["high"])
+    return f"{days(horizon)} ahead, the forecast's limits cost {gap}{noise} than {best}"
 
 
 def findings(found: dict[str, Any]) -> list[str]:

@@ -1,11 +1,11 @@
 """The replay: error and cost at each horizon, and one property's nights as they turned out."""
 
+import math
 import textwrap
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.dates import AutoDateLocator, DateFormatter
 
 from innsight.entry.backtest_words import RULES, days, usual_horizon, verdict, widest_scope
 from innsight.entry.figures.style import BLUE, GREY, INK, ORANGE, drawing, png
@@ -20,10 +20,10 @@ MARKS = {
 PALE = "#c5d6e6"
 
 
-def date_axis(axes: Any, most_ticks: int) -> None:
-    locator = AutoDateLocator(minticks=2, maxticks=most_ticks)  # type: ignore[no-untyped-call]
-    axes.xaxis.set_major_locator(locator)
-    axes.xaxis.set_major_formatter(DateFormatter("%d %b"))  # type: ignore[no-untyped-call]
+def date_axis(axes: Any, nights: pd.Series, most_ticks: int) -> None:
+    """Mark some of these consecutive nights: if they are many, whole weeks apart."""
+    step = 1 if len(nights) <= most_ticks else 7 * math.ceil(len(nights) / (7 * most_ticks))
+    axes.set_xticks(nights.iloc[::step], nights.iloc[::step].dt.strftime("%d %b"))
 
 
 def _not_applicable(found: dict[str, Any]) -> bytes:
@@ -83,5 +83,5 @@ def nights_figure(found: dict[str, Any], nightly: pd.DataFrame) -> bytes:
             ylim=(0, None),
         )
         axes.legend(loc="lower right", bbox_to_anchor=(1, 0.98), ncols=4)
-        date_axis(axes, 12)
+        date_axis(axes, night, 12)
         return png(figure)

@@ -52,8 +52,8 @@ def overbook_figure(nights: pd.DataFrame, origin: dict[str, Any]) -> bytes:
                 label="extra rooms to sell",
             )
             lost.set(ylabel="Rooms", ylim=(0, None))
-            date_axis(booked, 5)
-            date_axis(lost, 9)
+            date_axis(booked, night, 5)
+            date_axis(lost, night, 9)
         drawn = [axes.get_legend_handles_labels() for axes in rows.flat]
         keys = {
             label: key for keys, labels in drawn for key, label in zip(keys, labels, strict=True)

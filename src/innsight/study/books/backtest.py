@@ -9,7 +9,7 @@ import pandas as pd
 from innsight.study.books.policy import RoomCosts, best_share, limits
 from innsight.study.books.settings import RATES
 from innsight.study.books.shortfall import Shortfall
-from innsight.study.bootstrap import Bootstrap
+from innsight.study.bootstrap import Bootstrap, Estimate
 from innsight.study.cost_settings import Costs
 
 NIGHTLY = [
@@ -25,7 +25,6 @@ ASSUMPTIONS = (
     "A guest is walked for one night at a time, and room types are interchangeable.",
 )
 SPELL = 14  # nights resampled together, since one block's stay spoils several in a row
-RESAMPLES = 500
 
 
 def backtested(
@@ -58,7 +57,12 @@ def _scores(nights: pd.DataFrame, practice: pd.DataFrame, costs: Costs) -> dict[
         return float(min(at_stake.cost(rooms.round(), actual).mean() for rooms in rules))
 
     spells = (nights["night"] - nights["night"].min()).dt.days.to_numpy() // SPELL
-    mean = Bootstrap(spells, RESAMPLES).mean
+    bootstrap = Bootstrap(spells)
+    count = bootstrap.total(np.ones(len(nights)))
+
+    def mean(values: np.ndarray) -> Estimate:
+        return bootstrap.total(values) / count
+
     cost = {name: mean(at_stake.cost(rooms, actual)) for name, rooms in resold.items()}
     forecasts = {"forecast": nights["forecast"].to_numpy(), **rates}
     error = {name: mean(np.abs(rooms - actual)) for name, rooms in forecasts.items()}

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -88,14 +89,15 @@ def each_series(
             if start + ahead < end
         ]
 
+    pieces: dict[tuple[str, int], list[pd.DataFrame]] = {}
     with ThreadPoolExecutor(min(cores, MOST_THREADS)) as pool:
         periods = pool.map(period, refits, [*refits[1:], end])
         shown = tqdm(periods, "forecast", len(refits), delay=2, unit=" refits", leave=False)
-        tables = [table for tables in shown for table in tables]
-    if tables:
-        whole = pd.concat(tables, ignore_index=True)
-        del tables
-        yield from (series for _, series in whole.groupby(["scope", "horizon"]))
+        for table in chain.from_iterable(shown):
+            for series, piece in table.groupby(["scope", "horizon"]):
+                pieces.setdefault(series, []).append(piece)
+    for series in tqdm(sorted(pieces), "drift and shocks", delay=2, leave=False):
+        yield pd.concat(pieces.pop(series), ignore_index=True)
 
 
 def replayed(ledger: Ledger, start: int, books: Books, seed: int = 0, cores: int = 1) -> Replayed:
