@@ -15,6 +15,7 @@ from innsight.study.encoding import categories_of
 # On smaller tables LightGBM's threads spend more time waiting for each other than they save,
 # and stall when another process holds a core.
 ROWS_FOR_THREADS = 300_000
+MANY_VALUES = 16
 
 
 def both_sides(cancels: np.ndarray) -> np.ndarray:
@@ -25,6 +26,16 @@ def both_sides(cancels: np.ndarray) -> np.ndarray:
 def threads_for(rows: int) -> int:
     """Return LightGBM's `num_threads`: one, or OpenMP's own limit."""
     return 1 if rows < ROWS_FOR_THREADS else 0
+
+
+def _values_in_a_split(codes: pd.DataFrame) -> int:
+    """Return how many categories one split may set apart.
+
+    Each many-valued column offers more sets that fit by chance, so each beyond two halves
+    LightGBM's default of 32.
+    """
+    many = sum(int(codes[name].max() > MANY_VALUES) for name in categories_of(codes))
+    return max(2, 32 >> max(0, many - 2))
 
 
 class Trees(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -46,6 +57,7 @@ class Trees(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             "deterministic": True,
             "force_col_wise": True,
             "num_threads": threads_for(len(X)),
+            "max_cat_threshold": _values_in_a_split(X),
             "is_enable_sparse": False,
             "bin_construct_sample_cnt": max(10_000, len(X) // 100),
             "verbosity": -1,
