@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from innsight.entry.tracking.sending import require_reachable
-from innsight.entry.tracking.store import local_file, shown, tracking_uri
+from innsight.entry.tracking.store import SERVERS, local_file, shown, tracking_uri
 from innsight.errors import UserError
 
 ARCHIVE = "data/model.skops"  # inside a logged model
@@ -37,13 +37,17 @@ def downloaded(folder: str, name: str) -> bytes:
         return Path(files.download_artifacts(name, scratch)).read_bytes()
 
 
+def _model_id(client: Any, run_id: str) -> str:
+    logged = client.get_run(run_id).outputs.model_outputs
+    if not logged:
+        raise UserError(f"Run {run_id} has no model. A study or a sweep's cell has one.")
+    return str(logged[0].model_id)
+
+
 def _source(client: Any, address: str) -> tuple[str, str | None]:
     """Return the artifact folder of the model at `address`, and the id of its run."""
     if run := re.fullmatch(r"runs:/(\w+)(/model)?/?", address):
-        logged = client.get_run(run[1]).outputs.model_outputs
-        if not logged:
-            raise UserError(f"{address}: that run has no model. A study or a sweep's cell has one.")
-        address = f"models:/{logged[0].model_id}"
+        address = f"models:/{_model_id(client, run[1])}"
     if direct := re.fullmatch(r"models:/(m-\w+)", address):
         model = client.get_logged_model(direct[1])
         return model.artifact_location, model.source_run_id
@@ -87,6 +91,9 @@ def registered(address: str, name: str, alias: str) -> tuple[str, str | None]:
                 raise
         same = [v for v in client.search_model_versions(f"run_id = '{run_id}'") if v.name == name]
         tags = {key: about[key] for key in ("dataset", "digest", "boundary", "simulated")}
+        # A server wants the model's id, which a database would seek in MLflow's default store.
+        if tracking_uri().startswith(SERVERS):
+            folder = f"models:/{_model_id(client, str(run_id))}"
         version = same[0] if same else client.create_model_version(name, folder, run_id, tags)
         before = client.get_registered_model(name).aliases.get(alias)
         client.set_registered_model_alias(name, alias, version.version)

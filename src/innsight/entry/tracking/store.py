@@ -112,6 +112,14 @@ def files_lost(uri: str, address: str) -> bool:
     return bool(local_file(uri)) and address.startswith("file:") and not _folder(address).is_dir()
 
 
+def latest_experiment(path: Path) -> str | None:
+    """Return the id of the experiment with a local store's latest run."""
+    with suppress(sqlite3.Error), _opened(path) as store:
+        for (found,) in store.execute("select experiment_id from runs order by start_time desc"):
+            return str(found)
+    return None
+
+
 def holds_locally(uri: str, key: str) -> bool:
     """Return whether a local store has this run, finished and with its files."""
     path = local_file(uri)

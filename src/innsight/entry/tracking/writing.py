@@ -22,10 +22,12 @@ from innsight.entry.tracking.client import connected, talking_to, turn
 from innsight.entry.tracking.journal import Entry
 from innsight.entry.tracking.record import KEY_TAG
 from innsight.entry.tracking.store import ARTIFACTS, files_lost, local_file
+from innsight.entry.tracking.views import EXPERIMENT_TAGS
 
 # innsight itself is not listed: it is on no package index, where its name could be anyone's.
 MODEL_NEEDS = ("lightgbm", "mlflow", "numpy", "pandas", "pydantic", "scikit-learn", "skops")
 MODEL_TAGS = ("dataset", "leaky", "simulated")
+RIVAL_SECONDS = 15
 
 
 class Writer:
@@ -46,16 +48,18 @@ class Writer:
         if entry.parent and entry.parent not in self.parents:
             self.parents[entry.parent] = self.run_id(entry.parent, revive)
         with talking_to(self.uri) as client, turn(self.uri):
-            runs = self._runs(entry, ViewType.ACTIVE_ONLY)
-            if not runs and not revive:
+            run = self._found(entry)
+            if run is None and not revive:
                 deleted = self._runs(entry, ViewType.DELETED_ONLY)
                 if any(run.info.status == "FINISHED" for run in deleted):
                     return None
-            run = runs[0] if runs else self._created(entry)
+            resumed = True
+            while run is None:
+                resumed = (created := self._created(entry)) is None
+                run = created or self._found(entry)
             if run.info.status != "FINISHED" or self._lost(run, entry):
-                if runs:  # so that a failure halfway is not taken for a finished run
-                    client.update_run(run.info.run_id, "KILLED")
-                _fill(client, run, entry, resumed=bool(runs))
+                client.update_run(run.info.run_id, "KILLED")  # true if this writer dies or fails
+                _fill(client, run, entry, resumed)
                 self.written.append(key)
         journal.mark_sent(key, self.uri)
         return str(run.info.run_id)
@@ -72,7 +76,8 @@ class Writer:
             client, path = connected(self.uri), local_file(self.uri)
             if client.get_experiment_by_name(name) is None:
                 try:
-                    client.create_experiment(name, path and (path.parent / ARTIFACTS).as_uri())
+                    files = path and (path.parent / ARTIFACTS).as_uri()
+                    client.create_experiment(name, files, EXPERIMENT_TAGS)
                 except MlflowException as error:
                     if error.error_code != "RESOURCE_ALREADY_EXISTS":  # by a colleague, just now
                         raise
@@ -88,23 +93,27 @@ class Writer:
         runs = connected(self.uri).search_runs([within], f"{query} = '{entry.record.key}'", view)
         return sorted(runs, key=lambda run: run.info.status != "FINISHED")
 
+    def _found(self, entry: Entry) -> Any:
+        """Return the entry's run, if any. A colleague may be writing it, and gets time to end."""
+        for _ in range(RIVAL_SECONDS):
+            runs = self._runs(entry, ViewType.ACTIVE_ONLY)
+            if not runs or runs[0].info.status == "FINISHED" or local_file(self.uri):
+                break
+            time.sleep(1)
+        return next(iter(runs), None)
+
     def _created(self, entry: Entry) -> Any:
-        """Return a new run. No lock spans workspaces, so whoever sees a rival's gives way."""
+        """Return a new run, or None. No lock spans workspaces, so whoever sees a rival yields."""
         client, record = connected(self.uri), entry.record
         tags = record.tags | {KEY_TAG: record.key}
         if parent := self.parents.get(entry.parent or ""):
             tags["mlflow.parentRunId"] = parent
-        while True:
-            run = client.create_run(
-                self._experiment(record.experiment), entry.made, tags, record.name
-            )
-            client.update_run(run.info.run_id, "KILLED")  # true if this writer dies; not RUNNING
-            if local_file(self.uri) or len(self._runs(entry, ViewType.ACTIVE_ONLY)) == 1:
-                return run
-            client.delete_run(run.info.run_id)
-            time.sleep(random.random())
-            if rivals := self._runs(entry, ViewType.ACTIVE_ONLY):
-                return rivals[0]
+        run = client.create_run(self._experiment(record.experiment), entry.made, tags, record.name)
+        if local_file(self.uri) or len(self._runs(entry, ViewType.ACTIVE_ONLY)) == 1:
+            return run
+        client.delete_run(run.info.run_id)
+        time.sleep(random.random())
+        return None
 
 
 def _fill(client: Any, run: Any, entry: Entry, resumed: bool) -> None:

@@ -1,0 +1,25 @@
+"""How MLflow's pages list the runs. Left alone they show no score, and cut names short."""
+
+import json
+
+VIEW = "scores"
+METRICS = ("leaky", "validation_roc_auc", "roc_auc", "log_loss", "validation_map_at_5", "map_at_5")
+_NAME, _SCORES = "attributes.`Run Name`", [f"metrics.`{name}`" for name in METRICS]
+_STATE = {
+    "selectedColumns": _SCORES,
+    "columnOrder": ["1", _NAME, "runDateAndNestInfo", *_SCORES, "duration"],  # "1": the tick boxes
+    "columnWidths": {_NAME: 340},
+    "runsHiddenMode": "SHOW_ALL",
+}
+EXPERIMENT_TAGS = {
+    "mlflow.experimentKind": "custom_model_development",  # or it opens on pages for chat models
+    f"mlflow.sharedViewState.{VIEW}": json.dumps(
+        {"name": "Scores", "createdAt": 0, "state": json.dumps(_STATE)}
+    ),
+}
+
+
+def runs_page(experiment_id: str) -> str:
+    """Return the path of the experiment's runs, with their scores."""
+    query = f"viewStateShareKey={VIEW}&workflowType=machine_learning"
+    return f"/#/experiments/{experiment_id}/runs?{query}"

@@ -1,0 +1,103 @@
+"""`innsight compare`, on predictions whose difference is known."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import roc_auc_score
+
+from innsight.entry.compare.markdown import comparison, quoted
+from innsight.entry.compare.pairing import paired
+from innsight.entry.compare.sides import Side
+
+RNG = np.random.default_rng(0)
+ROWS = 1500
+SIGNAL = RNG.normal(size=ROWS)
+Y = (RNG.random(ROWS) < 1 / (1 + np.exp(-2 * SIGNAL))).astype("int8")
+NOISE = RNG.normal(size=ROWS)
+
+
+def study(noise=0.0, rows=slice(None), y=Y, cluster=None, **about):
+    table = pd.DataFrame({"row": range(ROWS), "part": "test", "y": y})
+    table["p"] = 1 / (1 + np.exp(-2 * SIGNAL - noise * NOISE))
+    table["cluster"] = np.arange(ROWS) // 10 if cluster is None else cluster
+    origin = {"dataset": "ours", "digest": "a", "boundary": "booking", "leaky": False, "leaks": []}
+    numbers = {"roc_auc": 0.5, "log_loss": 0.5}
+    scores = {"about": origin | about, "features": ["lead_time"], "rows": {"test": ROWS}}
+    threshold = {"threshold": 0.75, "test": {"cost": {"chosen": 1.0}}}
+    scores |= {"test": numbers, "validation": numbers}
+    return Side("a study", scores, threshold, table[rows], {"model": "lda", "model.tol": "1"})
+
+
+def text(a, b):
+    return comparison(a, b, paired(a, b))
+
+
+def line(printed, start):
+    return next(line for line in printed.splitlines() if line.startswith(start))
+
+
+def test_the_difference_is_b_less_a_and_reads_the_right_way_round():
+    worse, better = study(2.0), study()
+    gain = roc_auc_score(Y, better.predictions["p"]) - roc_auc_score(Y, worse.predictions["p"])
+    printed = text(worse, replace(better, predictions=better.predictions[::-1]))
+    assert "**Comparable:**" in printed
+    assert f"| {gain:+.4f} |" in line(printed, "| ROC AUC")
+    assert printed.count("B is better") == 4
+    assert text(better, worse).count("B is worse") == 4
+
+
+def test_equal_studies_are_the_same_and_a_tiny_change_is_noise():
+    assert text(study(), study()).count("| same |") == 4
+    assert "within noise" in line(text(study(), study(0.02)), "| ROC AUC")
+
+
+def test_rows_that_move_together_widen_the_interval():
+    def width(cluster):
+        a, b = (study(noise, cluster=cluster) for noise in (0.0, 2.0))
+        change = paired(a, b).scores["log_loss"][2]
+        return change["high"] - change["low"]
+
+    alike = np.argsort(np.argsort(np.where(Y, NOISE, -NOISE))) // 50
+    assert width(alike) > 3 * width(np.arange(ROWS))
+
+
+@pytest.mark.parametrize(
+    ("other", "why", "rows"),
+    [
+        (study(boundary="outcome"), "their boundaries differ (booking and outcome)", ROWS),
+        (study(leaky=True, leaks=["twins"]), "only B is leaky", ROWS),
+        (
+            study(rows=slice(500, None)),
+            "their test rows differ (1,500 and 1,000, 1,000 in both)",
+            1000,
+        ),
+        (study(rows=slice(1490, None)), "their test rows differ", 0),
+        (study(y=Y[::-1], digest="b"), "different tables", 0),
+        (study(y=Y[::-1]), "count different bookings as cancelled", 0),
+    ],
+)
+def test_what_is_not_comparable_gets_no_winner(other, why, rows):
+    printed = text(study(2.0), other)
+    assert why in line(printed, "**Not comparable:**")
+    assert "B is better" not in printed
+    assert paired(study(), other).rows == rows
+
+
+def test_a_file_that_was_exported_again_still_compares():
+    printed = text(study(), study(digest="b"))
+    assert "**Comparable:**" in printed
+    assert "| Table's SHA-256 | `a` | `b` |" in printed
+
+
+def test_a_new_choice_hides_its_own_settings_and_new_columns_show():
+    other = replace(study(), settings={"model": "knn", "model.k": "5", "seed": "1"})
+    other.scores["features"] = ["lead_time", "agent"]
+    printed = text(study(), other)
+    assert "| `model` | `lda` | `knn` |\n| `seed` | - | `1` |\n" in printed
+    assert "| Columns only here | - | `agent` |" in printed
+
+
+def test_a_header_stays_text():
+    assert quoted("@all|x\n<b>`y`") == r"`` @all\|x <b>`y` ``"
