@@ -57,4 +57,4 @@ def actions(
         bookings[schema.OUTCOME] != 1
     ).to_numpy()
     allowed = afforded(bookings, at_stake.gain(p), wanted.astype("float64"), costs) > 0
-    return np.array([NO_ACTION, costs.action], object).take((wanted & allowed).astype("int8"))
+    return np.where(wanted & allowed, costs.action, NO_ACTION)
