@@ -4,7 +4,7 @@ stages:
   configure:
     desc: Compose recommend/params.yaml and conf/recommend.yaml, and hash the log and the code
     wdir: ..
-    cmd: python recommend/configure.py
+    cmd: python3 recommend/configure.py
     always_changed: true
     params:
       - recommend/params.yaml:
@@ -14,7 +14,7 @@ stages:
   ingest:
     desc: Read and validate the log and the destinations' features
     wdir: ..
-    cmd: python recommend/ingest.py
+    cmd: python3 recommend/ingest.py
     deps: [data/recommend/settings/ingest.json]
     outs:
       - data/recommend/events.parquet: {persist: true}
@@ -23,7 +23,7 @@ stages:
   prepare:
     desc: Cut the log in time, merge trips, fill gaps and reduce the destinations' features
     wdir: ..
-    cmd: python recommend/prepare.py
+    cmd: python3 recommend/prepare.py
     deps:
       - data/recommend/settings/prepare.json
       - data/recommend/events.parquet
@@ -39,7 +39,7 @@ stages:
   train:
     desc: Fit the model, and recommend five clusters for each later booking
     wdir: ..
-    cmd: python recommend/train.py
+    cmd: python3 recommend/train.py
     deps:
       - data/recommend/settings/train.json
       - data/recommend/trips.parquet
@@ -52,7 +52,7 @@ stages:
   evaluate:
     desc: Score the recommendations beside the baselines and the distance leak
     wdir: ..
-    cmd: python recommend/evaluate.py
+    cmd: python3 recommend/evaluate.py
     deps:
       - data/recommend/settings/evaluate.json
       - data/recommend/trips.parquet
@@ -66,7 +66,7 @@ stages:
   ablate:
     desc: Measure each boundary, and what a random split and the leaks give a forest
     wdir: ..
-    cmd: python recommend/ablate.py
+    cmd: python3 recommend/ablate.py
     deps:
       - data/recommend/settings/ablate.json
       - data/recommend/events.parquet
@@ -76,7 +76,7 @@ stages:
   track:
     desc: Publish to MLflow what it lacks, and say what was found
     wdir: ..
-    cmd: python recommend/track.py
+    cmd: python3 recommend/track.py
     always_changed: true
     deps:
       - data/recommend/settings/track.json

@@ -82,6 +82,13 @@ def test_the_strict_boundary_ignores_the_place_of_the_hotel_in_view(prepare, log
     np.testing.assert_array_equal(*(recommended(model, trips, s) for s in (searches, moved)))
 
 
+def test_a_log_without_markets_still_counts_by_destination(honest):
+    view, *rows = honest
+    blank = [each.assign(**dict.fromkeys(view.roles.places, -1)) for each in rows]
+    expected = score(ranked("destination", view, *blank), rows[1])
+    assert score(ranked("counts", view, *blank), rows[1]) == pytest.approx(expected, abs=0.02)
+
+
 def test_the_hybrids_examples_follow_all_that_describes_them(honest):
     trips = honest[1].assign(date_time=honest[1]["date_time"].dt.floor("30D"))
     found = list(windows(trips, "date_time", 6))

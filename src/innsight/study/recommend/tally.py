@@ -60,14 +60,19 @@ class Tally:
         self.sums = summed(np.where(known, codes, -1), cluster, weights, shape)
 
     def _keys(self, rows: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-        """Return a 64-bit hash of each row's values, and whether the row has them all."""
-        keys, known = np.zeros(len(rows), "uint64"), np.ones(len(rows), bool)
+        """Return a 64-bit hash of each row's values, and whether the row has a key at all.
+
+        It has none without its first label or without a number. A later label may be empty: a
+        destination whose market is never given still has its counts.
+        """
+        keys, known = np.zeros(len(rows), "uint64"), rows[self.columns[0]].to_numpy() >= 0
         for name in self.columns:
             values = rows[name].to_numpy()
-            known &= values >= 0
-            bits = values.astype("float32").view("uint32") if values.dtype.kind == "f" else values
+            if values.dtype.kind == "f":
+                known &= ~np.isnan(values)
+                values = values.astype("float32").view("uint32")
             keys *= MIXER
-            keys += bits.astype("uint64")
+            keys += values.astype("uint64")
         keys[~known] = 0
         return keys, known
 
