@@ -124,16 +124,21 @@ def scaling(tables: int, rows: int) -> pd.DataFrame:
     for size, width in ((rows, 32), (10 * rows, 32), (100 * rows, 32), (10 * rows, 150)):
         table, rng = simulate(size).table, np.random.default_rng(0)
         sources = table.columns.drop(["is_canceled", *STATUS])
-        more = {
-            f"more {n}": (own := table[sources[n % len(sources)]]).where(
-                rng.random(size) < 0.5, own.take(rng.permutation(size)).array
-            )
-            for n in range(width - table.shape[1])
-        }
+        columns, more = dict(DATED.columns), {}
+        for number in range(width - table.shape[1]):
+            name, own = f"more {number}", table[sources[number % len(sources)]]
+            more[name] = own.where(rng.random(size) < 0.5, own.take(rng.permutation(size)).array)
+            columns[name] = columns[own.name]
         table = pd.concat([table, pd.DataFrame(more, index=table.index)], axis=1)
-        start = time.process_time()
-        _audited(table)
-        times.append({"rows": size, "columns": width, "seconds": time.process_time() - start})
+        seconds = {}
+        for way, arguments in {
+            "described": {"description": DATED.model_copy(update={"columns": columns})},
+            "undescribed": {"target": "is_canceled"},
+        }.items():
+            start = time.process_time()
+            audit(table, **arguments)  # type: ignore[arg-type]
+            seconds[way] = time.process_time() - start
+        times.append({"rows": size, "columns": width, **seconds})
     return pd.DataFrame(times).round(2)
 
 
