@@ -125,6 +125,11 @@ def test_a_second_clone_trains_nothing_and_has_the_same_metrics(first, second, w
     assert work(second, "git", "status", "--porcelain").stdout == ""
 
 
+def test_the_pipeline_finishes_with_the_tracking_server_down(second, work, free_ports):
+    down = f"http://desk:{SECRET}@127.0.0.1:{free_ports(1)[0]}"
+    assert "cannot be reached" in work(second, "dvc", "repro", MLFLOW_TRACKING_URI=down).stderr
+
+
 def test_queued_experiments_land_in_the_main_store(first, queued, each_once):
     studies = [run for run in each_once(first) if run.models]
     assert {run.tags.get("dvc_experiment"): run.params["model"] for run in studies} == {

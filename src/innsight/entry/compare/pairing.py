@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 
 import pandas as pd
+from tqdm import tqdm
 
 from innsight.entry.compare.sides import Side
-from innsight.study.bootstrap import SCORES, Bootstrap
+from innsight.study.bootstrap import RESAMPLES, SCORES, Bootstrap
 
-RESAMPLES = 1000
+MANY_RESAMPLES, MANY_ROWS = 1000, 100_000  # above these rows, the bootstrap's usual number
 FEWEST_SHARED = 100
 
 
@@ -56,7 +57,9 @@ def paired(a: Side, b: Side) -> Paired:
         obstacles.append(f"only {'A' if about_a['leaky'] else 'B'} is leaky")
     if not len(shared) or x["y"].nunique() < 2 or (not same_rows and len(shared) < FEWEST_SHARED):
         return Paired(obstacles, 0, 0, {})
-    bootstrap, y = Bootstrap(x["cluster"].to_numpy(), RESAMPLES), x["y"].to_numpy()
-    old, new = (bootstrap.scores(y, rows["p"].to_numpy()) for rows in (x, z))
+    resamples = MANY_RESAMPLES if len(shared) <= MANY_ROWS else RESAMPLES
+    bootstrap, y = Bootstrap(x["cluster"].to_numpy(), resamples), x["y"].to_numpy()
+    sides = tqdm((x, z), "Resampling", delay=2)
+    old, new = (bootstrap.scores(y, rows["p"].to_numpy()) for rows in sides)
     scores = {n: (old[n].value, new[n].value, (new[n] - old[n]).summary()) for n in SCORES}
     return Paired(obstacles, len(shared), bootstrap.size, scores)

@@ -76,7 +76,7 @@ def _run(name: str, run_id: str) -> Side:
 def _folder(name: str, folder: Path) -> Side:
     scores, threshold, predictions = _files(name, lambda file: (folder / file).read_bytes())
     record = journal.study_in(folder)
-    return Side(name, scores, threshold, predictions, record and record.params)
+    return Side(name, scores, threshold, predictions, record.params if record else None)
 
 
 def _revision(name: str) -> Side | None:

@@ -58,7 +58,7 @@ def keep(record: Record, parent: Record | None = None) -> None:
     if parent:
         keep(parent)
     folder = _runs() / record.key
-    if folder.is_dir():
+    if (folder / ENTRY).is_file():
         return
     with staging(home() / "runs", "run") as aside:
         for path in record.artifacts:
@@ -71,7 +71,8 @@ def keep(record: Record, parent: Record | None = None) -> None:
             "made": time.time_ns() // 1_000_000,
         }
         (aside / ENTRY).write_text(json.dumps(values), "utf-8")
-        if not folder.is_dir():
+        if not (folder / ENTRY).is_file():
+            shutil.rmtree(folder, ignore_errors=True)
             aside.rename(folder)
 
 
@@ -122,4 +123,4 @@ def mark_sent(key: str, uri: str) -> None:
 
 def unsent(uri: str) -> list[str]:
     """Return the keys of the runs that wait for this store."""
-    return sorted({mark.stem for mark in _marks(uri) if (_runs() / mark.stem).is_dir()})
+    return sorted({mark.stem for mark in _marks(uri) if (_runs() / mark.stem / ENTRY).is_file()})

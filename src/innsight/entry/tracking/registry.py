@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from innsight.entry.tracking.sending import require_reachable
-from innsight.entry.tracking.store import SERVERS, local_file, shown, tracking_uri
+from innsight.entry.tracking.store import local_file, shown, tracking_uri
 from innsight.errors import UserError
 
 ARCHIVE = "data/model.skops"  # inside a logged model
@@ -91,10 +91,12 @@ def registered(address: str, name: str, alias: str) -> tuple[str, str | None]:
                 raise
         same = [v for v in client.search_model_versions(f"run_id = '{run_id}'") if v.name == name]
         tags = {key: about[key] for key in ("dataset", "digest", "boundary", "simulated")}
-        # A server wants the model's id, which a database would seek in MLflow's default store.
-        if tracking_uri().startswith(SERVERS):
-            folder = f"models:/{_model_id(client, str(run_id))}"
-        version = same[0] if same else client.create_model_version(name, folder, run_id, tags)
+        model_id = _model_id(client, str(run_id))
+        version = (
+            same[0]
+            if same
+            else client.create_model_version(name, folder, run_id, tags, model_id=model_id)
+        )
         before = client.get_registered_model(name).aliases.get(alias)
         client.set_registered_model_alias(name, alias, version.version)
         return str(version.version), before and str(before)
