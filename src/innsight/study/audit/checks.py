@@ -17,7 +17,7 @@ from innsight.study.audit.growth import growth
 from innsight.study.audit.pairs import pairs
 from innsight.study.audit.relations import relations
 from innsight.study.audit.ruled_out import ruled_out
-from innsight.study.audit.sample import Sample, sampled
+from innsight.study.audit.sample import Sample, copy_groups, sampled
 from innsight.study.audit.subject import Subject, described, with_roles, without_roles
 from innsight.study.dedupe import TWIN, booking_time_columns
 from innsight.study.keys import row_keys
@@ -52,7 +52,7 @@ def leaks(
     Only those columns, the roles and the masked `rows` are read.
     """
     subject = described(bookings, description, names, rows)
-    sample = sampled(subject, row_keys(subject.cells, subject.compared))
+    sample = sampled(subject, copy_groups(subject))
     return dict(_leaking(sample, Explainer(sample), sure=True)[0])
 
 
@@ -79,15 +79,15 @@ def _subject(
 
 def _about_rows(
     subject: Subject,
-    keys: np.ndarray,
+    groups: np.ndarray,
     early: list[str],
     splitter: Chronological | Shuffled,
 ) -> list[Finding]:
     """Return the copies, twins and guests, with how many of each straddle the split."""
-    twins, sides = row_keys(subject.cells, early), None
+    twins, sides = pd.factorize(row_keys(subject.cells, early))[0], None
     with suppress(UserError):  # without the dates or the rows for that split, there is none
-        sides = next(splitter.split(subject.roles.assign(**{TWIN: pd.factorize(twins)[0]})))
-    return copies.repeats(subject, keys, twins, sides)
+        sides = next(splitter.split(subject.roles.assign(**{TWIN: twins})))
+    return copies.repeats(subject, groups, twins, sides)
 
 
 def audit(
@@ -118,8 +118,8 @@ def audit(
     with tqdm(total=4, desc="audit", unit="step", delay=2, leave=False) as progress:
         subject = _subject(frame, target, description, source)
         progress.update()
-        keys = row_keys(subject.cells, subject.compared)
-        sample = sampled(subject, keys)
+        groups = copy_groups(subject)
+        sample = sampled(subject, groups)
         progress.update()
         explainer = Explainer(sample)
         evidence, barred = _leaking(sample, explainer, sure=False)
@@ -133,7 +133,7 @@ def audit(
         early = [name for name in subject.compared if columns[name].verdict == "clear"]
         if description:
             early = [subject.headers[name] for name in booking_time_columns(description)]
-        table = _about_rows(subject, keys, early, splitter or in_time)
+        table = _about_rows(subject, groups, early, splitter or in_time)
         table += skill.telling_order(sample, explainer, barred)
         table += tried("unknown-outcomes", periods.unknown_outcomes, subject)
         table += tried("drift", periods.drift, subject, sample, in_time, barred)
@@ -142,6 +142,6 @@ def audit(
     if (rarer := int(min(sample.y.sum(), (1 - sample.y).sum()))) < FEWEST:
         few = f"needs {FEWEST} {sample.unit} of each outcome, and one has {rarer}"
         skipped |= dict.fromkeys((*LEAK_CHECKS, "dominant-column", "telling-id"), few)
-    rows = {"read": len(frame), "decided": len(keys), "examined": len(sample.y)}
+    rows = {"read": len(frame), "decided": len(groups), "examined": len(sample.y)}
     not_checked = {code: skipped[code] for code in CHECKS if code in skipped}
     return Audit(subject.target, rows, columns, table, not_checked)

@@ -6,7 +6,7 @@ import pandas as pd
 from innsight.study.audit.findings import Evidence, Finding, found
 from innsight.study.audit.sample import Sample, too_coarse
 from innsight.study.audit.subject import Subject
-from innsight.study.keys import group_sizes, row_keys
+from innsight.study.keys import row_keys
 from innsight.table import schema
 
 SHUFFLED_SHARE = 0.25
@@ -16,60 +16,62 @@ SURVIVES = 0.25  # the most of that share which may remain without them
 Sides = tuple[np.ndarray, np.ndarray] | None  # positions of the training and the test rows
 
 
+def _sizes(groups: np.ndarray) -> np.ndarray:
+    return np.asarray(np.bincount(groups)[groups])
+
+
 def _repeats(
-    code: str, what: str, keys: np.ndarray, rows: np.ndarray, sides: Sides
+    code: str, what: str, groups: np.ndarray, rows: np.ndarray, sides: Sides
 ) -> list[Finding]:
     """Return how many of the masked `rows` there are, and how many a split puts across it."""
     if not rows.any():
         return []
-    mates = group_sizes(keys) - 1
-    shuffled = round(float((SHUFFLED_SHARE * (1 - SHUFFLED_SHARE ** mates[rows])).sum()))
+    sizes = np.bincount(groups)
+    shuffled = round(SHUFFLED_SHARE * (1 - SHUFFLED_SHARE ** (sizes[groups[rows]] - 1)).sum())
     sentence = (
-        f"{rows.sum():,} of {len(keys):,} rows {what}. Testing on a shuffled quarter would put "
+        f"{rows.sum():,} of {len(groups):,} rows {what}. Testing on a shuffled quarter would put "
         f"about {shuffled:,} of them in the test part with a match in training"
     )
     across = None
     if sides:
         train, test = sides
-        across = int(pd.Index(keys[test[rows[test]]]).isin(keys[train]).sum())
+        trained = np.bincount(groups[train], None, len(sizes))
+        across = int(np.count_nonzero(trained[groups[test[rows[test]]]]))
         sentence += f"; the study's split puts {across:,} there"
     numbers = {
         "rows": int(rows.sum()),
-        "groups": len(pd.unique(keys[rows])),
+        "groups": int(np.count_nonzero(np.bincount(groups[rows]))),
         "straddling": across,
         "straddling_if_shuffled": shuffled,
     }
     return [found(code, "note", f"{sentence}.", **numbers)]
 
 
-def repeats(subject: Subject, keys: np.ndarray, twins: np.ndarray, sides: Sides) -> list[Finding]:
+def repeats(subject: Subject, copies: np.ndarray, twins: np.ndarray, sides: Sides) -> list[Finding]:
     """Return the copies, the twins whose outcomes differ, and the guests who come again.
 
-    `keys` are equal for rows that agree but for ids, and `twins` for those that agree early on.
+    `copies` and `twins` number the groups of each from 0.
     """
-    y = subject.roles[schema.OUTCOME].to_numpy()
-    copies = keys + y.astype("uint64")
-    others = [name for name in subject.cells if name not in subject.compared]
-    exact = copies ^ row_keys(subject.cells, others)
-    sizes, exact_sizes = group_sizes(copies), group_sizes(exact)
+    exact = copies
+    if others := [name for name in subject.cells if name not in subject.compared]:
+        exact = pd.factorize(copies.astype("uint64") + row_keys(subject.cells, others))[0]
     chance = ", as may happen by chance with so few values"
     chance = chance if too_coarse(subject.cells[subject.compared]) else ""
-    later = f"({pd.Index(exact).duplicated().sum():,} repeat an earlier one{chance})"
-    findings = _repeats(
-        "exact-copies", f"have an exact copy {later}", exact, exact_sizes > 1, sides
-    )
-    later = f"({pd.Index(copies).duplicated().sum():,} repeat an earlier one{chance})"
-    what = f"have a copy but for an id or a column that is not described {later}"
-    findings += _repeats("copies-but-for-id", what, copies, sizes > exact_sizes, sides)
-    mixed = group_sizes(twins + y.astype("uint64")) < group_sizes(twins)
-    what = "have a twin, equal in every early column, whose outcome differs" + chance
-    findings += _repeats("conflicting-twins", what, twins, mixed, sides)
+
+    def later(groups: np.ndarray) -> str:
+        return f"({len(groups) - groups.max() - 1:,} repeat an earlier one{chance})"
+
+    what = f"have an exact copy {later(exact)}"
+    findings = _repeats("exact-copies", what, exact, _sizes(exact) > 1, sides)
+    what = f"have a copy but for an id or a column that is not described {later(copies)}"
+    findings += _repeats("copies-but-for-id", what, copies, _sizes(copies) > _sizes(exact), sides)
+    rate = np.bincount(twins, subject.roles[schema.OUTCOME]) / np.bincount(twins)
+    what = f"have a twin, equal in every early column, whose outcome differs{chance}"
+    findings += _repeats("conflicting-twins", what, twins, (rate % 1 > 0)[twins], sides)
     if schema.GUEST in subject.roles:
-        guests = subject.roles[schema.GUEST].to_numpy()
-        again = (guests >= 0) & (group_sizes(guests) > 1)
-        findings += _repeats(
-            "repeated-guests", "share their guest with another", guests, again, sides
-        )
+        guests = subject.roles[schema.GUEST].to_numpy() + 1  # 0 if unknown
+        again, what = (guests > 0) & (_sizes(guests) > 1), "share their guest with another"
+        findings += _repeats("repeated-guests", what, guests, again, sides)
     return findings
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from innsight.study.audit.subject import Subject
-from innsight.study.keys import group_sizes, row_keys
+from innsight.study.keys import row_keys
 from innsight.table import schema
 from innsight.table.description import Kind
 
@@ -137,13 +137,19 @@ def after_the_last_stay(roles: pd.DataFrame) -> np.ndarray:
     return np.asarray(arrival > arrival[roles[schema.OUTCOME] == 0].max())
 
 
-def sampled(subject: Subject, keys: np.ndarray) -> Sample:
-    """Return the rows to examine. `keys` are equal for rows that agree in `subject.compared`."""
+def copy_groups(subject: Subject) -> np.ndarray:
+    """Return a number that a row shares with its copies, from 0 in order of appearance."""
+    y = subject.roles[schema.OUTCOME].to_numpy("uint64")
+    return np.asarray(pd.factorize(row_keys(subject.cells, subject.compared) + y)[0])
+
+
+def sampled(subject: Subject, groups: np.ndarray) -> Sample:
+    """Return the rows to examine: the first of each of the `copy_groups`."""
     y = subject.roles[schema.OUTCOME].to_numpy()
-    keys = keys + y.astype("uint64")
     if coarse := too_coarse(subject.cells[subject.compared]):
-        keys = np.arange(len(y))
-    first, early = ~pd.Index(keys).duplicated(), ~after_the_last_stay(subject.roles)
+        groups = np.arange(len(y))
+    first = np.diff(np.maximum.accumulate(groups), prepend=-1) > 0
+    early = ~after_the_last_stay(subject.roles)
     # A table sorted by outcome may have no cancellation but among the last arrivals.
     rows = np.flatnonzero(first & early if y[early].any() else first)
     rows = rows[spread(len(rows), MOST_ROWS)]
@@ -156,4 +162,6 @@ def sampled(subject: Subject, keys: np.ndarray) -> Sample:
     if schema.ARRIVAL in roles and schema.BOOKED in roles:
         party = pd.factorize(row_keys(roles, [schema.PROPERTY, schema.ARRIVAL, schema.BOOKED]))[0]
     unit = "rows" if coarse else "distinct rows"
-    return Sample(columns, y[rows], subject.sides, roles, group_sizes(keys)[rows], party, unit)
+    return Sample(
+        columns, y[rows], subject.sides, roles, np.bincount(groups)[groups[rows]], party, unit
+    )
