@@ -115,7 +115,9 @@ def test_a_kill_in_each_stage(hotel, hooked, started, shell, each_once, tmp_path
     shell(folder, "dvc", "repro")
     assert outputs(folder) == outputs(calm)
     assert (folder / "dvc.lock").read_text() == (calm / "dvc.lock").read_text()
-    assert [run.metrics for run in each_once(folder)] == [run.metrics for run in each_once(calm)]
+    numbers = [{run.name: run.metrics for run in each_once(f)} for f in (folder, calm)]
+    assert numbers[0] == numbers[1]
+    assert len(each_once(folder)) == len(each_once(calm))
     assert not list(folder.rglob(".staging-*"))
 
 

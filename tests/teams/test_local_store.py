@@ -9,7 +9,7 @@ import pytest
 from innsight.entry.results import Results
 from innsight.entry.tracking import journal
 from innsight.entry.tracking.record import Record
-from innsight.entry.tracking.store import redacted, shown
+from innsight.entry.tracking.store import follow_move, redacted, shown, tracking_uri
 
 
 @pytest.fixture(scope="module")
@@ -39,6 +39,7 @@ def test_a_moved_workspace_points_at_its_own_files(folder, original, innsight, r
 
 @pytest.mark.parametrize("gone", [("mlflow.db", "mlartifacts"), ("mlartifacts",)])
 def test_what_is_deleted_is_rebuilt(folder, original, gone, shell, each_once):
+    follow_move(folder / "mlflow.db")  # or it would go on using the original's files
     shell(folder, "rm", "-r", *gone)
     assert "Sent 3 of" in shell(folder, "innsight", "publish").stdout
     for run, was in zip(each_once(folder), each_once(original), strict=True):
@@ -54,8 +55,6 @@ def test_what_is_deleted_is_rebuilt(folder, original, gone, shell, each_once):
 
 def test_a_run_that_was_deleted_on_purpose_stays_deleted(folder, innsight, runs):
     from mlflow import MlflowClient
-
-    from innsight.entry.tracking.store import tracking_uri
 
     MlflowClient(tracking_uri()).delete_run(runs(folder)[0].id)
     assert "Sent 0 of" in innsight("publish").stdout
