@@ -29,6 +29,6 @@ ablation:
 books:
   horizons: [1, 7, 14, 30, 60] # days before a night at which the backtest forecasts it
   refit_days: 60 # between refits of the on-the-books model
-  min_rooms: 3 # arriving on a property's median night; below it the property gets no forecast
+  min_rooms: 3 # booked ahead and arriving on half of a property's nights, or it gets no forecast
 
 walk_cap: null # the highest chance of walking anyone that a night's limit may carry

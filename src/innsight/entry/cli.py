@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from innsight.entry.exits import user_errors
+from innsight.entry.startup import spare_the_collector
 
 COMMANDS = {
     "init": "make a workspace, with a drafted description of your own export",
@@ -30,6 +31,7 @@ COMMANDS = {
 
 
 def main(argv: Sequence[str] | None = None) -> None:
+    spare_the_collector()
     words = list(sys.argv[1:] if argv is None else argv)
     parser = argparse.ArgumentParser(
         prog="innsight",

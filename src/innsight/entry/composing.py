@@ -6,10 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from hydra import compose, initialize_config_dir
-from hydra.errors import HydraException, MissingConfigException
-from omegaconf import OmegaConf
-from omegaconf.errors import OmegaConfBaseException
 
 from innsight.entry import workspace
 from innsight.errors import UserError, suggestion
@@ -54,6 +50,11 @@ def as_word(value: Any) -> str:
 
 def composed(name: str, overrides: Mapping[str, str]) -> dict[str, Any]:
     """Return conf/NAME.yaml with its groups chosen and `overrides` applied."""
+    from hydra import compose, initialize_config_dir  # here, as only one stage in all needs it
+    from hydra.errors import HydraException, MissingConfigException
+    from omegaconf import OmegaConf
+    from omegaconf.errors import OmegaConfBaseException
+
     conf = workspace.settings_folder() / "conf"
 
     def with_(words: Mapping[str, str]) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from innsight.entry.config import Config, configured
 from innsight.entry.exits import user_errors
 from innsight.entry.pipeline import NEEDS, step_module
 from innsight.entry.results import Results
+from innsight.entry.startup import spare_the_collector
 from innsight.table.description import Strict
 
 SETTINGS = "data/settings"
@@ -47,6 +48,7 @@ def run(
     folder: str = SETTINGS,
 ) -> None:
     """Run the step on the workspace's files, with just the settings that were written for it."""
+    spare_the_collector()
     with user_errors():
         results, types = Results(workspace.root()), get_type_hints(kind)
         settings = {

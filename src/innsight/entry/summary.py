@@ -49,7 +49,7 @@ def score_line(results: Results) -> str:
     test, column = scores["test"], scores["baselines"]["column"]
     spread = scores.get("spread", {}).get("roc_auc")
     return (
-        f"{results['metrics/model.json']['model']}: AUC {test['roc_auc']:.3f}"
+        f"{results['metrics/model.json']['model']} scores AUC {test['roc_auc']:.3f}"
         + (f" ({spread['min']:.3f} to {spread['max']:.3f} by window)" if spread else "")
         + f" and log loss {test['log_loss']:.3f}, against {column['roc_auc']:.3f} and "
         f"{column['log_loss']:.3f} for {column['name']} alone, and 0.500 and "

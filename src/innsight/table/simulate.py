@@ -8,7 +8,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
 FIRST_DAY = np.datetime64("2015-07-01")
 DAYS = 793  # arrivals run to 31 August 2017
@@ -122,7 +121,7 @@ def _booked(
         "customer_type": _named(customer, ["Transient", "Transient-Party", "Contract"]),
         "adr": rate.round(2),
     }
-    return columns, FIRST_DAY + day, expit(log_odds)
+    return columns, FIRST_DAY + day, 1 / (1 + np.exp(-log_odds))
 
 
 def _written_later(
