@@ -26,15 +26,13 @@ def test_every_form_of_portugal_gives_the_same_bookings(ingested):
     tidy = ingested("portugal").bookings
     assert tidy[schema.OUTCOME].count() == 119_390
     for form in ("H?.csv.gz", "resaved_by_excel.zip", "all_in_column_a.xlsx"):
-        pd.testing.assert_frame_equal(ingested("portugal", form).bookings, tidy)
+        assert ingested("portugal", form).bookings.equals(tidy), form
 
 
 def test_reservations_lose_only_the_day_that_never_was(ingested):
     plain = ingested("reservations")
     assert (plain.bookings[schema.OUTCOME].count(), len(plain.set_aside)) == (36_238, 37)
-    pd.testing.assert_frame_equal(
-        ingested("reservations", "workbook.xlsx").bookings, plain.bookings
-    )
+    assert ingested("reservations", "workbook.xlsx").bookings.equals(plain.bookings)
     first = ingested("reservations", "first_3000_semicolon.csv").bookings
     roles = [schema.OUTCOME, schema.ARRIVAL, schema.PRICE]
     pd.testing.assert_frame_equal(first[roles], plain.bookings[roles].head(len(first)))

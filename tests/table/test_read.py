@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from innsight.errors import UserError
-from innsight.table import limits, schema
+from innsight.table import delimited, limits, schema
 from innsight.table.description import Reading
 from innsight.table.read import read_table, read_tables
 from innsight.table.values import as_categories, as_dates, as_numbers
@@ -108,8 +108,9 @@ def test_any_text_survives_any_dialect(tmp_path_factory, words, separator, end, 
     assert [list(frame), *frame.to_numpy().tolist()] == rows
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
-def test_one_accent_far_down_decides_the_encoding(encoding):
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
+def test_one_accent_far_down_decides_the_encoding(encoding, monkeypatch):
+    monkeypatch.setattr(delimited, "BLOCK_BYTES", 4096)
     content = "id,town\n" + "1,Faro\n" * 50_000 + "2,Évora\n" + "1,Faro\n" * 999
     assert cells(content.encode(encoding))[50_001] == ["2", "Évora"]
 

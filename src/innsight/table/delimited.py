@@ -16,6 +16,7 @@ from innsight.errors import UserError
 from innsight.table import limits
 from innsight.table.description import Reading
 from innsight.table.layout import HEAD_ROWS, TOTAL, header_position, is_note, tidied
+from innsight.table.values import categorical
 
 ENCODINGS = ["ascii", "utf_8", "utf_16", "cp1252"]
 SEPARATORS = ",;\t|"
@@ -40,9 +41,9 @@ def delimited(data: bytes, reading: Reading) -> pd.DataFrame:
     widths = Counter(len(row) for row in rows[at + 1 :] if len(row) >= named)
     width = max(widths, key=lambda width: widths[width], default=named)
     limits.require_shape(0, width)
-    table, ragged = _parsed(data, separator, ends[at], width)
-    limits.require_shape(len(table), width)
-    columns, faults = _with_ragged([table[name] for name in table], ragged, separator, ends[at])
+    columns, ragged = _parsed(data, separator, ends[at], width)
+    limits.require_shape(len(columns[0]), width)
+    columns, faults = _with_ragged(columns, ragged, separator, ends[at])
     if b'"' in data:
         _require_closed_quotes(columns, separator, ends[at])
     return tidied([*rows[at], *[""] * width][:width], columns, faults)
@@ -50,8 +51,9 @@ def delimited(data: bytes, reading: Reading) -> pd.DataFrame:
 
 def _as_utf8(data: bytes, encoding: str | None) -> bytes:
     if encoding is None:
+        sample = _telling_part(data)
         best = from_bytes(
-            data, cp_isolation=ENCODINGS, threshold=1, preemptive_behaviour=False
+            sample, cp_isolation=ENCODINGS, threshold=1, preemptive_behaviour=False
         ).best()
         encoding = best.encoding if best else "utf_8"
         if best and encoding in ("ascii", "utf_8"):
@@ -63,6 +65,14 @@ def _as_utf8(data: bytes, encoding: str | None) -> bytes:
             f"cannot be read as text ({error}). Save it as UTF-8 CSV, xlsx or Parquet, or name its "
             "encoding as read.encoding in the description."
         ) from None
+
+
+def _telling_part(data: bytes) -> bytes:
+    """Return whole characters from where the text leaves ASCII; detection copies what it gets."""
+    starts = range(0, len(data), BLOCK_BYTES)
+    start = next((at for at in starts if not data[at : at + BLOCK_BYTES].isascii()), 0)
+    plain = re.compile(rb"[\0-\x7f]{4}").search(data, start + BLOCK_BYTES)
+    return data[start : plain.start() // 2 * 2 + 2 if plain else None]
 
 
 def _split(lines: list[str], separator: str) -> tuple[list[list[str]], list[int]]:
@@ -83,8 +93,8 @@ def _evenness(lines: list[str], separator: str) -> int:
 
 def _parsed(
     data: bytes, separator: str, skip: int, width: int
-) -> tuple[pd.DataFrame, dict[int, str]]:
-    """Return the rows that have `width` cells, and the text of the others by position."""
+) -> tuple[list[pd.Series], dict[int, str]]:
+    """Return as columns the rows that have `width` cells, and the others' text by position."""
     ragged: dict[int, str] = {}
 
     def set_apart(row: pyarrow.csv.InvalidRow) -> str:
@@ -112,9 +122,11 @@ def _parsed(
         line = f"line {min(ragged) + skip + 1} and on" if ragged else "its lines"
         raise UserError(
             f'cannot be split into {width} columns at "{separator}": see {line}. Close any open '
-            "quotation mark, or set read.separator in the description."
+            "quotation mark, save it in one encoding, or set read.separator in the description."
         ) from None
-    return pa.Table.from_batches(batches, reader.schema).to_pandas(), ragged
+    table = pa.Table.from_batches(batches, reader.schema)
+    coded = (column.combine_chunks() for column in table.columns)
+    return [categorical(cells.indices.to_numpy(), cells.dictionary) for cells in coded], ragged
 
 
 def _with_ragged(

@@ -132,9 +132,9 @@ class Simulate(Strict):
 class Reading(Strict):
     """How the file is written, for the cases where its content cannot tell."""
 
-    separator: str | None = Field(None, pattern=r"^[\t -~]$")
+    separator: str | None = Field(default=None, pattern=r"^[\t -~]$")
     encoding: str | None = None
-    header_row: int | None = Field(None, ge=1, le=1000)
+    header_row: int | None = Field(default=None, ge=1, le=1000)
     sheets: tuple[str, ...] = ()
     # Columns that a file's name supplies: the name itself, its date, or a value for each name.
     from_name: dict[str, Literal["name", "date"] | dict[str, str]] = {}

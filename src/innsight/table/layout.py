@@ -48,7 +48,7 @@ def tidied(
     """Return the data rows under distinct names. `faults` says why a row, by position, is blank."""
     names = [" ".join(name.strip(PADDING).split()) for name in names]
     filled = [_where(cells, cells.cat.categories.str.strip(PADDING) != "") for cells in columns]
-    kept = {}
+    kept: dict[str, pd.Series] = {}
     counts, seen = Counter(names), Counter[str]()
     data = _data_rows(names, columns, filled)
     for at, (name, cells) in enumerate(zip(names, columns, strict=True)):

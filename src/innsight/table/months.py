@@ -36,7 +36,7 @@ def is_filler(word: str) -> bool:
 def _months() -> dict[str, int]:
     """Return the names, and their beginnings, that mean one month in every language."""
     names = _calendar_words("months")
-    beginnings = defaultdict(set)
+    beginnings: dict[str, set[int]] = defaultdict(set)
     for name, numbers in names.items():
         for length in (3, 4):
             beginnings[name[:length]] |= numbers

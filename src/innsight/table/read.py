@@ -11,6 +11,7 @@ from zipfile import BadZipFile, ZipFile
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from tqdm import tqdm
 
 from innsight.errors import UserError
 from innsight.table import limits, schema
@@ -41,7 +42,7 @@ def read_tables(
     """
     reading = reading or Reading()
     parts = {}
-    for path in paths:
+    for path in tqdm(paths, "Files", leave=False, delay=2, disable=len(paths) < 2):
         with _opening(str(path)):
             size = path.stat().st_size
             with path.open("rb") as file:
@@ -125,10 +126,10 @@ def _joined(parts: dict[str, pd.DataFrame], needed: Iterable[str]) -> pd.DataFra
         frame[schema.FILE] = _constant(label, len(frame))
         if faulty and schema.FAULT not in frame:
             frame[schema.FAULT] = _constant("", len(frame))
-    names = [str(name) for frame in parts.values() for name in frame]
+    names = dict.fromkeys(str(name) for frame in parts.values() for name in frame)
     wanted, columns = set(map(header_key, needed)), {}
     found = {label: headers_of(frame, names) for label, frame in parts.items()}
-    for name in dict.fromkeys(names):
+    for name in names:
         lacking = [label for label in parts if name not in found[label]]
         if lacking and header_key(name) in wanted:
             raise UserError(

@@ -88,15 +88,18 @@ def arrival_days(frame: pd.DataFrame, roles: Roles) -> pd.Series:
     """Return the day of arrival, NaT where the calendar has no such day."""
     if not isinstance(roles.arrival, DateParts):
         return frame[roles.arrival].dt.normalize()
-    months = as_categories(frame[roles.arrival.month])
+    return days_of({part: frame[name] for part, name in roles.arrival})
+
+
+def days_of(parts: dict[str, pd.Series]) -> pd.Series:
+    """Return the days that a `year`, a `month` (number or name) and a `day` spell, or NaT."""
+    months = as_categories(parts["month"])
     numbers = [month_number(word) for word in spelling_key(months.cat.categories)]
     month = np.array([*numbers, None], "float64")[months.cat.codes]
-    year, day = (
-        as_numbers(frame[name]).to_numpy() for name in (roles.arrival.year, roles.arrival.day)
-    )
+    year, day = as_numbers(parts["year"]).to_numpy(), as_numbers(parts["day"]).to_numpy()
     year = np.where(year < 70, year + 2000, year)
     valid = (year >= 1970) & (year < 2200) & (month > 0) & (day >= 1) & (day <= 31)
     first = np.where(valid, (year - 1970) * 12 + month - 1, 0).astype("int64").view("datetime64[M]")
     days = first.astype("datetime64[D]") + np.where(valid, day - 1, 0).astype("int64")
     days[~valid | (days.astype("datetime64[M]") != first)] = np.datetime64("NaT", "D")
-    return pd.Series(days.astype("datetime64[s]"), index=frame.index)
+    return pd.Series(days.astype("datetime64[s]"), index=months.index)

@@ -17,6 +17,7 @@ from innsight.table import limits
 from innsight.table.delimited import SEPARATORS, delimited
 from innsight.table.description import Reading
 from innsight.table.layout import HEAD_ROWS, header_position, tidied
+from innsight.table.values import categorical
 
 THREE_DECIMALS = r"^(-?\d+\.\d{3})$"  # a fourth keeps a typed 1.234 from reading as a thousand
 
@@ -46,7 +47,7 @@ def _as_text(cells: pa.Array) -> pd.Series:
 
 def _coded(codes: np.ndarray, texts: pd.Index) -> pd.Series:
     merged, texts = pd.factorize(texts)
-    return pd.Series(pd.Categorical.from_codes(np.append(merged, -1)[codes], texts))
+    return categorical(np.append(merged, -1)[codes], pa.array(texts))
 
 
 def workbook(data: bytes, reading: Reading) -> dict[str, pd.DataFrame]:

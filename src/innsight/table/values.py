@@ -25,6 +25,13 @@ class Parsed:
     spelling: str | None = None  # the order of a date or the decimal mark, where one mattered
 
 
+def categorical(codes: np.ndarray, texts: pa.Array) -> pd.Series:
+    """Return the distinct `texts` at these codes, empty at -1."""
+    # The public constructor proves them distinct, at 200 bytes each: gigabytes for ids and names.
+    dtype = pd.CategoricalDtype._from_fastpath(pd.Index(texts, dtype="str"), ordered=False)
+    return pd.Series(pd.Categorical.from_codes(codes, dtype=dtype, validate=False))
+
+
 def spelling_key(texts: pd.Index) -> pd.Index:
     """Return what two spellings of one category share: no padding, case or trailing ".0"."""
     keys = pc.utf8_lower(pc.utf8_normalize(pa.array(texts.astype("str")), "NFKD"))
@@ -36,10 +43,12 @@ def spelling_key(texts: pd.Index) -> pd.Index:
 
 def distinct(cells: pd.Series, empty: tuple[str, ...] = EMPTY) -> tuple[np.ndarray, pd.Series]:
     """Return each cell's code and the trimmed texts. The last text is empty, for code -1."""
-    codes, values = pd.factorize(cells)
-    if isinstance(values, pd.CategoricalIndex):
-        values = values.categories.take(values.codes)
-    trimmed = pc.utf8_trim(pa.array(values.astype("str").append(pd.Index([""]))), PADDING)
+    if isinstance(cells.dtype, pd.CategoricalDtype):
+        codes, used = pd.factorize(cells.array.codes)
+        values = cells.cat.categories.astype("str").array.take(used, allow_fill=True)
+    else:
+        codes, values = pd.factorize(cells)
+    trimmed = pc.utf8_trim(pa.array(pd.Index(values).astype("str").append(pd.Index([""]))), PADDING)
     blank = pc.is_in(pc.utf8_lower(trimmed), pa.array(empty))
     return codes, pd.Series(pc.if_else(blank, None, trimmed), dtype="str")
 
@@ -110,8 +119,8 @@ def as_categories(cells: pd.Series) -> pd.Series:
     merged = np.where(texts.isna(), -1, ranks)
     first = np.empty(merged.max() + 2, "int64")
     first[merged[::-1]] = np.arange(len(merged))[::-1]
-    values = pd.Categorical.from_codes(merged[codes], pd.Index(texts).take(first[:-1]))
-    return pd.Series(values, index=cells.index, name=cells.name)
+    values = categorical(merged[codes], pa.array(texts).take(first[:-1]))
+    return values.set_axis(cells.index).rename(cells.name)
 
 
 def among(categories: pd.Series, values: tuple[str, ...]) -> np.ndarray:

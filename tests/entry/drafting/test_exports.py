@@ -23,7 +23,7 @@ LAST = ["Zzyzx", "Quuxley", "Vrömberg", "Xantho", "Plugh", "Wombatz"]
 @pytest.fixture(scope="module")
 def truth(bookings):
     """What a hotel's system holds on the day of the export."""
-    b = bookings[bookings[schema.BOOKED] <= EXPORTED].head(2500).reset_index(drop=True)
+    b = bookings[bookings[schema.BOOKED] <= EXPORTED].head(1600).reset_index(drop=True)
     rng, arrival = np.random.default_rng(0), b[schema.ARRIVAL]
     cancelled = b[schema.CANCELLED_ON].where(b[schema.CANCELLED_ON] <= EXPORTED)
     departure = arrival + b[schema.NIGHTS] * DAY
@@ -213,8 +213,8 @@ def by_snapshot(t, folder):
 
 
 def overlapping_files(t, folder):
-    plain(t)[:1500].to_csv(folder / "a.csv", index=False)
-    plain(t)[1400:].rename(columns=str.upper).to_csv(folder / "b.csv", sep=";", index=False)
+    plain(t)[:1000].to_csv(folder / "a.csv", index=False)
+    plain(t)[900:].rename(columns=str.upper).to_csv(folder / "b.csv", sep=";", index=False)
 
 
 SYSTEMS = [

@@ -13,6 +13,7 @@ from innsight.entry.drafting.hints import flag, quoted
 from innsight.entry.drafting.words import rank, says
 from innsight.errors import UserError
 from innsight.table.description import Kind
+from innsight.table.roles import days_of
 
 NEARLY_ALL = 0.95
 LONGEST_USUAL_STAY = 21  # nights
@@ -41,9 +42,11 @@ class Casting:
         return self.fields[name]
 
     def days(self, role: str) -> pd.Series | None:
-        """Return the days of a role that one column of dates plays."""
+        """Return the days of a role, if it is cast."""
         name = self.roles.get(role)
-        return self.fields[name].values.dt.normalize() if isinstance(name, str) else None
+        if isinstance(name, dict):
+            return days_of({part: self.fields[column].values for part, column in name.items()})
+        return self.fields[name].values.dt.normalize() if name else None
 
     def named(self, meaning: str, among: list[Field]) -> list[Field]:
         """Return those whose names fit a meaning best."""
@@ -108,8 +111,6 @@ def _cast_parts(casting: Casting, names: list[str]) -> None:
 def cast_dates_by_order(casting: Casting) -> None:
     """Give the dates that no name gave, if just one choice has them in order in nearly all rows."""
     chain = ("booked", "arrival", "departure")
-    if isinstance(casting.roles.get("arrival"), dict):
-        return
     spare = [f for f in casting.free("date") if f.filled >= NEARLY_ALL]
     spare = [f for f in spare if not says(f.name, "other_date", "cancelled_on")][:6]
     known = {role: days for role in chain if (days := casting.days(role)) is not None}
@@ -137,51 +138,3 @@ def _in_order(days: dict[str, pd.Series]) -> bool:
             return bool(lead.quantile(0.9) > LONGEST_USUAL_STAY)
     stay = (days["departure"] - days["arrival"]).dt.days
     return bool(stay.between(0, LONGEST_USUAL_STAY).mean() >= 0.9 and stay.median() >= 1)
-
-
-def cast_amounts(casting: Casting) -> None:
-    """Find the lead time, nights, rooms, guests and price, and a segment to report by."""
-    roles = casting.roles
-    casting.cast("lead_time", "number")
-    nights = casting.named("nights", casting.free("number"))
-    if "nights" not in casting.said and nights and rank(nights[0].name, "nights") == 2:
-        roles["nights"] = [found.name for found in nights]  # weekend and week nights
-    elif found := casting.cast("nights", "number"):
-        roles["nights"] = [found.name]
-    casting.cast("rooms", "number", lambda f: bool(f.values.median() <= 2))
-    small = [f for f in casting.free("number") if f.values.median() <= 6]
-    ages = [casting.named(age, small)[:1] for age in ("adults", "children", "babies")]
-    if (
-        guests := [f for age in ages for f in age]
-        if ages[0]
-        else casting.named("guests", small)[:1]
-    ):
-        roles["guests"] = list(dict.fromkeys(found.name for found in guests))
-    casting.taken |= {*roles.get("nights", ()), *roles.get("guests", ())}
-    if price := casting.cast(
-        "price", "number", lambda f: f.values.median() > 10 and not says(f.name, "outcome")
-    ):
-        roles["price"] = {"column": price.name, "per": _per(price, casting)}
-    segments = [f for f in casting.free("category") if 2 <= f.values.nunique() <= 20]
-    for found in casting.named("segment", segments)[:1]:
-        roles["groups"] = {"segment": {"column": found.name}}
-
-
-def _per(price: Field, casting: Casting) -> str:
-    """Return what a price is for. Where its name is silent, a stay's price grows with the stay."""
-    if says(price.name, "per_night", "per_stay"):
-        per_night = says(price.name, "per_night")
-        if per_night or "night" not in casting.roles:
-            return "night" if per_night else "stay"
-    arrival, departure = casting.days("arrival"), casting.days("departure")
-    if "night" in casting.roles:
-        stays = casting.fields[casting.roles["booking_id"]].values
-        nights = casting.fields[casting.roles["night"]].values.groupby(stays).transform("nunique")
-    elif "nights" in casting.roles:
-        nights = sum(casting.fields[name].values for name in casting.roles["nights"])
-    elif arrival is not None and departure is not None:
-        nights = (departure - arrival).dt.days
-    else:
-        return "night"
-    varied = nights.nunique() > 1 and price.values.nunique() > 1
-    return "stay" if varied and price.values.rank().corr(nights.rank()) > 0.35 else "night"

@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from innsight.entry.drafting import casting as cast
+from innsight.entry.drafting.amounts import cast_amounts
 from innsight.entry.drafting.fields import Field, fields_of
 from innsight.entry.drafting.hints import Hints, flag, quoted
 from innsight.entry.drafting.repeats import cast_shape
@@ -91,7 +92,7 @@ def _cast(raw: pd.DataFrame, hints: Hints) -> tuple[cast.Casting, dict[str, str]
     from_name = _from_names(raw, casting) if schema.FILE in raw else {}
     cast_shape(casting)
     cast.cast_dates_by_order(casting)
-    cast.cast_amounts(casting)
+    cast_amounts(casting)
     if "night" in casting.roles:  # these two are counted from the rows
         for role, name in (("nights", "nights in the stay"), ("rooms", "rooms in the stay")):
             casting.roles.setdefault(role, [name] if role == "nights" else name)

@@ -14,9 +14,9 @@ from innsight.table.kinds import looks_like_dates
 from innsight.table.values import NO_VALUE, as_categories, distinct, parsed
 
 EMAIL = r"\S@\S+\.\w"
-LONG_NUMBER = r"\d(?:[ ()./-]{0,2}\d){8}|[*xX•]{4}[ -]?\d{4}"  # a card, a phone, an account
+LONG_NUMBER = r"\d(?:[ ()./-]{0,2}\d){8}|[*xX•]{4}[ -]?\d{4}|\d[eE]\+\d\d"  # a card or a phone
 PERSON = r"(\p{Lu}[\p{L}'.-]*,? ){1,3}\p{Lu}[\p{L}'-]+"
-CODE = r"[-+]?\d(?: ?\d){8,}(\.0)?|0\d+"  # too long for an amount, or with a leading zero
+CODE = r"[-+]?\d(?: ?\d){8,}(\.0)?|.*\d[eE]\+[1-9]\d|0\d+"  # too long for an amount, or 0-led
 COUNTED_DAY = r"[3-5]\d{4}([.,]\d+)?|1\d{9}(\d{3})?"  # as spreadsheets and servers count
 SAMPLE = 5000  # distinct values that are searched for personal details
 
@@ -33,7 +33,10 @@ class Field:
         """Return how to read it, with a timing that is yet to be judged."""
         setting = "format" if self.kind == "date" else "decimal"
         spelling = {setting: self.spelling} if self.spelling not in (None, ".") else {}
-        return Column.model_validate({"kind": self.kind, "timing": "booking", **spelling})
+        empty = "not given" if 0 < self.filled < 0.9 else None  # too common to be a gap
+        return Column.model_validate(
+            {"kind": self.kind, "timing": "booking", "empty": empty, **spelling}
+        )
 
     @property
     def filled(self) -> float:

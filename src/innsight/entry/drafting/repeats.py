@@ -29,17 +29,28 @@ def cast_shape(casting: Casting) -> None:
         ):
             continue
         for found in casting.free("date"):
-            role = _shape(found, booking, casting)
-            if role and role not in casting.roles:
-                what = "night of a stay" if role == "night" else "day on which a booking was seen"
-                casting.infer(role, found.name, f"the table has a row for each {what}")
+            shape = _shape(found, booking, casting)
+            if shape and shape not in casting.roles:
+                what = "night of a stay" if shape == "night" else "day on which a booking was seen"
+                casting.infer(shape, found.name, f"the table has a row for each {what}")
         if not named and {"night", "snapshot"} & set(casting.roles):
             casting.infer("booking_id", ids.name, "one booking's rows share it")
             break
     if {"night", "snapshot"} & set(casting.roles) and "booking_id" not in casting.roles:
         raise UserError("needs the column that joins one booking's rows. Add --booking-id COLUMN.")
     if "night" in casting.roles:
-        casting.roles.setdefault("arrival", casting.roles["night"])
+        _cast_first_night(casting)
+
+
+def _cast_first_night(casting: Casting) -> None:
+    """Take for the arrival a date that equals each booking's first night, or else the night."""
+    ids, night = (casting.fields[casting.roles[role]].values for role in ("booking_id", "night"))
+    first = night.dt.normalize().groupby(ids).transform("min")
+    for found in casting.free("date"):
+        same = (found.values.dt.normalize() == first).mean() >= NEARLY_ALL
+        if same and "arrival" not in casting.roles:
+            casting.infer("arrival", found.name, "it is each booking's first night")
+    casting.roles.setdefault("arrival", casting.roles["night"])
 
 
 def _varying(values: pd.Series, booking: pd.Series) -> float:

@@ -19,7 +19,8 @@ def _meaning(value: str, inverse: bool) -> str | None:
         return "cancelled" if says(value, "affirmed") != inverse else "stayed"
     if says(value, "not_cancelled"):
         return "stayed"
-    return next((meaning for meaning in STATUSES if says(value, meaning)), None)
+    possible = STATUSES[:1] if says(value, "negated") else STATUSES  # "not arrived" may be either
+    return next((meaning for meaning in possible if says(value, meaning)), None)
 
 
 def likely_target(fields: dict[str, Field]) -> Field:
@@ -90,6 +91,10 @@ def outcome_of(
                     f'--{meaning}: column "{target.name}" has no "{word}", only {quoted(meanings)}.'
                 )
             meanings[values.iloc[chosen.argmax()]] = meaning
+    if sorted(map(str, meanings.values())) == ["None", "stayed"]:
+        other = next(value for value in meanings if meanings[value] is None)
+        meanings[other] = "cancelled"
+        notices.append(f'"{other}" is taken to mean cancelled; --cancelled says otherwise.')
     if "cancelled" not in meanings.values():
         dated, column = _dated_values(values, casting.fields)
         meanings |= dict.fromkeys(dated, "cancelled")

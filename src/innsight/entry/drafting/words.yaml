@@ -57,7 +57,8 @@ per_stay: ['total|gesamt']
 
 # Status values
 not_cancelled: ['^(not|non|no|nicht|nao|un) ?(cancel|storn|an+ul)']
-cancelled: ['cancel|^(cxl|cnl|can|canc|cx|ns|nos|nshow)$|storn|an+ul|no ?show|nicht (erschienen|angereist)|no presen|non presen|nao comparec|abgesagt|void']
+negated: ['^(not|nicht|non|nao|sin|sem|pas) ']
+cancelled: ['cancel|^(cxl|cnl|can|canc|cx|ns|nos|nshow)$|storn|an+ul|no ?show|nicht (erschienen|angereist)|no presen|non presen|nao comparec|abgesagt|void|avbok|a[fv]bestil|kansell|zrusen|lemond|iptal|batal|отмен|ακυρ|取消|キャンセル']
 stayed:
   - 'check(ed)? ?(out|in)|^(co|ci|ckot|ckin|out|ih|ok)$|in ?house|due out|depart|stayed|complet|processed|started|arrived|closed|finish|fulfil|honou?red|^show'
   - 'abgereist|(aus|ein)gecheckt|angereist|im haus|salida|alojad|hospedad|finaliz|en casa|disfrutad|\bparti|termin|present|en sejour|^arrive|conclu|realizad|saida|uitgecheckt'
@@ -71,8 +72,8 @@ denied: ['^(0|0 0+|false|f|no|n|nein|nee|falsch|nao|non|faux|falso)$']
 personal:
   - 'e ?mail|\bmail\b|correo|courriel|phone|\btel\b|telef|^mobile?( n|$)|handy|movil|celular|telemovel|\bfax\b|contact'
   - '\b(card|cc|pan|cvv|cvc)\b(?! (type|brand))|creditcard|karte|tarjeta|\bcarte\b|cartao|\biban\b|account n|passport|reisepass|ausweis|pas+e?a?porte?|\b(dni|nif|cpf|ssn|ip)\b|document|tax id|loyalty (n|id)'
-  - 'address|adress|street|strasse|direccion|morada|endereco|indirizzo|\bzip\b|post ?(al|code)|\bplz\b|birth|\bdob\b|geburt|nacimiento|naissance|nascimento|plate|kennzeichen|matricula'
-  - '^(main |lead |primary )?(guest|customer|client|cliente|gast|kunde|huesped|hospede|ospite|titular|booker|holder)$|\bby$|surname|(vor|nach|gast|kunden|first|last|full|user)name|apellido|prenom|apelido|sobrenome|cognome'
+  - 'address|adress|street|strasse|direccion|morada|endereco|indirizzo|\bzip\b|post ?(al|code)|\bplz\b|birth|\bdob\b|geburt|nacimiento|naissance|nascimento|\bplate|kennzeichen|matricula'
+  - '^(main |lead |primary )?(guest|customer|client|cliente|gast|kunde|huesped|hospede|ospite|titular|booker|holder)$|\bby$|(guest|customer|client|holder|first|last|full) name|surname|(vor|nach|gast|kunden|first|last|full|user)name|apellido|prenom|apelido|sobrenome|cognome'
 name: ['\b(name|names|naam)\b|^(nombre|nom|nome)( |$)']
 business: ['hotel|property|resort|agen|company|firma|empresa|societe|channel|kanal|canal|source|segment|market|\brate|tarif|plan|room|zimmer|habitacion|chambre|quarto|type|tipo|categor|country|national|\bland\b|pais|pays|city|meal|board|language|method|polic']
 remarks: ['\bnotes?\b|comment|remark|\bmemo\b|message|bemerkung|notiz|kommentar|observa|\bnotas?\b|comentario|remarque']
