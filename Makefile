@@ -2,7 +2,7 @@ PYTHON ?= python3
 export VIRTUAL_ENV := $(CURDIR)/.venv
 export PATH := $(VIRTUAL_ENV)/bin:$(PATH)
 
-.PHONY: install run test lint bench lock
+.PHONY: install run test lint bench results lock
 
 install: .venv/installed
 
@@ -29,6 +29,9 @@ lint: install
 
 bench: install
 	python benchmarks/speed.py
+
+results: install
+	python benchmarks/results.py
 
 lock: install
 	uv pip compile --quiet --universal --python-version 3.11 --all-extras --no-header \

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-from innsight.entry.desk.wording import interval
-
 RULES = {
     "forecast": "the forecast",
     "never": "never overbooking",
@@ -49,9 +47,8 @@ def findings(found: dict[str, Any]) -> list[str]:
     never *= money["best_baseline"] != "never"
     return [
         f"{verdict(found)}, the best baseline: {cost['forecast']['value']:,.0f} against "
-        f"{cost[money['best_baseline']]['value']:,.0f} on a sold-out night, a saving of "
-        f"{interval(money['saving'], 'z.0%')}.{never} The limits walk someone on "
-        f"{money['nights_with_a_walk']['value']:.0%} of nights.",
+        f"{cost[money['best_baseline']]['value']:,.0f} on a sold-out night.{never} "
+        f"The limits walk someone on {money['nights_with_a_walk']['value']:.0%} of nights.",
         f"{days(horizon)} ahead, the forecast of a night's lost arrivals is off by "
         f"{error['forecast']['value']:.2f} rooms on average, against "
         f"{error['horizon_rate']['value']:.2f} for {RULES['horizon_rate']}. Its 90% interval "
