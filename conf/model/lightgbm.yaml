@@ -1,7 +1,7 @@
 # Small trees, because cancelling drifts: deeper ones fit the past better and the future worse.
 name: lightgbm
 n_estimators: 100
-learning_rate: 0.12
+learning_rate: 0.12 # from 20,000 rows up; below, it shrinks with the cube root of the rows
 num_leaves: 15
 max_depth: -1
 min_child_samples: 40

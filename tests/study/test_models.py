@@ -5,7 +5,8 @@ from typing import get_args
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.special import expit
+from scipy.special import expit, logit
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 from innsight.entry.composing import composed
@@ -16,6 +17,7 @@ from innsight.study.estimators import Mahalanobis
 from innsight.study.models import pipeline
 from innsight.study.settings import Family, Features, Model
 from innsight.table.description import Description
+from innsight.table.simulate import simulate
 
 TRAIN, TEST = slice(0, 6000), slice(6000, None)
 
@@ -54,6 +56,15 @@ def test_saved_model_gives_one_row_what_it_gives_it_among_many(fitted, simulatio
     assert loaded.predict_proba(rows)[:, 1] == pytest.approx(together)
     alone = loaded.predict_proba(rows.iloc[[in_a_block]])[0, 1]
     assert alone == pytest.approx(together[in_a_block], abs=1e-4)
+
+
+def test_boosting_on_a_small_table_is_not_overconfident(description, columns):
+    table = simulate(30_000, seed=3).table.drop_duplicates()
+    few, rest = table[:1000], table[1000:]
+    model = Model(**composed("config", {})["model"])
+    fitted = pipeline(description, columns, model, Features()).fit(few, few["is_canceled"])
+    log_odds = logit(fitted.predict_proba(rest)[:, 1:])
+    assert 0.8 < LogisticRegression().fit(log_odds, rest["is_canceled"]).coef_[0, 0] < 1.25
 
 
 def test_mahalanobis_survives_a_singular_covariance():

@@ -34,6 +34,8 @@ ON_DUMMIES = {
     "naive_bayes": GaussianNB,
     "knn": KNeighborsClassifier,
 }
+# On fewer rows, boosting at the configured rate fits noise and gives overconfident probabilities.
+ROWS_FOR_FULL_RATE = 20_000
 ROWS_AT_ONCE = 100_000
 
 
@@ -56,12 +58,14 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.max_rows = max_rows
         self.seed = seed
 
-    def _parts(self) -> tuple[Dummies | None, Any]:
+    def _parts(self, rows: int) -> tuple[Dummies | None, Any]:
         parameters = dict(self.parameters)
         engine = parameters.pop("engine", None)
         if self.family == "baseline":
             return None, DummyClassifier()
         if self.family == "lightgbm":
+            gentler = min(1.0, rows / ROWS_FOR_FULL_RATE) ** (1 / 3)
+            parameters["learning_rate"] = parameters.get("learning_rate", 0.1) * gentler
             return None, Trees(parameters, self.rising, self.seed)
         if engine == "lightgbm":
             forest = {"boosting": "rf", "objective": "regression", "subsample_freq": 1}
@@ -78,7 +82,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             X, y = X.take(rows), y[rows]
             sample_weight = None if sample_weight is None else sample_weight[rows]
         try:
-            self.dummies_, self.estimator_ = self._parts()
+            self.dummies_, self.estimator_ = self._parts(len(X))
             weighted = has_fit_parameter(self.estimator_, "sample_weight")
             self.estimator_.fit(
                 self.dummies_.fit_transform(X) if self.dummies_ else X,
