@@ -7,7 +7,11 @@ import pytest
 
 from innsight.entry.config import configured
 from innsight.entry.pipeline import STUDY, run_steps
+from innsight.entry.report.page import page
+from innsight.entry.report.sections import importance, rows
 from innsight.entry.results import Results
+from innsight.entry.steps.encode import FOLDS
+from innsight.entry.steps.report import SECTIONS
 
 HOSTILE = '<img src=x onerror="document.title=1">$x^2$ {{ 7*7 }}'
 
@@ -27,27 +31,69 @@ def studied(simulation, tmp_path_factory):
 def test_the_page_opens_with_findings_and_loads_nothing(studied, innsight, browser, width):
     assert innsight("report", f"out={studied}").returncode == 0
     address, asked = (studied / "metrics" / "report.html").as_uri(), []
-    page = browser.new_page(viewport={"width": width, "height": 800})
-    page.on("request", lambda request: asked.append(request.url))
-    page.goto(address)
+    tab = browser.new_page(viewport={"width": width, "height": 800})
+    tab.on("request", lambda request: asked.append(request.url))
+    tab.goto(address)
     auc = json.loads((studied / "metrics" / "scores.json").read_text())["test"]["roc_auc"]
-    assert f"AUC {auc:.3f}" in page.inner_text("#findings")
+    assert f"AUC {auc:.3f}" in tab.inner_text("#findings")
     assert [url for url in asked if not url.startswith("data:")] == [address]
-    assert page.evaluate("document.documentElement.scrollWidth") <= width
-    assert min(page.eval_on_selector_all("img", "all => all.map(i => i.naturalWidth)")) > 0
-    assert HOSTILE in page.inner_text("body")
-    assert page.title() == "innsight: portugal"
+    assert tab.evaluate("document.documentElement.scrollWidth") <= width
+    assert min(tab.eval_on_selector_all("img", "all => all.map(i => i.naturalWidth)")) > 0
+    assert HOSTILE in tab.inner_text("body")
+    assert tab.title() == "innsight: portugal"
 
 
-def test_results_of_different_tables_are_refused(studied, innsight, tmp_path):
-    path = shutil.copytree(studied / "metrics", tmp_path / "metrics") / "twins.json"
-    twins = json.loads(path.read_text())
-    twins["about"]["digest"] = "0" * 64
-    path.write_text(json.dumps(twins))
+SMALL = {"dataset.simulate.rows": "3000", "model": "logistic"}
+LATER = {"audit": "Leak audit", "groups": "By group", "importance": "What the model leans on"}
+
+
+@pytest.fixture(scope="module")
+def whole():
+    """A study with the results of later stages and of another command."""
+    results = Results()
+    steps = (*STUDY, "blind", "groups", "audit", "importance")
+    run_steps(steps, configured(SMALL), results, quiet=True)
+    return results
+
+
+@pytest.mark.parametrize(
+    ("changed", "cause", "gone"),
+    [
+        ({}, None, ()),
+        ({"dataset.simulate.seed": "7"}, "another table", tuple(LATER)),
+        ({"dataset.columns.agent.timing": "check_in"}, "another description", tuple(LATER)),
+        ({"model": "lda"}, "another model", ("groups", "importance")),
+        ({"split.validation_share": "0.3"}, "another split", ("groups", "importance")),
+        ({"features.min_count": "5"}, "another fit", ("groups",)),
+        ({"costs.walk": "150"}, "other costs", ("groups",)),
+    ],
+)
+def test_what_an_earlier_study_left_is_named_and_left_out(whole, changed, cause, gone):
+    results = whole.branch()
+    del results.values[FOLDS]
+    run_steps(STUDY, configured(SMALL | changed), results, quiet=True)
+    html, notice = page(results, (*SECTIONS, importance))
+    assert f"AUC {results['metrics/scores.json']['test']['roc_auc']:.3f}" in html
+    assert cause in notice if cause else notice == ""
+    for name, title in LATER.items():
+        assert (f"<h2>{title}</h2>" not in html) == (name in gone)
+        assert (f"metrics/{name}.json" in html) == (name in gone)
+
+
+def test_the_command_says_what_it_left_out(studied, innsight, tmp_path):
+    shutil.copytree(studied / "metrics", tmp_path / "metrics")
+    assert innsight("audit", "dataset.simulate.rows=2000").returncode == 0
     done = innsight("report")
-    assert done.returncode == 2
-    assert "metrics/twins.json" in done.stderr
-    assert "different studies" in done.stderr
+    assert done.returncode == 0
+    assert "made from another table: metrics/audit.json." in done.stderr
+
+
+@pytest.mark.parametrize("unknown", ["cancel_rate_with_a_copy", "cancel_rate_without"])
+def test_copies_are_counted_where_a_rate_cannot_be_given(whole, unknown):
+    results, twins = whole.branch(), whole["metrics/twins.json"]
+    results["metrics/twins.json"] = twins | {unknown: None}
+    said = f"Of 3,000 rows, {twins['later_copies']:,} repeat an earlier one."
+    assert rows.section(results).findings[0] == said
 
 
 def test_without_results_it_says_what_to_run(innsight):

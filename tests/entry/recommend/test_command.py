@@ -92,7 +92,7 @@ def test_a_run_recommends_for_every_later_booking_and_logs_the_ablation(recommen
     assert forests[-1]["accuracy"] > 0.687 > forests[0]["accuracy"]
     assert f"{by_hand:.3f}" in reported.section(results).findings[0]
     assert reported.section(Results(Path("elsewhere"))) is None
-    assert "published 0.687" in page(results, [reported])
+    assert "published 0.687" in page(results, [reported])[0]
 
 
 def test_a_sweep_ranks_by_validation_and_keeps_leaky_cells_last(recommend, runs):

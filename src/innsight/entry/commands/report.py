@@ -1,6 +1,7 @@
 """Gather the results under metrics/ in one HTML page, those of other commands included."""
 
 import os
+import sys
 from argparse import ArgumentParser, Namespace
 
 from innsight.entry.composing import pairs
@@ -22,6 +23,8 @@ def run(args: Namespace) -> None:
     from innsight.entry.steps.report import REPORT, SECTIONS
 
     results = Results(out)
-    results[REPORT] = page(results, (*SECTIONS, importance, explore, sweep), [recommend])
+    results[REPORT], left_out = page(results, (*SECTIONS, importance, explore, sweep), [recommend])
     results.save(out)
+    if left_out:
+        print(left_out, file=sys.stderr)
     print(os.path.relpath(out / REPORT))

@@ -2,6 +2,7 @@
 
 import base64
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from types import ModuleType
@@ -10,6 +11,7 @@ from typing import Any
 import jinja2
 
 from innsight.entry.about import caption
+from innsight.entry.provenance import stale
 from innsight.entry.report.section import Table
 from innsight.entry.results import Results
 from innsight.errors import UserError
@@ -26,35 +28,44 @@ def _column_styles(table: Table) -> list[str]:
     return [style(cells) for cells in zip(*table.rows, strict=True)]
 
 
-def _one_origin(results: Results, modules: Sequence[ModuleType]) -> dict[str, Any]:
-    """Return what the results say of their origin, and refuse results that disagree on it."""
-    names = dict.fromkeys(name for module in modules for name in module.READS)
-    said: dict[str, tuple[Any, str]] = {}
-    for name in names:
-        if name.endswith(".json") and name in results:
-            for key, value in results[name].get("about", {}).items():
-                first, source = said.setdefault(key, (value, name))
-                if value != first and key != "format":
-                    raise UserError(
-                        f"{name} and {source} come from different studies: their {key} is "
-                        f"{value} and {first}. Run the command that wrote the stale one again, "
-                        "or delete it."
-                    )
-    return {key: value for key, (value, _) in said.items()}
+def _current(results: Results, modules: Sequence[ModuleType]) -> tuple[Results, dict[str, str]]:
+    """Return what the modules read, less the results of other studies, and why each is left out."""
+    names = dict.fromkeys(name for module in modules for name in module.READS if name in results)
+    current, left_out = Results(), stale(results, names)
+    current.values = {name: results[name] for name in names if name not in left_out}
+    return current, left_out
 
 
-def page(results: Results, *tasks: Sequence[ModuleType]) -> str:
-    """Return the page of those section modules whose results are present.
+def page(results: Results, *tasks: Sequence[ModuleType]) -> tuple[str, str]:
+    """Return the page of those section modules whose results are present, and what it leaves out.
 
     Each task, such as cancellations or recommendations, has its own modules and its own table.
     """
-    origins = [origin for modules in tasks if (origin := _one_origin(results, modules))]
+    origins: list[dict[str, Any]] = []
+    sections, by_cause = [], defaultdict(list)
+    for modules in tasks:
+        current, left_out = _current(results, modules)
+        origins += [
+            found["about"] for name, found in current.values.items() if name.endswith(".json")
+        ]
+        sections += [found for module in modules if (found := module.section(current))]
+        for name, cause in left_out.items():
+            by_cause[cause].append(name)
     if not origins:
         raise UserError("There are no results to report. Run `dvc repro` or `innsight run` first.")
-    about = origins[0]
-    sections = [found for modules in tasks for part in modules if (found := part.section(results))]
+    notice = "".join(
+        f"Left out, as made from {cause}: {', '.join(names)}. " for cause, names in by_cause.items()
+    )
+    if notice:
+        notice += (
+            "To renew them, run the command that wrote each with this study's settings, or put "
+            "those in params.yaml and run `dvc repro`."
+        )
     environment = jinja2.Environment(autoescape=True, trim_blocks=True)
     environment.filters["base64"] = lambda png: base64.b64encode(png).decode()
     environment.filters["column_styles"] = _column_styles
     template = environment.from_string(Path(__file__).with_suffix(".html").read_text("utf-8"))
-    return template.render(about=about, caption=caption(about), sections=sections)
+    about = origins[0]
+    return template.render(
+        about=about, caption=caption(about), sections=sections, notice=notice
+    ), notice

@@ -4,6 +4,7 @@ from dataclasses import asdict
 
 from innsight.entry.about import about
 from innsight.entry.config import Config
+from innsight.entry.provenance import made_from
 from innsight.entry.results import Results
 from innsight.entry.steps.ingest import raw_table
 from innsight.study.audit import audit
@@ -29,4 +30,8 @@ def run(config: Config, results: Results) -> None:
             and declared.get(header) in early
             and not (column["keep"] or "").strip()
         )
-    results["metrics/audit.json"] = {"about": about(config), **found}
+    results["metrics/audit.json"] = {
+        "about": about(config),
+        "made_from": made_from(config, "dataset"),
+        **found,
+    }

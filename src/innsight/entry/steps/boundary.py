@@ -2,6 +2,7 @@
 
 from innsight.entry.about import about, labelled, stamped
 from innsight.entry.config import Config
+from innsight.entry.provenance import made_from
 from innsight.entry.results import Results
 from innsight.study.boundary import admitted, known, late_among, source_columns, withheld
 
@@ -16,6 +17,7 @@ def run(config: Config, results: Results) -> None:
     results["metrics/withheld.csv"] = labelled(table, origin)
     results["metrics/boundary.json"] = {
         "about": origin,
+        "made_from": made_from(config, "boundary"),
         "admitted": columns,
         "features": source_columns(description, columns),
         "late": late_among(description, columns),

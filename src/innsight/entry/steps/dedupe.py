@@ -2,6 +2,7 @@
 
 from innsight.entry.about import about, stamped
 from innsight.entry.config import Config
+from innsight.entry.provenance import made_from
 from innsight.entry.results import Results
 from innsight.study.dedupe import COPIES, deduped, twin_profile
 
@@ -12,6 +13,7 @@ def run(config: Config, results: Results) -> None:
     results["data/kept.parquet"] = stamped(kept, origin)
     results["metrics/twins.json"] = {
         "about": origin,
+        "made_from": made_from(config, "dedupe"),
         "dedupe": config.dedupe.name,
         "rows": {"copies_dropped": kept[COPIES].sum() - len(kept), "kept": len(kept)},
         **twin_profile(bookings, config.dataset),

@@ -4,6 +4,7 @@ from innsight.entry.about import about, labelled
 from innsight.entry.config import Config
 from innsight.entry.figures.associations import correlations_figure, rates_figure
 from innsight.entry.figures.profiles import profiles_figure
+from innsight.entry.provenance import made_from
 from innsight.entry.results import Results
 from innsight.errors import UserError
 from innsight.study import exploring
@@ -34,6 +35,7 @@ def run(config: Config, results: Results) -> None:
     correlations = exploring.correlations(decided, numbers)
     results["metrics/explore.json"] = {
         "about": origin,
+        "made_from": made_from(config, "dataset"),
         "rows": len(bookings),
         "cancel_rate": decided[schema.OUTCOME].mean(),
         "clusters": unit,

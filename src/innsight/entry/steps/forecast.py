@@ -7,6 +7,7 @@ import pandas as pd
 from innsight.entry.about import about, stamped
 from innsight.entry.config import Config
 from innsight.entry.processes import cores
+from innsight.entry.provenance import made_from
 from innsight.entry.results import Results
 from innsight.entry.steps.gate import require_no_leak
 from innsight.errors import NotApplicableError
@@ -25,7 +26,11 @@ def run(config: Config, results: Results) -> None:
     except NotApplicableError as reason:
         forecasts, facts = pd.DataFrame(), {"applicable": False, "reason": str(reason)}
     results["data/forecasts.parquet"] = stamped(forecasts, origin)
-    results["metrics/forecast.json"] = {"about": origin, **facts}
+    results["metrics/forecast.json"] = {
+        "about": origin,
+        "made_from": made_from(config, "dataset"),
+        **facts,
+    }
 
 
 def gate(bookings: pd.DataFrame, ledger: Ledger, day: int) -> None:

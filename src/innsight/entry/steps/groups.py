@@ -12,6 +12,7 @@ from innsight.entry.config import Config
 from innsight.entry.figures.base_rate import base_rate_figure
 from innsight.entry.figures.groups import groups_figure
 from innsight.entry.figures.sensitivity import sensitivity_figure
+from innsight.entry.provenance import made_from
 from innsight.entry.results import Results
 from innsight.study.base_rate import level, monthly
 from innsight.study.bootstrap import Bootstrap
@@ -47,6 +48,7 @@ def _by_group(config: Config, results: Results, origin: dict[str, Any]) -> None:
         tables.append(pd.DataFrame({"grouping": name, **table}))
     results["metrics/groups.json"] = {
         "about": origin,
+        "made_from": made_from(config, "costs", predictions=predictions),
         "action": config.costs.action,
         "not_applicable": None if found else "the description has no roles.groups",
         "groupings": found,
@@ -61,6 +63,7 @@ def _by_costs(config: Config, results: Results, origin: dict[str, Any]) -> None:
     dated = schema.ARRIVAL in results[KNOWN]
     results["metrics/costs.json"] = {
         "about": origin,
+        "made_from": made_from(config, "costs", predictions=results[PREDICTIONS]),
         "action": config.costs.action,
         "ratio": ratio(config.costs),
         "by_ratio": by_ratio(*given).to_dict("records"),
@@ -69,9 +72,14 @@ def _by_costs(config: Config, results: Results, origin: dict[str, Any]) -> None:
     results["metrics/costs.png"] = partial(sensitivity_figure, results["metrics/costs.json"])
 
 
-def _by_month(results: Results, origin: dict[str, Any]) -> None:
+def _by_month(config: Config, results: Results, origin: dict[str, Any]) -> None:
     predictions, known = results[PREDICTIONS], results[KNOWN]
-    found: dict[str, Any] = {"about": origin, "not_applicable": None, "months": []}
+    found: dict[str, Any] = {
+        "about": origin,
+        "made_from": made_from(config, predictions=predictions),
+        "not_applicable": None,
+        "months": [],
+    }
     for part, rows in predictions.groupby("part"):
         days = clusters(rows_of(rows, known))
         found[part] = level(rows["y"].to_numpy(), rows["p"].to_numpy(), days)
@@ -89,4 +97,4 @@ def run(config: Config, results: Results) -> None:
     origin = results["metrics/model.json"]["about"]
     _by_group(config, results, origin)
     _by_costs(config, results, origin)
-    _by_month(results, origin)
+    _by_month(config, results, origin)

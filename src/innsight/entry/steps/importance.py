@@ -10,6 +10,7 @@ from innsight.entry.config import Config
 from innsight.entry.figures.importance import importance_figure
 from innsight.entry.intervals import flat
 from innsight.entry.model_file import loaded_model
+from innsight.entry.provenance import made_from
 from innsight.entry.results import Results
 from innsight.entry.steps import train
 from innsight.study.importance import importance
@@ -25,6 +26,7 @@ def run(config: Config, results: Results) -> None:
     validation = results["data/known.parquet"][first.iloc[:, 0] == "validation"]
     results["metrics/importance.json"] = {
         "about": model.about,
+        "made_from": made_from(config, "dataset", "dedupe", "boundary", "split"),
         "model": config.model.name,
         **importance(model.pipeline, validation, config.seed),
     }

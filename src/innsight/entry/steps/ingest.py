@@ -4,6 +4,7 @@ import pandas as pd
 
 from innsight.entry.about import about, labelled, stamped
 from innsight.entry.config import Config
+from innsight.entry.provenance import made_from
 from innsight.entry.results import Results
 from innsight.entry.source import table_files
 from innsight.table import schema
@@ -29,6 +30,7 @@ def run(config: Config, results: Results) -> None:
     results["metrics/set_aside.csv"] = labelled(ingested.set_aside, origin)
     results["metrics/ingest.json"] = {
         "about": origin,
+        "made_from": made_from(config, "dataset"),
         "rows": {
             "read": ingested.rows_read,
             "set_aside": len(ingested.set_aside),

@@ -19,4 +19,4 @@ SECTIONS = (scores, ablation, audit, backtest, rows, calibration, costs, groups)
 
 
 def run(config: Config, results: Results) -> None:
-    results[REPORT] = page(results, SECTIONS)
+    results[REPORT], _ = page(results, SECTIONS)

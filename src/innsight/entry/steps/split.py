@@ -2,6 +2,7 @@
 
 from innsight.entry.about import about, stamped
 from innsight.entry.config import Config
+from innsight.entry.provenance import made_from
 from innsight.entry.results import Results
 from innsight.study.splits import Chronological, before_test, parts, splitter, straddling
 
@@ -15,6 +16,7 @@ def run(config: Config, results: Results) -> None:
     results["data/parts.parquet"] = stamped(folds, about(config))
     results["metrics/split.json"] = {
         "about": about(config),
+        "made_from": made_from(config, "split"),
         "split": config.split.name,
         "test_from": start,
         "rows": {

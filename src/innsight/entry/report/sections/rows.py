@@ -22,14 +22,13 @@ def section(results: Results) -> Section | None:
         "Tested": rows["test"],
     }
     late = [column for column in boundary["withheld"] if column["timing"] != "booking"]
-    findings = [f"{len(late)} columns written after booking were withheld."] if late else []
+    findings = [f"Columns withheld as written after booking: {len(late)}."] if late else []
     copies = "No row repeats another."
-    if twins["later_copies"] and twins["cancel_rate_without"] is not None:
-        copies = (
-            f"Of {rows['read']:,} rows, {twins['later_copies']:,} repeat an earlier one. Rows with "
-            f"a copy cancel at {twins['cancel_rate_with_a_copy']:.1%}, and the others at "
-            f"{twins['cancel_rate_without']:.1%}."
-        )
+    if twins["later_copies"]:
+        copies = f"Of {rows['read']:,} rows, {twins['later_copies']:,} repeat an earlier one."
+    rates = (twins["cancel_rate_with_a_copy"], twins["cancel_rate_without"])
+    if None not in rates:
+        copies += " Rows with a copy cancel at {:.1%}, and the others at {:.1%}.".format(*rates)
     clusters = [
         [c["column"], c["value"], f"{c['rows']:,}", f"{c['share_with_a_copy']:.0%}"]
         for c in twins["clusters"]
