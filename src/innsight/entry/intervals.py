@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+from innsight.entry.desk.wording import interval
+
 Interval = dict[str, Any]  # value, low and high; the ends may be None
 
 
@@ -21,10 +23,7 @@ class Line:
 
 def with_interval(estimate: Interval, signed: bool = False) -> str:
     """Return an estimate as "0.771 (0.760 to 0.781)"."""
-    form = "+z.3f" if signed else "z.3f"
-    value, low, high = (estimate[end] for end in ("value", "low", "high"))
-    ends = "no interval" if low is None else f"{low:{form}} to {high:{form}}"
-    return f"{value:{form}} ({ends})"
+    return interval(estimate, "+z.3f" if signed else "z.3f")
 
 
 def flat(estimates: dict[str, Interval], suffix: str = "") -> dict[str, Any]:

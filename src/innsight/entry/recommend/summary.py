@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from innsight.entry.intervals import with_interval
 from innsight.entry.recommend import paths
 from innsight.entry.results import Results
 
@@ -15,12 +16,10 @@ SCORES = {
 }
 
 
-def ranged(scores: dict[str, Any], name: str, form: str = ".3f") -> str:
+def ranged(scores: dict[str, Any], name: str) -> str:
     """Return a score with its interval, where it has one."""
-    value, (low, high) = scores.get(name), scores["intervals"].get(name, (None, None))
-    if value is None:
-        return "none"
-    return f"{value:{form}}" + ("" if low is None else f" ({low:{form}} to {high:{form}})")
+    low, high = scores["intervals"].get(name, (None, None))
+    return with_interval({"value": scores.get(name), "low": low, "high": high})
 
 
 def compared(scores: dict[str, Any]) -> dict[str, dict[str, Any]]:
