@@ -6,6 +6,16 @@ defaults:
   - model: lightgbm
   - costs: resell
   - experiment: null
+  # Hydra's own settings go unused, and loading them would double the time to compose a sweep.
+  - override hydra/callbacks: null
+  - override hydra/env: null
+  - override hydra/help: null
+  - override hydra/hydra_help: null
+  - override hydra/hydra_logging: null
+  - override hydra/job_logging: null
+  - override hydra/launcher: null
+  - override hydra/output: null
+  - override hydra/sweeper: null
 
 dataset: simulated # a file under dataset/, or the path of a description
 seed: 0

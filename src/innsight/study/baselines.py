@@ -8,7 +8,7 @@ from innsight.study.scores import Ranking
 
 BINS = 20
 PRIOR_ROWS = 20  # pulls the rate of a small bin toward the overall rate
-MOST_ROWS = 200_000  # enough to choose a column
+MOST_ROWS = 25_000  # enough to choose a column
 
 
 def rate_by(codes: pd.DataFrame, name: str, y: np.ndarray, train: np.ndarray) -> np.ndarray:

@@ -21,6 +21,7 @@ from innsight.study.encoding import Codes, Dummies
 from innsight.study.estimators import LinearProbability, Mahalanobis, Trees, both_sides
 from innsight.study.features import RawRows
 from innsight.study.settings import Features, Model
+from innsight.study.shortcuts import equal_rows_as_one, start_near_the_optimum
 from innsight.table import schema
 from innsight.table.description import DateParts, Description
 
@@ -84,11 +85,15 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         try:
             self.dummies_, self.estimator_ = self._parts(len(X))
             weighted = has_fit_parameter(self.estimator_, "sample_weight")
-            self.estimator_.fit(
-                self.dummies_.fit_transform(X) if self.dummies_ else X,
-                y,
-                **({"sample_weight": sample_weight} if weighted else {}),
-            )
+            newton = self.parameters.get("solver") == "newton-cholesky"
+            if self.dummies_:
+                self.dummies_.fit(X)
+            if newton or self.family == "lightgbm":
+                X, y, sample_weight = equal_rows_as_one(X, y, sample_weight)
+            inputs = self.inputs(X)
+            if newton:
+                start_near_the_optimum(self.estimator_, inputs, y, sample_weight)
+            self.estimator_.fit(inputs, y, **({"sample_weight": sample_weight} if weighted else {}))
         except (ValueError, TypeError, LightGBMError) as error:
             raise UserError(
                 f"model={self.family} cannot be fitted with these settings: {str(error).strip()}"

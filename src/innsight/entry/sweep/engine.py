@@ -44,17 +44,19 @@ def on_cores(
     depth = next(d for d in range(1, len(modules) + 1) if len(tasks(waiting, d)) >= wanted)
     for module in modules:
         import_module(module)
-    ready, rows = [], 1
+    sized = []
     try:
         with threadpool_limits(1):  # OpenMP hangs after a fork if the parent has started threads
             for task in tasks(waiting, depth):
                 try:
                     held = reach(task[0], depth - 1).values.values()
-                    rows = max([rows, *(len(v) for v in held if hasattr(v, "shape"))])
-                    ready.append(task)
+                    sized.append(([len(v) for v in held if hasattr(v, "shape")] or [1], task))
                 except Exception as error:
                     why = cause(error)
                     yield from ((cell, why) for cell in task)
+        rows = max((max(lengths) for lengths, _ in sized), default=1) or 1
+        # The largest first, so that no core is left alone with a long one at the end.
+        ready = [task for _, task in sorted(sized, key=lambda pair: -sum(pair[0]))]
         workers = max(1, min(cores(), len(ready), ROWS_IN_WORK // rows))
         for cell, failure in _in_workers(ready, workers, depth - 1, note):
             # One death breaks the whole pool, so each cell that it held gets a try by itself.
