@@ -1,14 +1,15 @@
 """How each column goes with cancelling: rates by its values, and tests of independence."""
 
+from statistics import NormalDist
+
 import numpy as np
 import pandas as pd
-from scipy.stats import chi2, norm
 
 from innsight.study.bootstrap import LEVEL
 
 MOST_LEVELS = 12
 LEAST_ROWS = 20  # rarer values are pooled: their rates say little, and could single out a guest
-Z = norm.ppf((1 + LEVEL) / 2)
+Z = NormalDist().inv_cdf((1 + LEVEL) / 2)
 
 
 def _range_name(first: float | pd.Timestamp, last: float | pd.Timestamp) -> str:
@@ -53,14 +54,20 @@ def _range_ends(rows: np.ndarray) -> np.ndarray:
 
 
 def cancel_rates(column: pd.Series, y: np.ndarray, cluster: np.ndarray) -> pd.DataFrame:
-    """Return `value`, `rows`, `cancelled`, `rate`, `low`, `high` and `effective_rows` by level.
+    """Return `rates_by` the column's levels, each with its name as `value`."""
+    level, names = levels(column)
+    return pd.DataFrame({"value": names, **rates_by(level, y, cluster)})
+
+
+def rates_by(level: np.ndarray, y: np.ndarray, cluster: np.ndarray) -> pd.DataFrame:
+    """Return `rows`, `cancelled`, `rate`, `low`, `high` and `effective_rows` for levels from 0.
 
     The interval is Wilson's on the effective rows: as many independent bookings as would vary
     as much as the level's clusters do.
     """
-    level, names = levels(column)
-    cell, keys = pd.factorize(cluster * len(names) + level)
-    of, size = keys % len(names), np.bincount(cell).astype("float64")
+    count = level.max() + 1
+    cell, keys = pd.factorize(pd.factorize(cluster)[0] * count + level)
+    of, size = keys % count, np.bincount(cell).astype("float64")
     rows, cancelled, cells = np.bincount(level), np.bincount(level, y), np.bincount(of)
     rate = cancelled / rows
     spread = np.bincount(of, (np.bincount(cell, y) - rate[of] * size) ** 2)
@@ -74,7 +81,6 @@ def cancel_rates(column: pd.Series, y: np.ndarray, cluster: np.ndarray) -> pd.Da
     margin = np.sqrt(pull * (rate * (1 - rate) + pull / 4)) / (1 + pull)
     return pd.DataFrame(
         {
-            "value": names,
             "rows": rows,
             "cancelled": cancelled.astype("int64"),
             "rate": rate,
@@ -90,6 +96,8 @@ def independence(rates: pd.DataFrame) -> dict[str, float]:
 
     The p-value divides the statistic by the design effect of the clusters, after Rao and Scott.
     """
+    from scipy.stats import chi2
+
     rows, freedom = rates["rows"].to_numpy(), len(rates) - 1
     overall = rates["cancelled"].sum() / rows.sum()
     statistic = (rows * (rates["rate"] - overall) ** 2).sum() / (overall * (1 - overall))

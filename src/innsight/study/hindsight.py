@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from innsight.study.base_rate import deciles
 from innsight.study.bootstrap import Bootstrap
-from innsight.study.scores import deciles
 from innsight.table import schema
 
 LEAST_BOOKINGS, LEAST_NIGHTS, LEAST_WEEKS = 200, 20, 3  # below these there is no verdict
@@ -63,7 +63,7 @@ def booking_review(
         "observed": y.mean(),
         "error": error,
         "absent_cancellations": absent,
-        "deciles": deciles(y, p).to_dict("records") if y.any() else [],
+        "deciles": deciles(y, p, cluster).to_dict("records") if y.any() else [],
         "faults": [fault for fault, holds in checks.items() if holds and enough],
     }
 

@@ -68,25 +68,3 @@ def scores(y: np.ndarray, p: np.ndarray) -> dict[str, float]:
         "mean_predicted": float(p.mean()),
         "observed": observed,
     }
-
-
-def deciles(y: np.ndarray, p: np.ndarray) -> pd.DataFrame:
-    """Return each tenth of the rows by `p`, riskiest first. Equal scores stay in one tenth."""
-    y, p = np.asarray(y, "float64"), np.asarray(p, "float64")
-    tenth = np.searchsorted(np.quantile(-p, np.arange(1, 10) / 10), -p)
-    used = np.flatnonzero(np.bincount(tenth))
-    rows, cancelled = np.bincount(tenth)[used], np.bincount(tenth, y)[used]
-    observed = cancelled / rows
-    margin = 1.96 * np.sqrt(observed * (1 - observed) / rows)
-    return pd.DataFrame(
-        {
-            "decile": used + 1,
-            "rows": rows,
-            "predicted": np.bincount(tenth, p)[used] / rows,
-            "observed": observed,
-            "low": (observed - margin).clip(0),
-            "high": (observed + margin).clip(max=1),
-            "lift": observed / y.mean(),
-            "share_of_cancellations": cancelled.cumsum() / y.sum(),
-        }
-    )

@@ -8,7 +8,8 @@ from innsight.entry.about import labelled
 from innsight.entry.config import Config
 from innsight.entry.figures.scores import scores_figure
 from innsight.entry.results import Results
-from innsight.study.scores import Ranking, deciles, scores
+from innsight.study.base_rate import deciles
+from innsight.study.scores import Ranking, scores
 
 
 def scored(results: Results) -> dict[str, Any]:
@@ -43,7 +44,8 @@ def run(config: Config, results: Results) -> None:
     found, predictions = scored(results), results["data/predictions.parquet"]
     test = predictions[predictions["part"] == "test"]
     origin, y = found["about"], test["y"].to_numpy()
-    curve, table = Ranking(y, test["p"]).curve(), deciles(y, test["p"])
+    p = test["p"].to_numpy()
+    curve, table = Ranking(y, p).curve(), deciles(y, p, test["cluster"].to_numpy())
     results["metrics/scores.json"] = found
     results["metrics/curves.csv"] = labelled(curve, origin)
     results["metrics/deciles.csv"] = labelled(table, origin)
