@@ -47,8 +47,7 @@ stages:
     desc: Stop if a column that is declared `booking` leaks the outcome
     cmd: python3 stages/gate.py
     deps: [data/settings/gate.json, data/known.parquet, data/parts.parquet, metrics/boundary.json]
-    outs:
-      - metrics/gate.json: {persist: true}
+    outs: [metrics/gate.json]
 
   train:
     desc: Fit and calibrate the model

@@ -1,0 +1,77 @@
+"""The manual's commands and examples run, with simulated bookings under the names that it uses."""
+
+import re
+import shlex
+from argparse import ArgumentParser
+from importlib import import_module
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from innsight.entry.cli import COMMANDS
+
+CHECKOUT = Path(__file__).parents[1]
+PAGES = {path.stem: path for path in (CHECKOUT / "README.md", *(CHECKOUT / "docs").glob("*.md"))}
+# These need Kaggle's files, the real tables or servers, and have tests of their own.
+ELSEWHERE = re.compile(r"reproduce|protocol_|reservations")
+
+
+def commands(page):
+    text = PAGES[page].read_text().replace("\\\n", " ")
+    lines = re.findall(r"^(?:    )?((?:innsight \w+|dvc repro|cd )\b.*)$", text, re.MULTILINE)
+    prose = ("innsight predicts", "innsight is")
+    return [shlex.split(line, comments=True) for line in lines if not line.startswith(prose)]
+
+
+@pytest.mark.parametrize("page", sorted(PAGES))
+def test_every_command_is_understood_and_every_link_leads_somewhere(page):
+    for program, *words in commands(page):
+        if program == "innsight" and "&&" not in words:
+            parser = ArgumentParser()
+            import_module(f"innsight.entry.commands.{words[0]}").arguments(parser)
+            parser.parse_intermixed_args(words[1 : words.index(">") if ">" in words else None])
+    for target in re.findall(r"\]\(([^)#]+)", PAGES[page].read_text()):
+        assert (PAGES[page].parent / target).exists(), target
+
+
+def test_every_command_is_in_the_manual():
+    manual = " ".join(path.read_text() for path in PAGES.values())
+    assert [name for name in COMMANDS if f"innsight {name}" not in manual] == []
+
+
+@pytest.mark.parametrize("page", ["sweeps", "ablations", "audit", "decisions", "overbooking"])
+def test_the_commands_of_a_page_run_in_order(page, simulation, innsight, tmp_path, monkeypatch):
+    table = simulation.table.astype({"hotel": str}).replace("Simulated City", "City Hotel")
+    (tmp_path / "portugal").mkdir()
+    names = ("bookings.csv", "new.csv", "today.csv", "export-three-months-later.csv")
+    for name in ("portugal/hotel_bookings.csv", *names):
+        table.to_csv(name, index=False)
+    monkeypatch.setenv("INNSIGHT_DATA", str(tmp_path))
+    runnable = [words for words in commands(page) if not ELSEWHERE.search(" ".join(words))]
+    assert runnable
+    for _, *words in runnable:
+        done = innsight(*words)
+        assert done.returncode == 0, (words, done.stderr)
+
+
+def test_the_readme_takes_an_export_to_the_front_desk(simulation, shell, tmp_path):
+    table = simulation.table[:4000]
+    table.to_excel("export.xlsx", index=False)
+    folder = tmp_path
+    for words in commands("README"):
+        if words[0] == "cd":
+            folder /= words[1]
+            for name in ("new-bookings.csv", "today.csv"):
+                table.to_csv(folder / name, index=False)
+        else:
+            shell(folder, *words)
+    assert (folder / "metrics" / "report.html").exists()
+    [scored] = folder.glob("data/desk/predict-*.csv")
+    assert pd.read_csv(scored)["probability"].between(0, 1).sum() == len(table)
+
+
+def test_the_python_example_of_the_method_runs(capsys):
+    [code] = re.findall(r"```python\n(.*?)```", PAGES["method"].read_text(), re.DOTALL)
+    exec(code, {})
+    assert min(map(float, capsys.readouterr().out.strip("[]\n").split())) > 0.6
