@@ -286,6 +286,18 @@ def test_a_leak_under_an_innocent_name_is_withheld_by_the_audit(truth, tmp_path)
     assert column.reason.startswith("audit, leak")
 
 
+@pytest.mark.parametrize(("role", "column"), [("nights", "nights"), ("price", "rate")])
+def test_a_column_that_cancelling_sets_to_zero_plays_no_role(role, column, truth, tmp_path):
+    table = truth[["arrival", "booked", "cancelled", "nights", "rate"]]
+    table = table.assign(**{column: table[column].where(truth["cancelled"].isna(), 0)})
+    table.to_csv(tmp_path / "a.csv", index=False)
+    draft = draft_of(tmp_path, Hints({"target": "cancelled"}))
+    assert draft.description.roles.inputs("nights", "price") == list({"nights", "rate"} - {column})
+    assert any(f"not taken for roles.{role}" in notice for notice in draft.notices)
+    told = draft_of(tmp_path, Hints({"target": "cancelled", role: column}))
+    assert told.description.roles.inputs(role) == [column]
+
+
 def test_personal_details_under_innocent_names_are_left_out(truth, tmp_path):
     phones = [f"+351 912 000 {n % 40:03}" for n in truth.index]
     extra = {
@@ -293,9 +305,38 @@ def test_personal_details_under_innocent_names_are_left_out(truth, tmp_path):
         "b": truth["mail"],
         "c": truth["card"].str.replace(" ", ""),
         "d": phones,
+        "e": truth["name"].str.lower(),
+        "f": truth["name"].str.upper().str.replace(" ", "/"),
+        "g": truth["name"].str.replace(" ", " van der "),
+        "h": [LAST[n % 6] + FIRST[n // 6 % 8].lower() + "son" * (n % 5) for n in truth.index],
+        "i": pd.Timestamp("1950-01-01") + truth.index * 11 * DAY,
+        "j": 20_000_000 + truth.index % 300,
+        "room guest": truth["name"],
     }
     plain(truth).assign(**extra).to_csv(tmp_path / "a.csv")
     assert set(draft_of(tmp_path).left_out) == {"name", *extra}
+
+
+def test_an_e_mail_address_is_never_taken_for_the_booking_id(truth, tmp_path):
+    table = plain(truth).assign(**{"booking reference": truth["mail"]})
+    table.to_csv(tmp_path / "a.csv", index=False)
+    assert "zzyzx" not in draft_of(tmp_path).ingested.bookings.to_csv()
+
+
+def test_a_status_that_only_mentions_cancelling_or_checking_in_is_no_label(truth, tmp_path):
+    meanings = {
+        "cancelled": ["Cancelled at guest's request", "N/S", "Did not arrive", "Annulée"],
+        "stayed": ["Checked out, payment pending", "C/O", "C/I", "Ingecheckt", "Not cancelled"],
+        "open": [
+            *("Confirmed - free cancellation", "Non-cancellable", "Cancellation requested"),
+            *("Awaiting check-in", "Pre check-in", "Check-in pendiente", "Incomplete"),
+        ],
+    }
+    words = [word for found in meanings.values() for word in found]
+    plain(truth).assign(status=np.resize(words, len(truth))).to_csv(tmp_path / "a.csv")
+    outcome = draft_of(tmp_path, Hints({"target": "status"})).description.roles.outcome
+    for meaning, expected in meanings.items():
+        assert set(getattr(outcome, meaning)) == set(expected)
 
 
 def test_dates_that_no_value_decides_need_the_option(truth, tmp_path):

@@ -8,11 +8,11 @@ import pandas as pd
 
 from innsight.entry.drafting import casting as cast
 from innsight.entry.drafting.amounts import cast_amounts
-from innsight.entry.drafting.fields import Field, fields_of
+from innsight.entry.drafting.fields import WITH_EMAILS, Field, fields_of
 from innsight.entry.drafting.hints import Hints, flag, quoted
 from innsight.entry.drafting.repeats import cast_shape
 from innsight.entry.drafting.status import likely_target, outcome_of
-from innsight.entry.drafting.timings import audited, by_name
+from innsight.entry.drafting.timings import audited, by_name, without_rewritten
 from innsight.entry.drafting.words import says
 from innsight.errors import UserError, suggestion
 from innsight.table import schema
@@ -55,6 +55,7 @@ def drafted(files: Sequence[Path], name: str, reading: Reading, hints: Hints) ->
         description = validated(Description, values, "the drafted description")
     ingested = ingest(raw, description, source)
     description = description.model_copy(update={"columns": audited(raw, description)})
+    description = without_rewritten(description, casting)
     if not any(column.timing == "booking" for column in description.candidates().values()):
         raise UserError(f"{source}: no column is known at booking. Export the booking's details.")
     return Draft(description, left_out, casting.notices + ingested.notes, ingested)
@@ -85,7 +86,11 @@ def _cast(raw: pd.DataFrame, hints: Hints) -> tuple[cast.Casting, dict[str, str]
     outcome = outcome_of(target, raw[target.name], hints.statuses, casting)
     casting.give("outcome", target.name, outcome)
     labels = outcomes(raw[target.name], Outcome(**outcome))
-    casting.cast("booking_id", None, lambda f: f.values.nunique() > len(f.values) / 500)
+    casting.cast(
+        "booking_id",
+        None,
+        lambda f: f.private != WITH_EMAILS and f.values.nunique() > len(f.values) / 500,
+    )
     casting.cast("guest_id", None)
     casting.cast("property", None, lambda field: field.filled >= cast.NEARLY_ALL)
     cast.cast_dates(casting, labels)
@@ -163,8 +168,8 @@ def _useless(field: Field) -> str | None:
     """Return why a column of numbers is no measure: a serial number would hide every copy."""
     values = field.values.dropna()
     whole = field.kind == "number" and len(values) > 100 and (values % 1 == 0).all()
-    return (
-        "differs in nearly every row, like an id"
-        if whole and values.nunique() > 0.9 * len(values)
-        else None
-    )
+    if whole and values.nunique() > 0.9 * len(values):
+        return "differs in nearly every row, like an id"
+    if whole and ((values >= 10**6) & (values % 10 != 0)).mean() > 0.7:  # large amounts are round
+        return "holds long numbers, as of phones or members"
+    return None

@@ -1,7 +1,7 @@
 """Each column of an undescribed table: its kind, and whether it may leave the file at all."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
@@ -15,7 +15,10 @@ from innsight.table.values import NO_VALUE, as_categories, distinct, parsed
 
 EMAIL = r"\S@\S+\.\w"
 LONG_NUMBER = r"\d(?:[ ()./-]{0,2}\d){8}|[*xX•]{4}[ -]?\d{4}|\d[eE]\+\d\d"  # a card or a phone
-PERSON = r"(\p{Lu}[\p{L}'.-]*,? ){1,3}\p{Lu}[\p{L}'-]+"
+FULL_NAME = r"([\p{L}'.-]+[,/ ]+){1,4}[\p{L}'.-]{2,}"
+ONE_NAME = r"[\p{L}'-]{4,}"
+GENERATIONS = pd.Timedelta(days=8 * 365)  # the middle half of guests' birthdays spans more
+WITH_EMAILS = "holds e-mail addresses"
 CODE = r"[-+]?\d(?: ?\d){8,}(\.0)?|.*\d[eE]\+[1-9]\d|0\d+"  # too long for an amount, or 0-led
 COUNTED_DAY = r"[3-5]\d{4}([.,]\d+)?|1\d{9}(\d{3})?"  # as spreadsheets and servers count
 SAMPLE = 5000  # distinct values that are searched for personal details
@@ -57,13 +60,33 @@ def fields_of(raw: pd.DataFrame, dates: str | None, decimal: str | None) -> dict
 
     dates, decimal = dates or shared("date"), decimal or shared("number")
     try:
-        return {name: fields.get(name) or _field(raw[name], dates, decimal) for name in names}
+        fields = {name: fields.get(name) or _field(raw[name], dates, decimal) for name in names}
     except AmbiguousError as error:
         flags = {
             "format": "--dates day-first or --dates month-first",
             "decimal": "--decimal . or ,",
         }
         raise UserError(f"{error.doubt} Add {flags[error.setting]}.") from None
+    return fields | {
+        name: replace(fields[name], private="may hold dates of birth")
+        for name in _birthdays(fields)
+    }
+
+
+def _birthdays(fields: dict[str, Field]) -> list[str]:
+    """Return the dates that are spread over decades, and far wider than the bookings' own."""
+    spans = {
+        name: field.values.quantile(0.75) - field.values.quantile(0.25)
+        for name, field in fields.items()
+        if field.kind == "date"
+    }
+    wide = [name for name, span in spans.items() if span > GENERATIONS]
+    return [
+        name
+        for name in wide
+        if not says(name, "arrival", "departure", "booked", "cancelled_on")
+        and (len(spans) == 1 or spans[name] > 2 * min(spans.values()))
+    ]
 
 
 def _field(cells: pd.Series, dates: str | None, decimal: str | None) -> Field:
@@ -105,13 +128,15 @@ def _read(cells: pd.Series, **settings: str | None) -> Field | None:
 def _privacy(name: str, texts: pd.Series, different: int, rows: int) -> str | None:
     """Return why a column of text must stay out of every output, or None."""
     business = says(name, "business") and not says(name, "guest_id")
+    full_names = different > 15 and texts.str.fullmatch(FULL_NAME).mean() > 0.7
+    names = different > 50 and texts.str.fullmatch(f"{ONE_NAME}|{FULL_NAME}").mean() > 0.7
     reasons = {
-        "holds e-mail addresses": texts.str.contains(EMAIL).any(),
+        WITH_EMAILS: texts.str.contains(EMAIL).any(),
         "holds long numbers, as of cards or phones": texts.str.contains(LONG_NUMBER).mean() > 0.05,
         "holds free text": says(name, "remarks")
         or (different > 30 and texts.str.count(" ").mean() > (6 if business else 3)),
-        "may hold names": not business
-        and (says(name, "name") or (different > 15 and texts.str.fullmatch(PERSON).mean() > 0.7)),
+        "may hold names": (full_names and says(name, "person"))
+        or (not business and (says(name, "name") or full_names or names)),
         "differs in nearly every row, like an id": different
         > max(20, rows * (0.8 if business else 0.2)),
     }

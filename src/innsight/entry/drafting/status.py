@@ -17,6 +17,8 @@ MOST_STATUSES = 25
 def _meaning(value: str, inverse: bool) -> str | None:
     if says(value, "affirmed", "denied"):
         return "cancelled" if says(value, "affirmed") != inverse else "stayed"
+    if says(value, "unsettled") and not says(value, "settled"):
+        return "open" if says(value, "open") and not says(value, "cancelled") else None
     if says(value, "not_cancelled"):
         return "stayed"
     possible = STATUSES[:1] if says(value, "negated") else STATUSES  # "not arrived" may be either

@@ -4,6 +4,7 @@ import pandas as pd
 
 from innsight.entry.drafting.casting import NEARLY_ALL, Casting
 from innsight.entry.drafting.fields import Field
+from innsight.entry.drafting.hints import flag, quoted
 from innsight.entry.drafting.words import says
 from innsight.study.audit import audit
 from innsight.table.description import Column, Description, Roles, Timing
@@ -56,3 +57,20 @@ def audited(raw: pd.DataFrame, description: Description) -> dict[str, Column]:
             unsure: Timing = "lifetime" if column.timing == "booking" else column.timing
             columns[name] = _timed(column, judged.timing or unsure, finding)
     return columns
+
+
+def without_rewritten(description: Description, casting: Casting) -> Description:
+    """Return it without the roles that cancelling rewrites, as by setting the nights to zero.
+
+    Past cancellations would seem to have freed no nights, and to have been worth nothing.
+    """
+    roles, dropped = description.roles, {}
+    for role in ("nights", "departure", "price"):
+        late = [n for n in roles.inputs(role) if description.columns[n].timing == "outcome"]
+        if late and role not in casting.said and not roles.night:
+            dropped[role] = Roles.model_fields[role].default
+            casting.notices.append(
+                f"{quoted(late)} seems to be rewritten on cancelling, so it is not taken for "
+                f"roles.{role}. Export the value as booked, or insist with {flag(role)}."
+            )
+    return description.model_copy(update={"roles": roles.model_copy(update=dropped)})

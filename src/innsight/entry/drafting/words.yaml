@@ -58,24 +58,30 @@ per_stay: ['total|gesamt']
 # Status values
 not_cancelled: ['^(not|non|no|nicht|nao|un) ?(cancel|storn|an+ul)']
 negated: ['^(not|nicht|non|nao|sin|sem|pas) ']
-cancelled: ['cancel|^(cxl|cnl|can|canc|cx|ns|nos|nshow)$|storn|an+ul|no ?show|nicht (erschienen|angereist)|no presen|non presen|nao comparec|abgesagt|void|avbok|a[fv]bestil|kansell|zrusen|lemond|iptal|batal|отмен|ακυρ|取消|キャンセル']
+# What is only awaited, asked for or allowed has not happened, unless `settled` says that it has.
+unsettled:
+  - 'await|pend(ing|i?ente)|expect|\bpre\b|\bto be\b|\bdue (to|for)\b|request|incomplet|unfinish|unfulfil|erwartet|ausstehend|angefragt|attente|attendu|previst|solicit|attesa|verwacht'
+  - 'cancell?able|stornierbar|an+ul+able|cancelavel|cancellabile|\bfree\b|kostenlos|gratuit|gratis'
+settled: ['cancell?ed|storniert|cancel+a[dt][ao]\b|an+ul+(ad[ao]|at[ao]|ee?)\b|geannuleerd|no ?show|checked|departed|abgereist']
+cancelled: ['cancel|^(cxl|cnl|can|canc|cx|n ?s|nos|nshow)$|did ?n.?t (arrive|show|come)|niet verschenen|storn|an+ul|no ?show|nicht (erschienen|angereist)|no presen|non presen|nao comparec|abgesagt|void|avbok|a[fv]bestil|kansell|zrusen|lemond|iptal|batal|отмен|ακυρ|取消|キャンセル']
 stayed:
-  - 'check(ed)? ?(out|in)|^(co|ci|ckot|ckin|out|ih|ok)$|in ?house|due out|depart|stayed|complet|processed|started|arrived|closed|finish|fulfil|honou?red|^show'
-  - 'abgereist|(aus|ein)gecheckt|angereist|im haus|salida|alojad|hospedad|finaliz|en casa|disfrutad|\bparti|termin|present|en sejour|^arrive|conclu|realizad|saida|uitgecheckt'
+  - 'check(ed)? ?(out|in)|^(c ?o|c ?i|ckot|ckin|out|in?h|ok)$|in ?house|due out|depart|stayed|complet|processed|started|arrived|closed|finish|fulfil|honou?red|^show'
+  - 'abgereist|(aus|ein)gecheckt|angereist|im haus|salida|alojad|hospedad|finaliz|en casa|disfrutad|\bparti|termin|present|en sejour|^arrive|conclu|realizad|saida|in casa|(uit|in)gecheckt|vertrokken'
 open:
-  - 'confirm|reserv|booked|\bopen|pending|option|tentative|provisional|wait|due in|expected|guarante|definit|upcoming|future|active|^new|on the books|hold|quir|request'
-  - 'bestatigt|gebucht|offen|pendi?ente|abierta|attente|a venir|aberta|conferm|bevestigd'
+  - 'confirm|reserv|^res$|booked|\bopen|pending|option|tentative|provisional|wait|due in|expected|guarante|definit|upcoming|future|active|^new|on the books|hold|quir|request'
+  - 'bestatigt|gebucht|offen|pendi?ente|abierta|attente|a venir|aberta|conferm|in arrivo|bevestigd'
 affirmed: ['^(1|1 0+|true|t|yes|y|x|ja|j|wahr|si|s|sim|oui|o|vrai|verdadero|verdadeiro)$']
 denied: ['^(0|0 0+|false|f|no|n|nein|nee|falsch|nao|non|faux|falso)$']
 
 # Columns that never leave the file
 personal:
-  - 'e ?mail|\bmail\b|correo|courriel|phone|\btel\b|telef|^mobile?( n|$)|handy|movil|celular|telemovel|\bfax\b|contact'
-  - '\b(card|cc|pan|cvv|cvc)\b(?! (type|brand))|creditcard|karte|tarjeta|\bcarte\b|cartao|\biban\b|account n|passport|reisepass|ausweis|pas+e?a?porte?|\b(dni|nif|cpf|ssn|ip)\b|document|tax id|loyalty (n|id)'
+  - 'e ?mail|\bmail\b|correo|courriel|phone|\btel\b|telef|^mob(ile?)?( n|$)|\bgsm\b|handy|movil|celular|telemovel|\bfax\b|contact'
+  - '\b(card|cc|pan|cvv|cvc)\b(?! (type|brand))|creditcard|last ?(4|four)|karte|tarjeta|\bcarte\b|cartao|\biban\b|account n|passport|reisepass|ausweis|pas+e?a?porte?|\b(dni|nif|cpf|ssn|ip)\b|document|tax id|loyalty (n|id)'
   - 'address|adress|street|strasse|direccion|morada|endereco|indirizzo|\bzip\b|post ?(al|code)|\bplz\b|birth|\bdob\b|geburt|nacimiento|naissance|nascimento|\bplate|kennzeichen|matricula'
   - '^(main |lead |primary )?(guest|customer|client|cliente|gast|kunde|huesped|hospede|ospite|titular|booker|holder)$|\bby$|(guest|customer|client|holder|first|last|full) name|surname|(vor|nach|gast|kunden|first|last|full|user)name|apellido|prenom|apelido|sobrenome|cognome'
 name: ['\b(name|names|naam)\b|^(nombre|nom|nome)( |$)']
-business: ['hotel|property|resort|agen|company|firma|empresa|societe|channel|kanal|canal|source|segment|market|\brate|tarif|plan|room|zimmer|habitacion|chambre|quarto|type|tipo|categor|country|national|\bland\b|pais|pays|city|meal|board|language|method|polic']
+person: ['guest|customer|client|\bgast|kunde|huesped|hospede|ospite|occupant|travell?er']
+business: ['region|provinc|promo|package|campaign|brand|hotel|property|resort|agen|company|firma|empresa|societe|channel|kanal|canal|source|segment|market|\brate|tarif|plan|room|zimmer|habitacion|chambre|quarto|type|tipo|categor|country|national|\bland\b|pais|pays|city|meal|board|language|method|polic']
 remarks: ['\bnotes?\b|comment|remark|\bmemo\b|message|bemerkung|notiz|kommentar|observa|\bnotas?\b|comentario|remarque']
 
 # Columns that are commonly written late, by timing
