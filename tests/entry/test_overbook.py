@@ -11,6 +11,7 @@ from innsight.entry.results import Results
 from innsight.table import schema
 
 DAY = pd.Timestamp("2017-03-10")
+ONE_DAY = pd.Timedelta(days=1)
 CITY = "Simulated City"
 LATE = ["is_canceled", "reservation_status", "reservation_status_date", "assigned_room_type"]
 
@@ -85,13 +86,27 @@ def test_open_bookings_a_full_export_and_another_future_give_one_forecast(
     other = other[(bookings[schema.BOOKED] <= DAY) | (rng.random(len(other)) < 0.5)]
     other.to_csv("other.csv", index=False)
     sheets = []
-    for table, *words in ([coming], [simulation.table], [other[::-1], "--history", "other.csv"]):
+    full = simulation.table.copy()  # those who cancel on the day itself are not phoned
+    full.loc[bookings[schema.CANCELLED_ON] == DAY, "reservation_status_date"] = DAY + ONE_DAY
+    for table, *words in ([coming], [full], [other[::-1], "--history", "other.csv"]):
         assert overbook(table, *words).returncode == 0
         sheets.append(
             (Path("sheet.csv").read_text(), sorted(pd.read_csv("sheet.calls.csv")["rooms"]))
         )
     assert sheets[0][0] == sheets[1][0] == sheets[2][0]
     assert sheets[0][1] == sheets[1][1]
+
+
+def test_nobody_is_phoned_who_cancelled_on_the_day(overbook, simulation, bookings, held):
+    table = simulation.table.copy()
+    due = table.index[held & bookings[schema.ARRIVAL].between(DAY, DAY + pd.Timedelta(days=9))]
+    table.loc[due, ["is_canceled", "reservation_status_date"]] = [1, DAY + pd.Timedelta(days=1)]
+    table.loc[due[::2], "reservation_status_date"] = DAY
+    assert overbook(table, "--nights", "10", "costs.budget=1000").returncode == 0
+    calls = pd.read_csv("sheet.calls.csv")
+    assert set(calls["row"]) <= set(due[1::2])
+    assert calls["rooms"].sum() == len(due[1::2])
+    assert pd.read_csv("sheet.csv").query("scope == 'arrivals'")["on_books"].sum() == len(due)
 
 
 def test_no_rooms_are_offered_while_the_guests_in_the_house_are_unknown(

@@ -98,3 +98,25 @@ def test_a_mistake_is_named(review, innsight, new, simulation, words, message):
     done = innsight("review", *words)
     assert done.returncode == 2
     assert message in done.stderr
+
+
+def test_without_dates_the_rows_that_the_model_learnt_from_are_left_out(innsight):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(
+        {"price": rng.permutation(900) + 50.5, "cancelled": rng.integers(0, 2, 900)}
+    )
+    table[:600].to_csv("old.csv", index=False)
+    table.to_csv("later.csv", index=False)
+    Path("hotel.yaml").write_text(
+        "file: old.csv\nroles: {outcome: {column: cancelled, cancelled: [1], stayed: [0]}}\n"
+        "columns: {price: {kind: number, timing: booking}}\n"
+    )
+    for words in (
+        ("run", "dataset=hotel.yaml", "split=grouped"),
+        ("predict", "later.csv", "--out", "saved.csv"),
+        ("review", "saved.csv", "later.csv"),
+    ):
+        done = innsight(*words)
+        assert done.returncode == 0, done.stderr
+    found = json.loads(Path("metrics/review.json").read_text())["bookings"]
+    assert (found["counts"]["learnt_from"], found["rows"]) == (600, 300)

@@ -85,4 +85,7 @@ def test_a_table_with_an_outcome_alone_is_not_applicable_yet_scored(
     assert "no roles.groups" in section_text(groups.section(Results(folder)))
     assert "no roles.arrival" in section_text(calibration.section(Results(folder)))
     assert "Scored 8,000" in innsight("predict", export, "--out", "p.csv", f"out={folder}").stdout
-    assert "cannot tell" in innsight("review", "p.csv", export, f"out={folder}").stdout
+    assert "8,000 lie within" in innsight("review", "p.csv", export, f"out={folder}").stdout
+    refused = innsight("overbook", export, "--as-of", "2017-03-01", f"out={folder}")
+    assert refused.returncode == 2
+    assert "name them under roles" in refused.stderr

@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -18,9 +18,9 @@ from innsight.entry.processes import cores
 from innsight.entry.steps.forecast import gate
 from innsight.errors import NotApplicableError, UserError, suggestion
 from innsight.study.books.ledger import Ledger, day_number, ledger_of, require_dates
-from innsight.study.books.outlook import advice, calls, outlook
+from innsight.study.books.outlook import Outlook, advice, calls, outlook
 from innsight.study.books.settings import Books
-from innsight.study.books.today import IN_EXPORT, Today, today
+from innsight.study.books.today import DAY, IN_EXPORT, Today, as_of, today
 from innsight.study.boundary import admitted
 from innsight.study.cost_settings import Costs
 from innsight.study.settings import Boundary
@@ -63,7 +63,13 @@ def policy_in_use(words: Mapping[str, str], model: ModelInUse) -> Policy:
 
 def overbooking(args: Namespace, model: ModelInUse, policy: Policy) -> Sheet:
     description, day = model.description, int(day_number(args.as_of))
-    require_dates(description)
+    try:
+        require_dates(description)
+    except NotApplicableError as reason:
+        raise UserError(
+            f"{reason} Export such dates, name them under roles in the description, and run the "
+            "study again."
+        ) from None
     dates = description.roles.inputs(
         "arrival", "booked", "lead_time", "property", "nights", "departure", "rooms"
     )
@@ -92,7 +98,10 @@ def overbooking(args: Namespace, model: ModelInUse, policy: Policy) -> Sheet:
     nights = advice(forecasts, policy.costs, policy.walk_cap, capacity if args.capacity else None)
     nights = nights.sort_values(["scope", "property", "night"], ascending=[False, True, True])
     shown = nights[nights["scope"] == nights["scope"].iloc[0]]
-    phone = calls(ledger, ahead, policy.costs.budget or CALLS_A_DAY)
+    gone = np.isin(stood.bookings[IN_EXPORT], _gone(export.bookings, pd.Timestamp(args.as_of)))
+    phone = calls(
+        ledger, _without(ahead, gone[ledger.position]), policy.costs.budget or CALLS_A_DAY
+    )
     origin = model.about | {"trained_on": trained_on(ledger, ahead), "boundary": "booking"}
     return Sheet(
         {
@@ -128,6 +137,17 @@ def _capacities(given: Sequence[tuple[str | None, int]], ledger: Ledger, day: in
             raise UserError(f'--capacity: no property is called "{name}".{suggestion(name, names)}')
         sizes[at] = rooms
     return sizes
+
+
+def _gone(bookings: pd.DataFrame, day: pd.Timestamp) -> np.ndarray:
+    """Return the positions of the bookings that had cancelled when `day` ended."""
+    shown = as_of(bookings.assign(**{IN_EXPORT: np.arange(len(bookings))}), day + DAY)
+    return np.asarray(shown[IN_EXPORT][shown[schema.OUTCOME] == 1])
+
+
+def _without(ahead: Outlook, gone: np.ndarray) -> Outlook:
+    kept = ~gone[ahead.entries]
+    return replace(ahead, entries=ahead.entries[kept], chance=ahead.chance[kept])
 
 
 def _named(phone: pd.DataFrame, stood: Today, export: Export) -> pd.DataFrame:

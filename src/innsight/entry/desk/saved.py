@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from python_calamine import CalamineError, CalamineWorkbook
 
-from innsight.entry.desk.export import Export
+from innsight.entry.desk.export import Export, history
 from innsight.entry.desk.model import ModelInUse
 from innsight.entry.desk.predictions import KEY, TRAINED_TO, keys_of
 from innsight.errors import UserError
@@ -102,6 +102,9 @@ def reviewed_bookings(
     dated = schema.ARRIVAL in rows
     if dated:
         rows = rows[~(rows[schema.ARRIVAL].to_numpy() <= due[TRAINED_TO].to_numpy())]
+    elif (past := history(None, model)) is not None:
+        learnt = keys_of(past[past[schema.OUTCOME].notna()], model)
+        rows = rows[~keys_of(rows, model).isin(learnt).to_numpy()]
     counts = {
         "saved": len(saved),
         "not_found": (saved["at"] < 0).sum(),

@@ -8,7 +8,7 @@ from innsight.entry.report.section import Section, Table
 LEFT_OUT = {
     "not_found": "are not in it",
     "undecided": "have no matured outcome yet",
-    "learnt_from": "arrived within the model's training dates",
+    "learnt_from": "lie within what the model learnt from",
 }
 
 
@@ -31,7 +31,7 @@ def _bookings(found: dict[str, Any], later: str) -> list[str | Table]:
     ]
     parts.append(Table(f"On {found['rows']:,} bookings", ["Measure", "Value (95% interval)"], rows))
     if not found["dated"]:
-        parts.append("Without arrival dates, review cannot tell which rows the model learnt from.")
+        parts.append("Without arrival dates, only the study's own table shows which rows are old.")
     if found["absent_cancellations"]:
         parts.append(
             f"{found['absent_cancellations']:,} cancellations of the same dates were never scored, "
