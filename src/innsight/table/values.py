@@ -1,5 +1,6 @@
 """Cells as numbers, dates and categories. Each distinct value is parsed once."""
 
+from copy import deepcopy
 from dataclasses import dataclass
 
 import numpy as np
@@ -27,8 +28,8 @@ class Parsed:
 
 def categorical(codes: np.ndarray, texts: pa.Array) -> pd.Series:
     """Return the distinct `texts` at these codes, empty at -1."""
-    # The public constructor proves them distinct, at 200 bytes each: gigabytes for ids and names.
-    dtype = pd.CategoricalDtype._from_fastpath(pd.Index(texts, dtype="str"), ordered=False)
+    # pandas keeps the table that proved them distinct, gigabytes for ids; a copy has none.
+    dtype = deepcopy(pd.CategoricalDtype(pd.Index(texts, dtype="str")))
     return pd.Series(pd.Categorical.from_codes(codes, dtype=dtype, validate=False))
 
 
