@@ -80,10 +80,13 @@ def test_what_an_earlier_study_left_is_named_and_left_out(whole, changed, cause,
         assert (f"metrics/{name}.json" in html) == (name in gone)
 
 
-def test_the_command_says_what_it_left_out(studied, innsight, tmp_path):
+def test_the_command_refuses_a_mixture_of_tables(studied, innsight, tmp_path):
     shutil.copytree(studied / "metrics", tmp_path / "metrics")
     assert innsight("audit", "dataset.simulate.rows=2000").returncode == 0
-    done = innsight("report")
+    (tmp_path / "metrics" / "report.html").unlink(missing_ok=True)
+    assert innsight("report").returncode == 2
+    assert not (tmp_path / "metrics" / "report.html").exists()
+    done = innsight("report", "--latest")
     assert done.returncode == 0
     assert "made from another table: metrics/audit.json." in done.stderr
 

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from innsight.study.encoding import DAY_OF_YEAR, EMPTY, FIRST_LEVEL, OTHER, Codes, Dummies
-from innsight.table.schema import ARRIVAL
+from innsight.table.schema import ARRIVAL, LEAD, NIGHTS
 
 
 def categories(*values):
@@ -29,6 +29,11 @@ def test_the_calendar_waits_for_two_years(days, seasons):
     )
     kept = set(Codes().fit_transform(rows))
     assert kept == {"weekend", "price"} | ({"week", DAY_OF_YEAR} if seasons else set())
+
+
+def test_a_date_that_only_repeats_the_lead_time_or_nights_is_left_out():
+    rows = {"booked": [3, 9.0], "at": [2.5, 8.1], "left": [-1, -2.0], LEAD: [3, 9], NIGHTS: [1, 2]}
+    assert list(Codes().fit_transform(pd.DataFrame(rows))) == ["at", LEAD, NIGHTS]
 
 
 def test_dummies_fill_and_scale_by_the_fitted_rows():

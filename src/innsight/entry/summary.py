@@ -27,8 +27,8 @@ def headline(results: Results) -> dict[str, Any]:
 
 
 def rows_line(results: Results) -> str:
-    scores, start = results["metrics/scores.json"], results["metrics/split.json"]["test_from"]
-    rows = scores["rows"]
+    scores, split = results["metrics/scores.json"], results["metrics/split.json"]
+    rows, start = scores["rows"], split["test_from"]
     gone = {
         "set_aside": "set aside",
         "joined": "joined to another row",
@@ -40,7 +40,7 @@ def rows_line(results: Results) -> str:
         f"{scores['about']['dataset']}: {rows['read']:,} rows read, {rows['kept']:,} kept"
         + (f" (less {less})" if less else "")
         + f", {rows['test']:,} tested"
-        + (f" from {start} on." if start else ", drawn at random.")
+        + (f" from {start} on." if start else f" in a {split['split']} split.")
     )
 
 

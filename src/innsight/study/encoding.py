@@ -32,7 +32,7 @@ class Codes(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.date_parts = date_parts
 
     def fit(self, X: pd.DataFrame, y: Any = None) -> Self:
-        self.columns_ = [name for name in X if name != schema.ARRIVAL]
+        self.columns_ = [n for n in X if n != schema.ARRIVAL and not _repeats_a_role(X, n)]
         self.seasons_ = False
         if self.calendar == "auto" and schema.ARRIVAL in X:
             self.seasons_ = bool(X[schema.ARRIVAL].max() - X[schema.ARRIVAL].min() >= TWO_YEARS)
@@ -67,6 +67,15 @@ class Codes(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def level_name(self, name: str, code: int) -> str:
         """Return the category behind a code, in words."""
         return ["empty", "rare or unseen", *self.levels_[name]][code]
+
+
+def _repeats_a_role(features: pd.DataFrame, name: str) -> bool:
+    """Return whether a number, such as the days from booking, is the lead time or nights again."""
+    roles = [role for role in (schema.LEAD, schema.NIGHTS) if role in features]
+    if name in roles or features[name].dtype == "category":
+        return False
+    size = features[name].abs().to_numpy("float32")
+    return any(np.array_equal(size, features[role].abs(), equal_nan=True) for role in roles)
 
 
 def _set_by_arrival(features: pd.DataFrame, columns: list[str]) -> list[str]:

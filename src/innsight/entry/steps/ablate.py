@@ -14,6 +14,7 @@ from innsight.entry.config import Config
 from innsight.entry.figures.ablation import ablation_figure
 from innsight.entry.intervals import flat
 from innsight.entry.processes import cores
+from innsight.entry.provenance import made_from
 from innsight.entry.results import Results
 from innsight.entry.steps import boundary, dedupe, evaluate, split, train
 from innsight.errors import UserError
@@ -128,6 +129,7 @@ def run(config: Config, results: Results) -> None:
     ]
     results["metrics/ablation.json"] = {
         "about": about(config),
+        "made_from": made_from(config, "dataset"),
         "model": config.model.name,
         "rows": {"table": len(everything), "studied": len(bookings)},
         "resamples": config.ablation.resamples,

@@ -59,7 +59,7 @@ def sweep_table(cells: Sequence[Cell], failures: Mapping[str, str]) -> Any:
             "test_rows": scores["rows"]["test"],
             "threshold": threshold["threshold"],
             "cost": threshold["test"]["cost"]["chosen"],
-            "digest": scores["about"]["digest"][:12],
+            "digest": scores["about"]["digest"],
             "cell": cell.folder.name,
         }
 

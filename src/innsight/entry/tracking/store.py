@@ -120,8 +120,8 @@ def latest_experiment(path: Path) -> str | None:
     return None
 
 
-def holds_locally(uri: str, key: str) -> bool:
-    """Return whether a local store has this run, finished and with its files."""
+def holds_locally(uri: str, key: str, has_files: bool) -> bool:
+    """Return whether a local store has this run, finished and with any files."""
     path = local_file(uri)
     if path is None:
         return False
@@ -131,5 +131,6 @@ def holds_locally(uri: str, key: str) -> bool:
         "and status = 'FINISHED' and lifecycle_stage = 'active'"
     )
     with suppress(sqlite3.Error), _opened(path) as store:
-        return any(not files_lost(uri, row[0]) for row in store.execute(query, (KEY_TAG, key)))
+        found = store.execute(query, (KEY_TAG, key))
+        return any(not (has_files and files_lost(uri, address)) for (address,) in found)
     return False

@@ -24,7 +24,7 @@ def _p(value: float | None) -> str:
 
 def _finding(found: dict[str, Any]) -> str:
     clear = [
-        f"{test['column']} ({test['cramers_v']:.2f})"
+        f"{test['column']} at {test['cramers_v']:.2f}"
         for test in found["tests"]
         if test["timing"] == "booking" and test["p"] is not None and test["p_holm"] < SIGNIFICANT
     ]

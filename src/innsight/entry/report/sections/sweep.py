@@ -11,7 +11,7 @@ def section(results: Results) -> Section | None:
     if not all(name in results for name in READS):
         return None
     table, ingest = (results[name] for name in READS)
-    cells = table[table["digest"].astype(str) == ingest["about"]["digest"][:12]]
+    cells = table[table["digest"] == ingest["about"]["digest"]]
     keys = [key for key in table.columns[: table.columns.get_loc("leaky")] if key != "dataset"]
     boards = [
         Table(
