@@ -4,7 +4,7 @@
     python benchmarks/recommend.py logistic [KEY=VALUE ...]
 
 `scale` writes each log as CSV, and times `innsight recommend` from that file to its scores. The
-largest takes about 7 GB of temporary disk. `logistic` fits ours and scikit-learn's on the same trips.
+largest takes about 7 GB of temporary disk. `logistic` fits ours and scikit-learn's, side by side.
 """
 
 import argparse

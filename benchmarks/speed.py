@@ -41,7 +41,7 @@ def measured(folder, *words):
         process = psutil.Popen([str(word) for word in words], cwd=folder, stdout=log, stderr=log)
         while True:
             with suppress(psutil.TimeoutExpired):
-                status = process.wait(0.25)
+                status = process.wait(0.5)
                 break
             with suppress(psutil.Error):
                 tree = [process, *process.children(recursive=True)]

@@ -26,7 +26,7 @@ def odds_ratios(model: Pipeline) -> list[dict[str, Any]]:
         }
         for name, weight in zip(dummies.numbers_, weights, strict=False)
     ]
-    by_level = dict(zip(dummies.dummies_, weights[len(dummies.numbers_) :], strict=True))
+    by_level = dict(zip(dummies.dummies(), weights[len(dummies.numbers_) :], strict=True))
     level = model["codes"].level_name
     return ratios + [
         {

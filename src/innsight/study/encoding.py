@@ -39,14 +39,16 @@ class Codes(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             if not self.seasons_:
                 calendar = {*(self.date_parts or ()), *_set_by_arrival(X, self.columns_)}
                 self.columns_ = [c for c in self.columns_ if c not in calendar] or self.columns_
-        self.levels_: dict[str, list[str]] = {}
+        self.levels_: dict[str, np.ndarray] = {}  # arrays, which skops saves far faster than lists
         for name in X[self.columns_].select_dtypes("category"):
             spellings = X[name].cat.categories
             counts = np.bincount(
                 X[name].cat.codes.astype("int64") + 1, minlength=len(spellings) + 1
             )
             common = np.argsort(-counts[1:], kind="stable")[:MOST_LEVELS]
-            self.levels_[name] = spellings[common[counts[1:][common] >= self.min_count]].tolist()
+            self.levels_[name] = np.array(
+                spellings[common[counts[1:][common] >= self.min_count]], str
+            )
         return self
 
     def transform(self, X: pd.DataFrame) -> pd.DataFrame:
@@ -66,7 +68,7 @@ class Codes(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def level_name(self, name: str, code: int) -> str:
         """Return the category behind a code, in words."""
-        return ["empty", "rare or unseen", *self.levels_[name]][code]
+        return str(["empty", "rare or unseen", *self.levels_[name]][code])
 
 
 def _repeats_a_role(features: pd.DataFrame, name: str) -> bool:
@@ -113,27 +115,32 @@ class Dummies(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def fit(self, X: pd.DataFrame, y: Any = None) -> Self:
         categories = categories_of(X)
         self.numbers_ = [name for name in X if name not in categories]
-        self.dummies_ = [
-            (name, int(code))
-            for name in categories
-            for code in np.flatnonzero(np.bincount(self._pooled(X[name])))
-        ]
+        self.codes_ = {n: np.flatnonzero(np.bincount(self._pooled(X[n]))) for n in categories}
         self.scales_ = {}
         for name in self.numbers_:
             present = X[name].dropna()
             fill = float(present.median()) if self.fill == "median" and len(present) else 0.0
             filled = X[name].fillna(fill).to_numpy("float64")
-            self.scales_[name] = (fill, float(filled.mean()), float(filled.std()) or 1.0)
+            self.scales_[name] = np.array([fill, filled.mean(), filled.std() or 1.0])
         return self
 
+    def dummies(self) -> list[tuple[str, int]]:
+        """Return the column and the code of each one-hot column, in order."""
+        return [(name, int(code)) for name, codes in self.codes_.items() for code in codes]
+
     def transform(self, X: pd.DataFrame) -> np.ndarray:
-        dense = np.empty((len(self.numbers_) + len(self.dummies_), len(X)))
+        dense = np.zeros((len(X), len(self.numbers_) + len(self.dummies())))
         for at, (name, (fill, mean, deviation)) in enumerate(self.scales_.items()):
-            dense[at] = (X[name].fillna(fill).to_numpy("float64") - mean) / deviation
-        pooled = {name: self._pooled(X[name]) for name in categories_of(X)}
-        for at, (name, code) in enumerate(self.dummies_, len(self.numbers_)):
-            dense[at] = pooled[name] == code
-        return dense.T
+            dense[:, at] = (X[name].fillna(fill).to_numpy("float64") - mean) / deviation
+        start = len(self.numbers_)
+        for name, codes in self.codes_.items():
+            place = np.full(FIRST_LEVEL + MOST_DUMMIES, -1)
+            place[codes] = start + np.arange(len(codes))
+            columns = place[self._pooled(X[name])]
+            rows = np.flatnonzero(columns >= 0)
+            dense[rows, columns[rows]] = 1
+            start += len(codes)
+        return dense
 
     @staticmethod
     def _pooled(codes: pd.Series) -> np.ndarray:

@@ -65,9 +65,9 @@ def _against_typical(model: Classifier) -> Effects:
     """Take the change in log odds from each feature's mean, or its commonest category."""
     dummies = model.dummies_
     assert dummies is not None
-    owners = np.array([*dummies.numbers_, *(name for name, _ in dummies.dummies_)])
+    owners = np.array([*dummies.numbers_, *(name for name, _ in dummies.dummies())])
     typical = np.array(
-        [0] * len(dummies.numbers_) + [code == FIRST_LEVEL for _, code in dummies.dummies_]
+        [0] * len(dummies.numbers_) + [code == FIRST_LEVEL for _, code in dummies.dummies()]
     )
 
     def log_odds(dense: np.ndarray) -> np.ndarray:

@@ -15,7 +15,13 @@ from innsight.entry.pipeline import step_module
 from innsight.entry.results import Results
 from innsight.entry.sweep.cluster import chosen_launcher
 from innsight.entry.sweep.running import swept
-from innsight.entry.sweep.study import cell_record, leaderboard, study_cells, sweep_table
+from innsight.entry.sweep.study import (
+    cell_record,
+    cells_while_importing,
+    leaderboard,
+    study_cells,
+    sweep_table,
+)
 from innsight.entry.tracking.publisher import Publisher
 from innsight.errors import UserError
 
@@ -31,7 +37,7 @@ def run(args: Namespace) -> None:
     out = out_folder(words)
     launcher = chosen_launcher(words, out, study_cells)
     with Publisher() as publisher:
-        cells = study_cells(words, out)
+        cells = cells_while_importing(words, out)
         failures = swept(cells, step_module("train"), cell_record, publisher, launcher)
         if len(failures) < len(cells):
             results = Results()

@@ -21,6 +21,7 @@ class Cell:
     steps: Route  # each step's module, with a hash of the settings that it sees
     outputs: tuple[str, ...]  # the results to keep
     folder: Path  # named for the settings, data and code, so a finished cell is never run again
+    effort: float = 1  # a guess at its time, beside other cells of as many rows
 
     @property
     def name(self) -> str:

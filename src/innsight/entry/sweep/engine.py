@@ -56,7 +56,7 @@ def on_cores(
                     yield from ((cell, why) for cell in task)
         rows = max((max(lengths) for lengths, _ in sized), default=1) or 1
         # The largest first, so that no core is left alone with a long one at the end.
-        ready = [task for _, task in sorted(sized, key=lambda pair: -sum(pair[0]))]
+        ready = [task for _, task in sorted(sized, key=_work, reverse=True)]
         workers = max(1, min(cores(), len(ready), ROWS_IN_WORK // rows))
         for cell, failure in _in_workers(ready, workers, depth - 1, note):
             # One death breaks the whole pool, so each cell that it held gets a try by itself.
@@ -64,6 +64,11 @@ def on_cores(
             yield from _in_workers([[cell]], 1, depth - 1, note) if alone else [(cell, failure)]
     finally:
         forget(0)
+
+
+def _work(sized: tuple[list[int], list[Cell]]) -> float:
+    lengths, task = sized
+    return sum(lengths) * sum(cell.effort for cell in task)
 
 
 def _start_worker(threads: int) -> None:

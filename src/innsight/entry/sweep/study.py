@@ -1,12 +1,15 @@
 """The cancellation study as a sweep: its cells, its table and its leaderboard."""
 
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from innsight.entry.code import code_digests
 from innsight.entry.config import configured, fingerprint
 from innsight.entry.pipeline import NEEDS, STUDY, step_module
+from innsight.entry.processes import context, follow_parent
 from innsight.entry.results import Results
 from innsight.entry.sweep.cells import Cell
 from innsight.entry.sweep.grid import grid
@@ -32,8 +35,21 @@ def study_cells(words: Mapping[str, str], out: Path) -> list[Cell]:
             for step, needs in STEPS.items()
         )
         folder = out / "data" / "sweep" / fingerprint([steps, code])
-        cells.append(Cell({k: typed[k] for k in keys}, config, steps, KEPT, folder))
+        timings = [column.timing for column in config.dataset.columns.values()]
+        width = sum(timing in config.boundary.timings for timing in timings)
+        effort = width * (config.split.folds + config.split.refit + config.training.trials)
+        cells.append(Cell({k: typed[k] for k in keys}, config, steps, KEPT, folder, effort))
     return cells
+
+
+def cells_while_importing(words: Mapping[str, str], out: Path) -> list[Cell]:
+    """Return `study_cells`, composed in another process while this one imports the steps."""
+    configured(grid(words)[1][0])  # a mistyped key is answered before any of that
+    with ProcessPoolExecutor(1, context(), follow_parent) as pool:
+        cells = pool.submit(study_cells, words, out)
+        for step in STEPS:
+            import_module(step_module(step))
+        return cells.result()
 
 
 def cell_record(cell: Cell) -> Record:
