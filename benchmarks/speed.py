@@ -102,7 +102,7 @@ def table_file(scratch, size):
     return scratch / "table.csv"
 
 
-def commands(scratch, size):
+def commands(scratch, size, skipped):
     table = table_file(scratch, size)
     folder = workspace(scratch / size, table)
     jobs = [
@@ -118,11 +118,11 @@ def commands(scratch, size):
         ["innsight", "init", scratch / "drafted", "--from", table, "--target", "is_canceled"],
     ]
     print(f"\n| {size} | seconds | GB |\n| --- | --- | --- |")
-    for words in jobs:
+    for words in (job for job in jobs if job[1] not in skipped):
         seconds, gigabytes = measured(folder, *words)
         print(f"| {words[0]} {words[1]} | {seconds:.1f} | {gigabytes:.2f} |", flush=True)
     for made in (folder, scratch / "drafted"):
-        shutil.rmtree(made)
+        shutil.rmtree(made, ignore_errors=True)
 
 
 if __name__ == "__main__":
@@ -134,6 +134,7 @@ if __name__ == "__main__":
         "--baseline", type=Path, default=DATA.parent / "baselines" / "plain_workflow.py"
     )
     parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--skip", nargs="*", default=[], metavar="COMMAND", help="such as repro")
     args = parser.parse_args()
     os.environ["INNSIGHT_DATA"] = str(DATA)
     with tempfile.TemporaryDirectory() as name:
@@ -141,7 +142,7 @@ if __name__ == "__main__":
             if part in ("ratios", "real") and not PORTUGAL.exists():
                 print(f"Skipping {part}: {PORTUGAL} is not there.")
             elif part != "ratios":
-                commands(Path(name), part)
+                commands(Path(name), part, args.skip)
             elif args.baseline.exists():
                 ratios(Path(name), args.baseline.resolve(), args.repeats)
             else:

@@ -10,10 +10,11 @@ from argparse import ArgumentParser, Namespace
 
 from innsight.entry.commands.settings import add_settings
 from innsight.entry.composing import pairs
-from innsight.entry.config import out_folder
+from innsight.entry.config import configured, out_folder
 from innsight.entry.pipeline import step_module
 from innsight.entry.results import Results
 from innsight.entry.sweep.cluster import chosen_launcher
+from innsight.entry.sweep.grid import grid
 from innsight.entry.sweep.running import swept
 from innsight.entry.sweep.study import (
     cell_record,
@@ -36,6 +37,7 @@ def run(args: Namespace) -> None:
     words = pairs(args.settings)
     out = out_folder(words)
     launcher = chosen_launcher(words, out, study_cells)
+    configured(grid(words)[1][0])  # a mistyped key is answered before anything heavy is imported
     with Publisher() as publisher:
         cells = cells_while_importing(words, out)
         failures = swept(cells, step_module("train"), cell_record, publisher, launcher)

@@ -44,7 +44,6 @@ def study_cells(words: Mapping[str, str], out: Path) -> list[Cell]:
 
 def cells_while_importing(words: Mapping[str, str], out: Path) -> list[Cell]:
     """Return `study_cells`, composed in another process while this one imports the steps."""
-    configured(grid(words)[1][0])  # a mistyped key is answered before any of that
     with ProcessPoolExecutor(1, context(), follow_parent) as pool:
         cells = pool.submit(study_cells, words, out)
         for step in STEPS:
