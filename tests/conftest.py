@@ -11,6 +11,7 @@ from hypothesis import settings
 
 from innsight.entry.cli import main
 from innsight.entry.descriptions import load_description
+from innsight.entry.scaffold import FIRST_PARAMS
 from innsight.table.ingest import ingest
 from innsight.table.simulate import simulate
 
@@ -111,8 +112,8 @@ def clone(shell):
         for name in ("src", "stages", "conf"):
             shutil.copytree(CHECKOUT / name, folder / name)
         (folder / ".dvc").mkdir()
-        files = ("dvc.yaml", "params.yaml", ".gitignore", ".dvcignore")
-        for name in (*files, ".dvc/config", ".dvc/.gitignore"):
+        shutil.copy(FIRST_PARAMS, folder / "params.yaml")
+        for name in ("dvc.yaml", ".gitignore", ".dvcignore", ".dvc/config", ".dvc/.gitignore"):
             shutil.copy(CHECKOUT / name, folder / name)
         shell(folder, "git", "init", "--quiet", "--initial-branch=main")
         shell(folder, "git", "config", "user.name", "Tests")

@@ -5,6 +5,7 @@ import pytest
 
 from innsight.entry import workspace
 from innsight.entry.config import configured
+from innsight.entry.scaffold import FIRST_PARAMS
 from innsight.errors import UserError
 
 
@@ -16,7 +17,7 @@ def params(tmp_path):
 
 def test_params_yaml_repeats_the_defaults_of_conf(params):
     outside = configured({})
-    params((workspace.template() / "params.yaml").read_text())
+    params(FIRST_PARAMS.read_text())
     assert configured({}) == outside
 
 

@@ -29,8 +29,11 @@ def apart(*folders):
 
 
 @pytest.fixture(scope="module")
-def source(clone, shell, tmp_path_factory):
+def source(clone, shell, lacking, tmp_path_factory):
     folder = clone(tmp_path_factory.mktemp("source"))
+    ask = ("uv", "pip", "install", "--dry-run", "--no-cache", "--no-deps", "--upgrade", "hatchling")
+    if shell(CHECKOUT, *ask, "--python", sys.executable, check=False).returncode:
+        lacking("no package index can be reached")
     shutil.copytree(CHECKOUT / "recommend", folder / "recommend", dirs_exist_ok=True)
     for name in ("pyproject.toml", "requirements.lock", "Makefile", "README.md", "LICENSE"):
         shutil.copy(CHECKOUT / name, folder)

@@ -13,7 +13,7 @@ from innsight.errors import UserError, suggestion
 from innsight.table.description import Description, validated
 
 
-class TextLoader(FAST_LOADER):  # type: ignore[misc]
+class TextLoader(FAST_LOADER):  # type: ignore[misc,valid-type]
     """Leaves every value but null as text, for the description to type: NO is Norway, not false."""
 
     yaml_implicit_resolvers: ClassVar[Any] = {

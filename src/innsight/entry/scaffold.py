@@ -13,7 +13,9 @@ from innsight.entry.staging import staging
 from innsight.errors import UserError
 from innsight.table.file_names import TABLES
 
-SHIPPED = ("conf", "stages", "recommend", "dvc.yaml", "params.yaml")
+SHIPPED = ("conf", "stages", "recommend", "dvc.yaml")
+# A clone's own params.yaml holds its last experiment's choices, which a new study must not inherit.
+FIRST_PARAMS = Path(__file__).with_suffix(".yaml")
 RAW = Path("data/raw")
 SCRATCH = ("__pycache__", ".venv", ".staging-*", ".innsight", "mlartifacts")
 WRITTEN = {
@@ -32,7 +34,7 @@ WRITTEN = {
     ".dvc/.gitignore": ("/config.local", "/tmp", "/cache"),
     ".dvc/config": ("[core]", "    analytics = false", "    check_update = false"),
 }
-COMMITTED = (*SHIPPED, ".gitignore", ".dvcignore", ".dvc")
+COMMITTED = (*SHIPPED, "params.yaml", ".gitignore", ".dvcignore", ".dvc")
 STAND_IN = {"user.name": "innsight", "user.email": "innsight@localhost"}
 
 
@@ -73,7 +75,7 @@ def make(
                 )
             else:
                 shutil.copyfile(shipped, new / name)
-        params = (new / "params.yaml").read_text("utf-8")
+        params = FIRST_PARAMS.read_text("utf-8")
         for key, value in choices.items():
             params = re.sub(rf"(?m)^{key}: \S+", f"{key}: {value}", params)
         lines = {name: "\n".join(lines) + "\n" for name, lines in WRITTEN.items()}

@@ -9,7 +9,7 @@ PACKAGE = Path(innsight.__file__).parent
 
 
 def template() -> Path:
-    """Return the folder with the shipped conf/, stages/, dvc.yaml and params.yaml."""
+    """Return the folder with the shipped conf/, stages/, recommend/ and dvc.yaml."""
     checkout = PACKAGE.parents[1]  # an editable install's packaged copy goes stale
     return checkout if (checkout / "conf" / "config.yaml").is_file() else PACKAGE / "template"
 

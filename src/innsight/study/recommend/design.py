@@ -24,7 +24,7 @@ class Design:
     def codes(self, rows: pd.DataFrame, name: str) -> np.ndarray:
         if name in self.common:
             return looked_up(self.common[name], rows[name].to_numpy(), 0)
-        return np.searchsorted(self.edges[name], rows[name].to_numpy()).astype("int8")
+        return np.asarray(np.searchsorted(self.edges[name], rows[name].to_numpy()), "int8")
 
 
 def _common(codes: np.ndarray) -> np.ndarray:

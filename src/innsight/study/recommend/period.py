@@ -28,4 +28,4 @@ def divided(
             f"bookings after it, and both are needed. The log runs from {times.min():%Y-%m-%d} to "
             f"{times.max():%Y-%m-%d}: set cutoff to a day between them."
         )
-    return first.item(), before, later
+    return date.fromisoformat(str(first)), before, later

@@ -15,45 +15,47 @@ Boundary = Literal["search", "in_view", "distance"]
 
 
 class Preparing(Strict):
-    click: float = Field(0.1, gt=0, le=1)  # what a click adds to relevance; a booking adds 1
-    components: int = Field(5, ge=1, le=20)
+    click: float = Field(
+        default=0.1, gt=0, le=1
+    )  # what a click adds to relevance; a booking adds 1
+    components: int = Field(default=5, ge=1, le=20)
 
 
 class Smoothing(Strict):
     """How many bookings' worth of weight the wider estimate has against a narrower count."""
 
-    place: float = Field(10, gt=0)
-    destination: float = Field(5, gt=0)
+    place: float = Field(default=10, gt=0)
+    destination: float = Field(default=5, gt=0)
 
 
 class Als(Strict):
-    factors: int = Field(32, ge=1, le=256)
-    iterations: int = Field(8, ge=1)
-    regularization: float = Field(50, gt=0)
-    confidence: float = Field(20, gt=0)
+    factors: int = Field(default=32, ge=1, le=256)
+    iterations: int = Field(default=8, ge=1)
+    regularization: float = Field(default=50, gt=0)
+    confidence: float = Field(default=20, gt=0)
 
 
 class Logistic(Strict):
-    passes: int = Field(4, ge=1)
-    rate: float = Field(0.1, gt=0)
-    rows: int = Field(1_000_000, ge=100)
+    passes: int = Field(default=4, ge=1)
+    rate: float = Field(default=0.1, gt=0)
+    rows: int = Field(default=1_000_000, ge=100)
     oversample: bool = False
 
 
 class Forest(Strict):
-    trees: int = Field(70, ge=1)
-    depth: int | None = Field(10, ge=1)
-    rows: int = Field(300_000, ge=100)
+    trees: int = Field(default=70, ge=1)
+    depth: int | None = Field(default=10, ge=1)
+    rows: int = Field(default=300_000, ge=100)
     oversample: bool = False
 
 
 class Ranker(Strict):
-    candidates: int = Field(30, ge=TOP, le=200)
-    bookings: int = Field(60_000, ge=100, le=500_000)
-    windows: int = Field(6, ge=1, le=24)
-    trees: int = Field(160, ge=1)
-    leaves: int = Field(12, ge=2, le=1024)
-    rate: float = Field(0.1, gt=0, le=1)
+    candidates: int = Field(default=30, ge=TOP, le=200)
+    bookings: int = Field(default=60_000, ge=100, le=500_000)
+    windows: int = Field(default=6, ge=1, le=24)
+    trees: int = Field(default=160, ge=1)
+    leaves: int = Field(default=12, ge=2, le=1024)
+    rate: float = Field(default=0.1, gt=0, le=1)
 
 
 class Models(Strict):
@@ -64,4 +66,4 @@ class Models(Strict):
     logistic: Logistic = Logistic()
     forest: Forest = Forest()
     ranker: Ranker = Ranker()
-    seed: int = Field(0, ge=0, lt=2**31)
+    seed: int = Field(default=0, ge=0, lt=2**31)
