@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from fairlearn.metrics import MetricFrame, false_negative_rate, false_positive_rate, selection_rate
+from scipy.stats import binomtest
 from sklearn.metrics import roc_auc_score
 
 from innsight.study.base_rate import monthly
@@ -9,7 +10,7 @@ from innsight.study.bootstrap import Bootstrap
 from innsight.study.cost_settings import Costs
 from innsight.study.dedupe import COPIES
 from innsight.study.groups import MOST_GROUPS, Ruling, added_cost, by_group, gaps, members
-from innsight.study.threshold import ledger
+from innsight.study.threshold import Ledger, ledger
 from innsight.table import schema
 
 SEGMENT = schema.group_column("segment")
@@ -68,6 +69,34 @@ def test_a_model_that_never_acts_closes_the_gap_and_loses_the_saving(predictions
     assert gap["gap"]["value"] == pytest.approx(np.ptp(table["resold"]))
     assert (gap["without"]["value"], gap["change"]["value"]) == (0, -gap["gap"]["value"])
     assert added_cost(ruling, idle) == pytest.approx(test.saving(0.5, bootstrap).summary())
+
+
+def _days(copies):
+    """Twenty days with one row each of two groups: the first never cancels, the second always."""
+    y, same = np.repeat([0, 1], 20), np.ones(40)
+    test = Ledger(0.5 * same, y, copies * same, same, same, np.tile(np.arange(20), 2), same, same)
+    return Ruling(test, 0.9, Bootstrap(test.cluster)), {"a": np.arange(20), "b": np.arange(20, 40)}
+
+
+@pytest.mark.parametrize("copies", [1, 5])
+def test_a_share_of_none_or_all_gets_wilsons_interval_on_its_days(copies):
+    ruling, groups = _days(copies)
+    table = ruling.table(groups).set_index("group")
+    margin = binomtest(0, 20).proportion_ci(method="wilson").high
+    for name in ("cancel_rate", "resold", "walked"):
+        assert table.loc["a", [f"{name}_low", f"{name}_high"]].tolist() == pytest.approx(
+            [0, margin]
+        )
+    assert table.loc["b", ["missed_low", "missed_high"]].tolist() == pytest.approx([1 - margin, 1])
+    assert table.loc["a", "calibration_error_low"] == pytest.approx(0.5 - margin)
+    assert table.loc["a", ["missed", "missed_low", "missed_high"]].isna().all()
+
+
+def test_a_gap_between_shares_of_none_gets_newcombes_interval():
+    ruling, groups = _days(5)
+    margin = binomtest(0, 20).proportion_ci(method="wilson").high
+    gap = gaps(ruling.table(groups), groups, ruling, None)["resold"]["gap"]
+    assert gap == pytest.approx({"value": 0, "low": -margin, "high": margin})
 
 
 def test_monthly_rates_show_a_planted_drift(known):

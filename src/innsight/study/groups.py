@@ -4,11 +4,13 @@ Rates count every copy, as costs do. AUC counts each kept row once, as the headl
 """
 
 from dataclasses import dataclass
+from math import hypot
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from innsight.study.association import rates_by
 from innsight.study.bootstrap import Bootstrap, Estimate
 from innsight.study.cost_settings import Costs
 from innsight.study.threshold import Ledger, Threshold, ledger, rows_of
@@ -34,6 +36,30 @@ def members(predictions: pd.DataFrame, bookings: pd.DataFrame, name: str) -> dic
 
 
 @dataclass(frozen=True)
+class Share:
+    """A resampled share, and how far below and above it the truth may lie unseen by resampling.
+
+    A share of none or of all is the same in every resample, so it takes Wilson's margin instead.
+    In a difference the margins add in squares, after Newcombe.
+    """
+
+    resampled: Estimate
+    below: float = 0.0
+    above: float = 0.0
+
+    def __sub__(self, other: "Share") -> "Share":
+        margins = hypot(self.below, other.above), hypot(self.above, other.below)
+        return Share(self.resampled - other.resampled, *margins)
+
+    def summary(self) -> dict[str, float]:
+        ends = self.resampled.summary()
+        for end, side, margin in (("low", -1, self.below), ("high", 1, self.above)):
+            if margin:
+                ends[end] = ends["value"] + side * hypot(ends[end] - ends["value"], margin)
+        return ends
+
+
+@dataclass(frozen=True)
 class Ruling:
     """A model's decisions on the test rows. Those that share a `bootstrap` compare in pairs."""
 
@@ -41,12 +67,20 @@ class Ruling:
     threshold: Threshold
     bootstrap: Bootstrap
 
-    def share(self, decision: str, rows: np.ndarray) -> Estimate:
+    def _share(self, events: np.ndarray, among: np.ndarray, rows: np.ndarray) -> Share:
+        """Return the mean of `events`, with each of `rows` counted `among` times."""
+        found = self.bootstrap.total(among * events, rows) / self.bootstrap.total(among, rows)
+        if found.value not in (0, 1):
+            return Share(found)
+        cluster = np.repeat(self.bootstrap.cluster[rows], among.astype("int64"))
+        wilson = rates_by(np.zeros_like(cluster), np.full(len(cluster), found.value), cluster)
+        return Share(found, found.value - wilson["low"][0], wilson["high"][0] - found.value)
+
+    def share(self, decision: str, rows: np.ndarray) -> Share:
         """Return the share resold of all, walked of those who come, or missed of cancellations."""
         acts, y = self.test.acts(self.threshold)[rows], self.test.y[rows]
         among = self.test.copies[rows] * {"resold": 1, "walked": 1 - y, "missed": y}[decision]
-        counted = among * (1 - acts if decision == "missed" else acts)
-        return self.bootstrap.total(counted, rows) / self.bootstrap.total(among, rows)
+        return self._share(1 - acts if decision == "missed" else acts, among, rows)
 
     def table(self, groups: dict[str, np.ndarray]) -> pd.DataFrame:
         """Return a row for each group, and for each measure NAME, NAME_low and NAME_high."""
@@ -54,8 +88,11 @@ class Ruling:
         for label, rows in groups.items():
             copies, y, p = self.test.copies[rows], self.test.y[rows], self.test.p[rows]
             size = total(copies, rows)
-            observed, predicted = total(copies * y, rows) / size, total(copies * p, rows) / size
-            measures = {
+            observed, predicted = (
+                self._share(y, copies, rows),
+                Share(total(copies * p, rows) / size),
+            )
+            measures: dict[str, Share | Estimate] = {
                 "cancel_rate": observed,
                 "roc_auc": self.bootstrap.roc_auc(y, p, rows),
                 "mean_predicted": predicted,
