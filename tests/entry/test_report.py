@@ -72,9 +72,11 @@ def test_what_an_earlier_study_left_is_named_and_left_out(whole, changed, cause,
     results = whole.branch()
     del results.values[FOLDS]
     run_steps(STUDY, configured(SMALL | changed), results, quiet=True)
-    html, notice = page(results, (*SECTIONS, importance))
+    html, left_out = page(results, (*SECTIONS, importance))
     assert f"AUC {results['metrics/scores.json']['test']['roc_auc']:.3f}" in html
-    assert cause in notice if cause else notice == ""
+    causes = {name: why for why, names in left_out.items() for name in names}
+    assert all(causes[f"metrics/{name}.json"].startswith(cause) for name in gone)
+    assert bool(left_out) == bool(cause) == ("Left out, as made from" in html)
     for name, title in LATER.items():
         assert (f"<h2>{title}</h2>" not in html) == (name in gone)
         assert (f"metrics/{name}.json" in html) == (name in gone)

@@ -25,7 +25,7 @@ def run(args: Namespace) -> None:
     out = out_folder(words)
     if words:
         settings(words)  # the results already say how they were made, but a typo still counts
-    from innsight.entry.report.page import page
+    from innsight.entry.report.page import notice, page
     from innsight.entry.report.sections import explore, importance, recommend, sweep
     from innsight.entry.steps.report import REPORT, SECTIONS
 
@@ -34,9 +34,9 @@ def run(args: Namespace) -> None:
     if CAUSES["digest"] in left_out and not args.latest:
         raise UserError(
             f"{out / 'metrics'} mixes the results of different tables, so no report was written. "
-            f"`innsight report --latest` would write one that says: {left_out}"
+            f"`innsight report --latest` would write one that says: {notice(left_out)}"
         )
     results.save(out)
     if left_out:
-        print(left_out, file=sys.stderr)
+        print(notice(left_out), file=sys.stderr)
     print(os.path.relpath(out / REPORT))

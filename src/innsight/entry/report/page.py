@@ -16,6 +16,7 @@ from innsight.entry.report.section import Table
 from innsight.entry.results import Results
 from innsight.errors import UserError
 
+LeftOut = dict[str, list[str]]  # the names of stale results, by their cause in `provenance.CAUSES`
 NUMBER = re.compile(r"([-+\u2212]?\d[\d.,]*%?( \(.*\))?)?")
 
 
@@ -36,7 +37,18 @@ def _current(results: Results, modules: Sequence[ModuleType]) -> tuple[Results, 
     return current, left_out
 
 
-def page(results: Results, *tasks: Sequence[ModuleType]) -> tuple[str, str]:
+def notice(left_out: LeftOut) -> str:
+    """Return what a page leaves out and how to renew it, or nothing."""
+    if not left_out:
+        return ""
+    causes = (f"Left out, as made from {c}: {', '.join(names)}. " for c, names in left_out.items())
+    return "".join(causes) + (
+        "To renew them, run the command that wrote each with this study's settings, or put "
+        "those in params.yaml and run `dvc repro`."
+    )
+
+
+def page(results: Results, *tasks: Sequence[ModuleType]) -> tuple[str, LeftOut]:
     """Return the page of those section modules whose results are present, and what it leaves out.
 
     Each task, such as cancellations or recommendations, has its own modules and its own table.
@@ -53,19 +65,12 @@ def page(results: Results, *tasks: Sequence[ModuleType]) -> tuple[str, str]:
             by_cause[cause].append(name)
     if not origins:
         raise UserError("There are no results to report. Run `dvc repro` or `innsight run` first.")
-    notice = "".join(
-        f"Left out, as made from {cause}: {', '.join(names)}. " for cause, names in by_cause.items()
-    )
-    if notice:
-        notice += (
-            "To renew them, run the command that wrote each with this study's settings, or put "
-            "those in params.yaml and run `dvc repro`."
-        )
     environment = jinja2.Environment(autoescape=True, trim_blocks=True)
     environment.filters["base64"] = lambda png: base64.b64encode(png).decode()
     environment.filters["column_styles"] = _column_styles
     template = environment.from_string(Path(__file__).with_suffix(".html").read_text("utf-8"))
     about = origins[0]
-    return template.render(
-        about=about, caption=caption(about), sections=sections, notice=notice
-    ), notice
+    html = template.render(
+        about=about, caption=caption(about), sections=sections, notice=notice(by_cause)
+    )
+    return html, dict(by_cause)
