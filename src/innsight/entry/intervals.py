@@ -1,9 +1,8 @@
 """An estimate with its interval, in words and as columns."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
-
-from innsight.entry.desk.wording import interval
 
 Interval = dict[str, Any]  # value, low and high; the ends may be None
 
@@ -21,8 +20,20 @@ class Line:
         return with_interval(self.estimate, signed=self.start is not None)
 
 
+def number(value: float | None, form: str) -> str:
+    return "n/a" if value is None else format(value, form)
+
+
+def interval(found: Mapping[str, Any], form: str, name: str | None = None) -> str:
+    """Return `value`, `low` and `high` in words, or else NAME, NAME_low and NAME_high."""
+    keys = (name, f"{name}_low", f"{name}_high") if name else ("value", "low", "high")
+    value, low, high = (found[key] for key in keys)
+    ends = "" if low is None else f" ({low:{form}} to {high:{form}})"
+    return number(value, form) + ends
+
+
 def with_interval(estimate: Interval, signed: bool = False) -> str:
-    """Return an estimate as "0.771 (0.760 to 0.781)"."""
+    """Return a score, or a change in one, as "0.771 (0.760 to 0.781)"."""
     return interval(estimate, "+z.3f" if signed else "z.3f")
 
 

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from innsight.entry.desk.wording import interval, number, verdict_line
+from innsight.entry.desk.wording import verdict_line
+from innsight.entry.intervals import interval, number
 from innsight.entry.report.section import Section, Table
 
 LEFT_OUT = {

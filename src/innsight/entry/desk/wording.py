@@ -1,4 +1,4 @@
-"""How decisions and intervals are put into words, alike in figures, the report and the terminal."""
+"""How decisions are put into words, alike in figures, the report and the terminal."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -16,18 +16,6 @@ DECISIONS = {
     },
 }
 RATIO = {"resell": "Cost of a walk, in empty rooms", "call": "Worth of a catch, in calls"}
-
-
-def number(value: float | None, form: str) -> str:
-    return "n/a" if value is None else format(value, form)
-
-
-def interval(found: Mapping[str, Any], form: str, name: str | None = None) -> str:
-    """Return `value`, `low` and `high` in words, or else NAME, NAME_low and NAME_high."""
-    keys = (name, f"{name}_low", f"{name}_high") if name else ("value", "low", "high")
-    value, low, high = (found[key] for key in keys)
-    ends = "" if low is None else f" ({low:{form}} to {high:{form}})"
-    return number(value, form) + ends
 
 
 def costs_line(costs: Mapping[str, Any]) -> str:

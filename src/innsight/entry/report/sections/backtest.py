@@ -3,7 +3,7 @@
 from typing import Any
 
 from innsight.entry.backtest_words import RULES, days, findings, setting, verdict
-from innsight.entry.desk.wording import interval
+from innsight.entry.intervals import interval
 from innsight.entry.report.section import Picture, Section, Table
 from innsight.entry.results import Results
 

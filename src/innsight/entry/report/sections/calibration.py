@@ -1,6 +1,6 @@
 """Whether the probabilities can be taken at face value, and how the base rate drifts."""
 
-from innsight.entry.desk.wording import interval
+from innsight.entry.intervals import interval
 from innsight.entry.report.section import Picture, Section, Table
 from innsight.entry.results import Results
 

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from innsight.entry.desk.wording import RATIO, costs_line, interval, number
+from innsight.entry.desk.wording import RATIO, costs_line
+from innsight.entry.intervals import interval, number
 from innsight.entry.report.section import Picture, Section, Table
 from innsight.entry.results import Results
 from innsight.entry.summary import threshold_line

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from innsight.entry.desk.wording import DECISIONS, interval
+from innsight.entry.desk.wording import DECISIONS
+from innsight.entry.intervals import interval
 from innsight.entry.report.section import Picture, Section, Table
 from innsight.entry.results import Results
 
