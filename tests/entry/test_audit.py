@@ -20,6 +20,50 @@ def test_a_file_is_audited_as_json_and_nothing_is_written(innsight, export, tmp_
     assert "is_canceled" not in columns
 
 
+def test_a_status_of_three_values_is_audited_as_its_flag_is(innsight, simulation):
+    table = simulation.table.head(3000)
+    table.assign(again=table["is_canceled"]).drop(columns="is_canceled").to_csv("a.csv")
+    done = innsight("audit", "a.csv", "--target", "Reservation Status", "--json")
+    found = json.loads(done.stdout)
+    assert 'cancelled "Canceled", "No-Show"; stayed "Check-Out"' in done.stderr
+    assert found["rows"]["decided"] == 3000
+    assert found["columns"]["again"]["evidence"][0]["numbers"]["mistakes"] == 0
+    assert found["columns"]["adults"]["verdict"] == "clear"
+
+
+@pytest.mark.parametrize(
+    ("statuses", "words", "decided", "said"),
+    [
+        ("Cancelled,Checked out,Confirmed", "", 40, 'open "Confirmed"'),
+        ("Cancelled,Checked out,Walked", "", 40, '"Walked" count as open'),
+        ("Cancelled,Checked out,Walked", "--stayed walked", 60, 'stayed "Checked out", "Walked"'),
+        ("P,Q,R", "--cancelled p --stayed q --stayed r", 60, 'cancelled "P"'),
+        ("P,Q,R", "--cancelled p --open q", 40, 'stayed "R"; open "Q"'),
+    ],
+)
+def test_what_each_status_means_is_said(innsight, tmp_path, statuses, words, decided, said):
+    rows = [f"{status},{n}\n" for n in range(20) for status in statuses.split(",")]
+    (tmp_path / "a.csv").write_text("".join(["status,x\n", *rows]))
+    done = innsight("audit", "a.csv", "--target", "status", "--json", *words.split())
+    assert json.loads(done.stdout)["rows"]["decided"] == decided
+    assert said in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("", 'a.csv: cannot tell which values of "status" mean cancelled: "P", "Q", "R". Give'),
+        ("--cancelled z", 'has no "z", only "P", "Q", "R"'),
+        ("--cancelled p --stayed P", '"P" is given as --cancelled and --stayed'),
+        ("--cancelled p --open q --open r", "gives one outcome only"),
+    ],
+)
+def test_statuses_that_are_not_understood_are_explained(innsight, tmp_path, words, message):
+    (tmp_path / "a.csv").write_text("status,x\nP,1\nQ,2\nR,3\n")
+    done = innsight("audit", "a.csv", "--target", "status", *words.split())
+    assert (done.returncode, done.stdout) == (2, "") and message in done.stderr
+
+
 def test_the_text_gives_evidence_remedy_and_what_clear_means(innsight, export):
     done = innsight("audit", export, "--target", "is_canceled", "--strict")
     text = " ".join(done.stdout.split())

@@ -1,23 +1,30 @@
 """Find leaking columns and duplicates from a table's values.
 
-Give any table and its two-valued target, or a described dataset, whose roles allow more checks.
+Give any table and its target, or a described dataset, whose roles allow more checks.
 """
 
 import json
 import shutil
+import sys
 import textwrap
 from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from innsight.entry.composing import pairs
 from innsight.entry.config import configured, out_folder
+from innsight.entry.drafting.hints import add_statuses, printable, statuses_in
 from innsight.entry.pipeline import run_steps
 from innsight.entry.report.sections.audit import AUDIT, flagged, headline, standing
 from innsight.entry.results import FORMAT, Results
 from innsight.entry.source import file_digest
 from innsight.errors import UserError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from innsight.table.description import Outcome
 
 
 def arguments(parser: ArgumentParser) -> None:
@@ -36,6 +43,7 @@ def arguments(parser: ArgumentParser) -> None:
         help="exit with status 1 on a leak, unless the description withholds the column or gives "
         "a reason to keep it",
     )
+    add_statuses(parser)
 
 
 def run(args: Namespace) -> None:
@@ -43,8 +51,9 @@ def run(args: Namespace) -> None:
     words, results = pairs([word for word in args.words if word not in files]), Results()
     saved = not files or "out" in words
     out = out_folder(words)
-    if files or args.target is not None:
-        results[AUDIT] = _of_file(files, args.target, words)
+    said = statuses_in(vars(args))
+    if files or said or args.target is not None:
+        results[AUDIT] = _of_file(files, args.target, said, words)
     else:
         run_steps(["audit"], configured(words), results, quiet=True)
     if saved:
@@ -55,7 +64,9 @@ def run(args: Namespace) -> None:
         raise SystemExit(1)
 
 
-def _of_file(files: list[str], target: str | None, words: dict[str, str]) -> dict[str, Any]:
+def _of_file(
+    files: list[str], target: str | None, said: dict[str, list[str]], words: dict[str, str]
+) -> dict[str, Any]:
     if len(files) != 1 or target is None or words:
         raise UserError(
             "Write `innsight audit FILE --target COLUMN` for any one table, or "
@@ -65,22 +76,43 @@ def _of_file(files: list[str], target: str | None, words: dict[str, str]) -> dic
     if not path.is_file():
         raise UserError(f"{path}: no such file. Give the path of the table.")
     from innsight.study.audit import audit
+    from innsight.table.file_names import naming
     from innsight.table.read import read_table
 
-    found = asdict(audit(read_table(path), target, source=str(path)))
+    raw = read_table(path)
+    with naming(str(path)):
+        outcome = _status(raw, target, said)
+    found = asdict(audit(raw, outcome or target, source=str(path)))
     for column in found["columns"].values():
         column["open"] = column["verdict"] != "clear"
     origin = {"dataset": path.name, "simulated": False, "digest": file_digest(path)}
     return {"about": {"format": FORMAT, **origin}, **found}
 
 
+def _status(raw: "pd.DataFrame", target: str, said: dict[str, list[str]]) -> "Outcome | None":
+    """Return what a target of several values means, and say so. Two values need no meaning."""
+    from innsight.entry.drafting.status import outcome_of, spelled_out
+    from innsight.table.headers import headers_of
+    from innsight.table.kinds import looks_like_dates
+    from innsight.table.values import NO_VALUE, as_categories, distinct
+
+    header = headers_of(raw, [target]).get(target)
+    if header is None or (len(as_categories(raw[header]).cat.categories) <= 2 and not said):
+        return None
+    dates = [name for name in raw if looks_like_dates(distinct(raw[name], NO_VALUE)[1].dropna())]
+    notices: list[str] = []
+    outcome = outcome_of(raw, str(header), dates, said, notices)
+    for line in (spelled_out(outcome), *(f"Note: {notice}" for notice in notices)):
+        print(printable(line), file=sys.stderr)
+    return outcome
+
+
 def _text(found: dict[str, Any]) -> str:
     width = min(shutil.get_terminal_size((100, 24)).columns, 100)
 
     def wrapped(text: str, indent: int = 0) -> str:
-        # A header may hold control characters, which a terminal would obey.
-        text = "".join(letter if letter.isprintable() else " " for letter in text)
-        return textwrap.indent(textwrap.fill(text, max(width - indent, 30)), " " * indent)
+        lines = textwrap.fill(printable(text), max(width - indent, 30))
+        return textwrap.indent(lines, " " * indent)
 
     def told(finding: dict[str, Any], advise: bool = True) -> list[str]:
         advice = [wrapped(f"{finding['consequence']} {finding['remedy']}", 6)] if advise else []

@@ -12,7 +12,7 @@ from typing import Any
 import yaml
 
 from innsight.entry import scaffold, workspace
-from innsight.entry.drafting.hints import ROLES, STATUSES, Hints, flag
+from innsight.entry.drafting.hints import ROLES, Hints, add_statuses, flag, statuses_in
 from innsight.entry.source import files_at
 from innsight.errors import UserError
 from innsight.table.description import Reading, validated
@@ -33,9 +33,7 @@ def arguments(parser: ArgumentParser) -> None:
     roles = parser.add_argument_group("columns, where init cannot tell or chooses wrongly")
     for role, meaning in ROLES.items():
         roles.add_argument(flag(role), metavar="COLUMN", help=meaning)
-    values = parser.add_argument_group("values of the target; repeat an option for several")
-    for status in STATUSES:
-        values.add_argument(flag(status), metavar="VALUE", action="append", help=f"means {status}")
+    add_statuses(parser)
     file = parser.add_argument_group("how the file is written, where its content cannot tell")
     file.add_argument("--dates", choices=("day-first", "month-first"), help="how 03/04/2024 reads")
     file.add_argument("--decimal", choices=(".", ","), metavar="MARK", help="the decimal mark")
@@ -60,19 +58,18 @@ def run(args: Namespace) -> None:
 
 
 def _make_from(folder: Path, said: dict[str, Any]) -> list[str]:
+    found: set[Path] = set()
     for path in said["files"]:
-        if not files_at(path.expanduser()):
+        if not (there := files_at(path.expanduser())):
             raise UserError(f"--from {path}: no such file. Give the path of your export.")
-    files = sorted(
-        {file for path in said["files"] for file in files_at(path.expanduser())},
-        key=lambda f: f.name,
-    )
+        found.update(there)
+    files = sorted(found, key=lambda file: (file.name, file))
     name = _dataset_name(folder)
     tables, file = scaffold.places(files, name)
     reading = validated(Reading, {k: said[k] for k in Reading.model_fields if k in said}, "options")
     hints = Hints(
         {role: said[role] for role in ROLES if role in said},
-        {status: said[status] for status in STATUSES if status in said},
+        statuses_in(said),
         *(said.get(key) for key in ("dates", "decimal", "exported")),
     )
 

@@ -17,11 +17,8 @@ def cast_amounts(casting: Casting) -> None:
     casting.cast("rooms", "number", lambda f: bool(f.values.median() <= 2))
     small = [f for f in casting.free("number") if f.values.median() <= 6]
     ages = [casting.named(age, small)[:1] for age in ("adults", "children", "babies")]
-    if (
-        guests := [f for age in ages for f in age]
-        if ages[0]
-        else casting.named("guests", small)[:1]
-    ):
+    guests = [f for age in ages for f in age] if ages[0] else casting.named("guests", small)[:1]
+    if guests:
         roles["guests"] = list(dict.fromkeys(found.name for found in guests))
     casting.taken |= {*roles.get("nights", ()), *roles.get("guests", ())}
     if price := casting.cast(

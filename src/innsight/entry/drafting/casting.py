@@ -12,11 +12,13 @@ from innsight.entry.drafting.fields import Field
 from innsight.entry.drafting.hints import flag, quoted
 from innsight.entry.drafting.words import rank, says
 from innsight.errors import UserError
+from innsight.study.audit.sample import spread
 from innsight.table.description import Kind
 from innsight.table.roles import days_of
 
 NEARLY_ALL = 0.95
 LONGEST_USUAL_STAY = 21  # nights
+ORDERED_ROWS = 50_000  # on which each order of the dates is tried
 
 
 @dataclass
@@ -113,19 +115,20 @@ def cast_dates_by_order(casting: Casting) -> None:
     chain = ("booked", "arrival", "departure")
     spare = [f for f in casting.free("date") if f.filled >= NEARLY_ALL]
     spare = [f for f in spare if not says(f.name, "other_date", "cancelled_on")][:6]
-    known = {role: days for role in chain if (days := casting.days(role)) is not None}
+    rows = spread(len(spare[0].values), ORDERED_ROWS) if spare else np.arange(0)
+    known = {role: days.take(rows) for role in chain if (days := casting.days(role)) is not None}
+    others = {f.name: f.values.take(rows).dt.normalize() for f in spare}
     for wanted in (chain, chain[:2], chain[1:]):
-        missing = [role for role in wanted if role not in known]
+        if not (missing := [role for role in wanted if role not in known]):
+            continue
         fitting = [
-            choice
-            for choice in permutations(spare, len(missing))
-            if _in_order(
-                known | {r: f.values.dt.normalize() for r, f in zip(missing, choice, strict=True)}
-            )
+            names
+            for names in permutations(others, len(missing))
+            if _in_order(known | {r: others[n] for r, n in zip(missing, names, strict=True)})
         ]
-        if missing and len(fitting) == 1:
-            for role, found in zip(missing, fitting[0], strict=True):
-                casting.infer(role, found.name, "that puts booking, arrival and departure in order")
+        if len(fitting) == 1:
+            for role, name in zip(missing, fitting[0], strict=True):
+                casting.infer(role, name, "that puts booking, arrival and departure in order")
             return
 
 

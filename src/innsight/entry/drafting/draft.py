@@ -8,15 +8,16 @@ import pandas as pd
 
 from innsight.entry.drafting import casting as cast
 from innsight.entry.drafting.amounts import cast_amounts
-from innsight.entry.drafting.fields import WITH_EMAILS, Field, fields_of
+from innsight.entry.drafting.fields import Field, fields_of
 from innsight.entry.drafting.hints import Hints, flag, quoted
+from innsight.entry.drafting.privacy import PERSONAL, number_privacy
 from innsight.entry.drafting.repeats import cast_shape
 from innsight.entry.drafting.status import likely_target, outcome_of
 from innsight.entry.drafting.timings import audited, by_name, without_rewritten
 from innsight.entry.drafting.words import says
 from innsight.errors import UserError, suggestion
 from innsight.table import schema
-from innsight.table.description import Column, Description, Outcome, Reading, Roles, validated
+from innsight.table.description import Column, Description, Reading, Roles, validated
 from innsight.table.file_names import date_in_name, naming, stem_of
 from innsight.table.headers import headers_of
 from innsight.table.ingest import Ingested, ingest
@@ -53,11 +54,12 @@ def drafted(files: Sequence[Path], name: str, reading: Reading, hints: Hints) ->
         values = {"name": name, "roles": roles, "columns": columns, "exported": hints.exported}
         values["read"] = reading.model_copy(update={"from_name": from_name})
         description = validated(Description, values, "the drafted description")
-    ingested = ingest(raw, description, source)
-    description = description.model_copy(update={"columns": audited(raw, description)})
+    casting.fields.clear()  # a typed copy of the table; the audit and ingest make their own
+    description = description.model_copy(update={"columns": audited(raw, description, source)})
     description = without_rewritten(description, casting)
     if not any(column.timing == "booking" for column in description.candidates().values()):
         raise UserError(f"{source}: no column is known at booking. Export the booking's details.")
+    ingested = ingest(raw, description, source)
     return Draft(description, left_out, casting.notices + ingested.notes, ingested)
 
 
@@ -83,24 +85,25 @@ def _cast(raw: pd.DataFrame, hints: Hints) -> tuple[cast.Casting, dict[str, str]
     casting = cast.Casting(fields_of(raw, hints.dates, hints.decimal), _said(raw, hints), [])
     fields = casting.fields
     target = fields[casting.said["target"]] if "target" in casting.said else likely_target(fields)
-    outcome = outcome_of(target, raw[target.name], hints.statuses, casting)
-    casting.give("outcome", target.name, outcome)
-    labels = outcomes(raw[target.name], Outcome(**outcome))
+    dates = [name for name, field in fields.items() if field.kind == "date"]
+    outcome = outcome_of(raw, target.name, dates, hints.statuses, casting.notices)
+    casting.give("outcome", target.name, outcome.model_dump())
+    labels = outcomes(raw[target.name], outcome)
     casting.cast(
         "booking_id",
         None,
-        lambda f: f.private != WITH_EMAILS and f.values.nunique() > len(f.values) / 500,
+        lambda f: f.private not in PERSONAL and f.values.nunique() > len(f.values) / 500,
     )
     casting.cast("guest_id", None)
-    casting.cast("property", None, lambda field: field.filled >= cast.NEARLY_ALL)
+    _cast_property(casting)
     cast.cast_dates(casting, labels)
     from_name = _from_names(raw, casting) if schema.FILE in raw else {}
     cast_shape(casting)
     cast.cast_dates_by_order(casting)
     cast_amounts(casting)
     if "night" in casting.roles:  # these two are counted from the rows
-        for role, name in (("nights", "nights in the stay"), ("rooms", "rooms in the stay")):
-            casting.roles.setdefault(role, [name] if role == "nights" else name)
+        casting.roles.setdefault("nights", ["nights in the stay"])
+        casting.roles.setdefault("rooms", "rooms in the stay")
     for roles, cost in LACKING.items():
         if not set(roles) & set(casting.roles):
             spare = [f.name for f in casting.free("number" if "price" in roles else "date")]
@@ -109,6 +112,18 @@ def _cast(raw: pd.DataFrame, hints: Hints) -> tuple[cast.Casting, dict[str, str]
                 + (f" Candidates: {quoted(spare[:12])}." if spare else "")
             )
     return casting, from_name
+
+
+def _cast_property(casting: cast.Casting) -> None:
+    def fits(field: Field) -> bool:
+        return field.filled >= cast.NEARLY_ALL
+
+    if not casting.cast("property", None, lambda f: fits(f) and f.private not in PERSONAL):
+        for field in casting.named("property", [f for f in casting.free(None) if fits(f)]):
+            casting.notices.append(
+                f'property: "{field.name}" {field.private}, so it is not taken for the hotel. '
+                "--property insists."
+            )
 
 
 def _from_names(raw: pd.DataFrame, casting: cast.Casting) -> dict[str, str]:
@@ -151,11 +166,12 @@ def _columns(casting: cast.Casting, roles: Roles) -> tuple[dict[str, Column], di
         if name == roles.outcome.column and name != roles.cancelled_on:
             continue
         if name == roles.booking_id:
-            if says(name, "booking_id") or name == casting.said.get("booking_id"):
+            named = says(name, "booking_id") and field.private not in PERSONAL
+            if named or name == casting.said.get("booking_id"):
                 columns[name] = Column(kind="id", timing="booking", reason="given when booking")
         elif name == roles.property:
             columns[name] = by_name(replace(field, kind="category", spelling=None), roles, casting)
-        elif name not in playing and (why := field.private or _useless(field)):
+        elif name not in playing and (why := _why_left_out(field)):
             left_out[name] = why
         else:
             columns[name] = by_name(field, roles, casting)
@@ -164,12 +180,5 @@ def _columns(casting: cast.Casting, roles: Roles) -> tuple[dict[str, Column], di
     return columns, left_out
 
 
-def _useless(field: Field) -> str | None:
-    """Return why a column of numbers is no measure: a serial number would hide every copy."""
-    values = field.values.dropna()
-    whole = field.kind == "number" and len(values) > 100 and (values % 1 == 0).all()
-    if whole and values.nunique() > 0.9 * len(values):
-        return "differs in nearly every row, like an id"
-    if whole and ((values >= 10**6) & (values % 10 != 0)).mean() > 0.7:  # large amounts are round
-        return "holds long numbers, as of phones or members"
-    return None
+def _why_left_out(field: Field) -> str | None:
+    return field.private or (number_privacy(field.values) if field.kind == "number" else None)

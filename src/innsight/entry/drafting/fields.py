@@ -2,9 +2,11 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import pandas as pd
 
+from innsight.entry.drafting.privacy import HEADED, SAMPLE, text_privacy
 from innsight.entry.drafting.words import says
 from innsight.errors import UserError
 from innsight.table import limits, schema
@@ -13,15 +15,9 @@ from innsight.table.description import Column, Kind
 from innsight.table.kinds import looks_like_dates
 from innsight.table.values import NO_VALUE, as_categories, distinct, parsed
 
-EMAIL = r"\S@\S+\.\w"
-LONG_NUMBER = r"\d(?:[ ()./-]{0,2}\d){8}|[*xX•]{4}[ -]?\d{4}|\d[eE]\+\d\d"  # a card or a phone
-FULL_NAME = r"([\p{L}'.-]+[,/ ]+){1,4}[\p{L}'.-]{2,}"
-ONE_NAME = r"[\p{L}'-]{4,}"
 GENERATIONS = pd.Timedelta(days=8 * 365)  # the middle half of guests' birthdays spans more
-WITH_EMAILS = "holds e-mail addresses"
 CODE = r"[-+]?\d(?: ?\d){8,}(\.0)?|.*\d[eE]\+[1-9]\d|0\d+"  # too long for an amount, or 0-led
 COUNTED_DAY = r"[3-5]\d{4}([.,]\d+)?|1\d{9}(\d{3})?"  # as spreadsheets and servers count
-SAMPLE = 5000  # distinct values that are searched for personal details
 
 
 @dataclass(frozen=True)
@@ -41,7 +37,7 @@ class Field:
             {"kind": self.kind, "timing": "booking", "empty": empty, **spelling}
         )
 
-    @property
+    @cached_property
     def filled(self) -> float:
         return float(self.values.notna().mean())
 
@@ -95,7 +91,7 @@ def _field(cells: pd.Series, dates: str | None, decimal: str | None) -> Field:
     if texts.empty:
         return Field(name, "category", as_categories(cells), private="is empty")
     if says(name, "personal"):
-        return Field(name, "id", as_categories(cells), private="its name suggests personal details")
+        return Field(name, "id", as_categories(cells), private=HEADED)
     when = says(name, "dated", "arrival", "departure") and not says(name, "booking_id", "coded")
     dated = looks_like_dates(sample) or (when and sample.str.fullmatch(COUNTED_DAY).mean() > 0.9)
     if dated and (field := _read(cells, kind="date", format=dates)):
@@ -105,9 +101,7 @@ def _field(cells: pd.Series, dates: str | None, decimal: str | None) -> Field:
     if counted and (field := _read(cells, kind="number", decimal=decimal)):
         return field
     values = as_categories(cells)
-    return Field(
-        name, "category", values, private=_privacy(name, sample, len(texts), values.count())
-    )
+    return Field(name, "category", values, private=text_privacy(name, texts, values.count()))
 
 
 def _read(cells: pd.Series, **settings: str | None) -> Field | None:
@@ -123,21 +117,3 @@ def _read(cells: pd.Series, **settings: str | None) -> Field | None:
     if not read or stray > limits.MOST_UNUSABLE * (read + stray):
         return None
     return Field(str(cells.name), column.kind, found.values, found.spelling)
-
-
-def _privacy(name: str, texts: pd.Series, different: int, rows: int) -> str | None:
-    """Return why a column of text must stay out of every output, or None."""
-    business = says(name, "business") and not says(name, "guest_id")
-    full_names = different > 15 and texts.str.fullmatch(FULL_NAME).mean() > 0.7
-    names = different > 50 and texts.str.fullmatch(f"{ONE_NAME}|{FULL_NAME}").mean() > 0.7
-    reasons = {
-        WITH_EMAILS: texts.str.contains(EMAIL).any(),
-        "holds long numbers, as of cards or phones": texts.str.contains(LONG_NUMBER).mean() > 0.05,
-        "holds free text": says(name, "remarks")
-        or (different > 30 and texts.str.count(" ").mean() > (6 if business else 3)),
-        "may hold names": (full_names and says(name, "person"))
-        or (not business and (says(name, "name") or full_names or names)),
-        "differs in nearly every row, like an id": different
-        > max(20, rows * (0.8 if business else 0.2)),
-    }
-    return next((reason for reason, holds in reasons.items() if holds), None)

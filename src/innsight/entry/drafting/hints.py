@@ -1,7 +1,9 @@
 """What the user has said of a table on the command line."""
 
-from collections.abc import Iterable
+from argparse import ArgumentParser
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 ROLES = {
     "target": "the outcome: a status, a flag, or a date that is filled on cancelling",
@@ -28,6 +30,21 @@ def flag(role: str) -> str:
 
 def quoted(names: Iterable[object]) -> str:
     return ", ".join(f'"{name}"' for name in names)
+
+
+def printable(text: str) -> str:
+    """Return the text without control characters, which a terminal or YAML would obey."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)
+
+
+def add_statuses(parser: ArgumentParser) -> None:
+    values = parser.add_argument_group("values of the target; repeat an option for several")
+    for status in STATUSES:
+        values.add_argument(flag(status), metavar="VALUE", action="append", help=f"means {status}")
+
+
+def statuses_in(args: Mapping[str, Any]) -> dict[str, list[str]]:
+    return {status: args[status] for status in STATUSES if args.get(status)}
 
 
 @dataclass(frozen=True)

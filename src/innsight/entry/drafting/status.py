@@ -1,14 +1,16 @@
 """Which column holds the outcome, and what each of its values means."""
 
-from typing import Any
+from collections.abc import Collection
 
 import pandas as pd
 
-from innsight.entry.drafting.casting import Casting
 from innsight.entry.drafting.fields import Field
 from innsight.entry.drafting.hints import STATUSES, quoted
+from innsight.entry.drafting.privacy import NAMES
 from innsight.entry.drafting.words import rank, says
 from innsight.errors import UserError
+from innsight.table.description import Outcome
+from innsight.table.outcome import outcomes
 from innsight.table.values import among, as_categories
 
 MOST_STATUSES = 25
@@ -27,7 +29,9 @@ def _meaning(value: str, inverse: bool) -> str | None:
 
 def likely_target(fields: dict[str, Field]) -> Field:
     """Return the column that says "cancelled" in words, or else in a flag, or else by a date."""
-    usable = [f for f in fields.values() if not f.private and not says(f.name, "earlier")]
+    # Statuses in an unknown language read like names.
+    usable = [f for f in fields.values() if f.private in (None, NAMES)]
+    usable = [f for f in usable if not says(f.name, "earlier")]
     few = [f for f in usable if f.kind != "date" and 1 <= f.values.nunique() <= MOST_STATUSES]
     worded = [
         field
@@ -56,60 +60,65 @@ def likely_target(fields: dict[str, Field]) -> Field:
     return best[0]
 
 
-def _dated_values(values: pd.Series, fields: dict[str, Field]) -> tuple[list[str], str]:
+def _dated_values(
+    values: pd.Series, raw: pd.DataFrame, dates: Collection[str]
+) -> tuple[list[str], str]:
     """Return the rarer statuses that alone have some date filled, and that column."""
-    for field in fields.values():
-        if field.kind == "date" and 0 < field.filled < 0.5:
-            filled = field.values.notna().groupby(values).mean()
-            if ((filled > 0.95) | (filled < 0.05)).all() and filled.max() > 0.95:
-                return list(filled.index[filled > 0.95]), field.name
+    for name in dates:
+        rows = pd.Series(outcomes(raw[name], Outcome(column=name, filled=True)), raw.index)
+        filled = rows.groupby(values).mean()
+        if rows.mean() < 0.5 and ((filled > 0.95) | (filled < 0.05)).all() and filled.max() > 0.95:
+            return list(filled.index[filled > 0.95]), name
     return [], ""
 
 
 def outcome_of(
-    target: Field, cells: pd.Series, said: dict[str, list[str]], casting: Casting
-) -> dict[str, Any]:
-    """Return roles.outcome. A value that nothing explains is open, and so never a label."""
-    values = as_categories(cells)
-    counts, notices = values.value_counts(), casting.notices
-    if target.kind == "date" or (len(counts) == 1 and values.isna().any()):
-        return {"column": target.name, "filled": True}
+    raw: pd.DataFrame,
+    target: str,
+    dates: Collection[str],
+    said: dict[str, list[str]],
+    notices: list[str],
+) -> Outcome:
+    """Return what the column `target` means, and add to `notices` what had to be assumed.
+
+    `dates` are the columns of dates. A value that nothing explains is open, and so never a label.
+    """
+    values = as_categories(raw[target])
+    counts = values.value_counts()
+    if target in dates or (len(counts) == 1 and values.isna().any()):
+        return Outcome(column=target, filled=True)
     if not 2 <= len(counts) <= MOST_STATUSES:
         raise UserError(
-            f'column "{target.name}" has {len(counts):,} different values, and an outcome needs '
+            f'column "{target}" has {len(counts):,} different values, and an outcome needs '
             f"from 2 to {MOST_STATUSES}, or dates. Export cancelled bookings and the others, or "
             "name another column with --target."
         )
-    meanings = {value: _meaning(value, says(target.name, "inverse")) for value in counts.index}
+    meanings = {value: _meaning(value, says(target, "inverse")) for value in counts.index}
     if len(counts) > 2 and not said:  # among several codes, 1 need not mean yes
         meanings |= {value: None for value in meanings if says(value, "affirmed", "denied")}
     if said.get("cancelled"):
         flags = {value for value in meanings if says(value, "affirmed", "denied")}
         meanings |= {v: None for v in meanings if meanings[v] == "cancelled" or v in flags}
-    for meaning, words in said.items():
-        for word in words:
-            if not (chosen := among(values, (word,))).any():
-                raise UserError(
-                    f'--{meaning}: column "{target.name}" has no "{word}", only {quoted(meanings)}.'
-                )
-            meanings[values.iloc[chosen.argmax()]] = meaning
+    told = _told(values, said)
+    meanings |= told
     if sorted(map(str, meanings.values())) == ["None", "stayed"]:
         other = next(value for value in meanings if meanings[value] is None)
         meanings[other] = "cancelled"
         notices.append(f'"{other}" is taken to mean cancelled; --cancelled says otherwise.')
     if "cancelled" not in meanings.values():
-        dated, column = _dated_values(values, casting.fields)
-        meanings |= dict.fromkeys(dated, "cancelled")
-        notices.append(
-            f'{quoted(dated)} is taken to mean cancelled, as only then is "{column}" filled. '
-            "--cancelled says otherwise."
-        )
+        dated, column = _dated_values(values, raw, dates)
+        if dated := [value for value in dated if value not in told]:
+            meanings |= dict.fromkeys(dated, "cancelled")
+            notices.append(
+                f'{quoted(dated)} is taken to mean cancelled, as only then is "{column}" filled. '
+                "--cancelled says otherwise."
+            )
     if "cancelled" not in meanings.values():
         raise UserError(
-            f'cannot tell which values of "{target.name}" mean cancelled: {quoted(meanings)}. '
+            f'cannot tell which values of "{target}" mean cancelled: {quoted(meanings)}. '
             "Give each with --cancelled VALUE, and those of open bookings with --open VALUE."
         )
-    rest = [v for v in meanings if meanings[v] != "cancelled" and v not in said.get("open", ())]
+    rest = [v for v in meanings if meanings[v] != "cancelled" and v not in told]
     if rest and "stayed" not in meanings.values():
         commonest = min(rest, key=lambda value: meanings[value] is not None)
         meanings[commonest] = "stayed"
@@ -117,7 +126,28 @@ def outcome_of(
     if unknown := [value for value in meanings if meanings[value] is None]:
         notices.append(
             f"Bookings with the status {quoted(unknown)} count as open and are no labels, as its "
-            "meaning is not known. Move it under roles.outcome, or give --cancelled or --stayed."
+            "meaning is not known. --cancelled and --stayed say otherwise."
         )
     lists = {key: [v for v in meanings if (meanings[v] or "open") == key] for key in STATUSES}
-    return {"column": target.name, **{key: found for key, found in lists.items() if found}}
+    return Outcome.model_validate({"column": target, **lists})
+
+
+def _told(values: pd.Series, said: dict[str, list[str]]) -> dict[str, str]:
+    """Return the meanings that the user gave, under the file's own spelling of each value."""
+    told: dict[str, str] = {}
+    for meaning, words in said.items():
+        for word in words:
+            if not (chosen := among(values, (word,))).any():
+                raise UserError(
+                    f'--{meaning}: column "{values.name}" has no "{word}", only '
+                    f"{quoted(values.cat.categories)}."
+                )
+            if (earlier := told.setdefault(values.iloc[chosen.argmax()], meaning)) != meaning:
+                raise UserError(f'"{word}" is given as --{earlier} and --{meaning}. Choose one.')
+    return told
+
+
+def spelled_out(outcome: Outcome) -> str:
+    """Return a line that says what each of the outcome's values is taken to mean."""
+    lists = [f"{key} {quoted(found)}" for key in STATUSES if (found := getattr(outcome, key))]
+    return f'Outcome: "{outcome.column}" ({"; ".join(lists) or "cancelled where it is filled"}).'

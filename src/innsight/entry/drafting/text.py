@@ -7,7 +7,9 @@ from typing import Any
 import yaml
 
 from innsight.entry.drafting.draft import Draft
-from innsight.entry.drafting.hints import quoted
+from innsight.entry.drafting.hints import printable, quoted
+from innsight.entry.drafting.privacy import NAMES
+from innsight.entry.drafting.status import spelled_out
 from innsight.table import schema
 
 PREFACE = """\
@@ -19,6 +21,7 @@ PREFACE = """\
 # A doubtful column starts out withheld. If you know that it is final at booking, give it
 # `timing: booking`. The audit can miss a late column: only the hotel knows when each is written.
 """
+PUT_BACK = "{kind: category, timing: booking}"
 HEADINGS = {
     "booking": "Known at booking",
     "lifetime": "Withheld: may change while the booking lives",
@@ -36,8 +39,7 @@ def _inline(value: Any) -> str:
 
 
 def _comment(text: str, indent: str = "") -> Iterator[str]:
-    printable = "".join(letter if letter.isprintable() else " " for letter in text)
-    return (f"{indent}# {line}" for line in wrap(printable, 96))
+    return (f"{indent}# {line}" for line in wrap(printable(text), 96))
 
 
 def as_yaml(draft: Draft, file: str) -> str:
@@ -63,6 +65,7 @@ def as_yaml(draft: Draft, file: str) -> str:
             ]
     if draft.left_out:
         lines.append("  # Left out. No value of a column that is not described reaches any output.")
+        lines.append(f"  # To put one back, describe it here, as in `NAME: {PUT_BACK}`.")
         for name, why in draft.left_out.items():
             lines += _comment(f"{name}: {why}", "  ")
     return "\n".join(lines).rstrip() + "\n"
@@ -72,8 +75,6 @@ def summary(draft: Draft) -> str:
     """Return what was found, withheld, left out and assumed."""
     description, ingested = draft.description, draft.ingested
     roles, outcome = description.roles, ingested.bookings[schema.OUTCOME]
-    meanings = roles.outcome.model_dump(exclude={"column", "filled"}, exclude_defaults=True)
-    means = "; ".join(f"{key} {quoted(values)}" for key, values in meanings.items())
     parts = [role for role in type(roles).model_fields if role != "outcome" and roles.inputs(role)]
     candidates = description.candidates()
     early = [name for name, column in candidates.items() if column.timing == "booking"]
@@ -81,11 +82,16 @@ def summary(draft: Draft) -> str:
         f"{ingested.rows_read:,} rows: {(outcome == 1).sum():,} bookings cancelled, "
         f"{(outcome == 0).sum():,} stayed, {outcome.isna().sum():,} undecided, "
         f"{len(ingested.set_aside):,} rows set aside.",
-        f'Outcome: "{roles.outcome.column}" ({means or "cancelled where it is filled"}).',
+        spelled_out(roles.outcome),
         "Roles: " + ("; ".join(f"{r} {quoted(roles.inputs(r))}" for r in parts) or "none") + ".",
         f"Features: {', '.join(early)}.",
         f"Withheld: {', '.join(name for name in candidates if name not in early) or 'nothing'}.",
         f"Left out: {', '.join(draft.left_out) or 'nothing'}.",
         *(f"Note: {notice}" for notice in draft.notices),
     ]
-    return "\n".join(lines)
+    if doubted := [name for name, why in draft.left_out.items() if why == NAMES]:
+        lines.append(
+            f"Note: {quoted(doubted)} {NAMES}. To put back one that holds none, add a line such "
+            f"as `{_inline(doubted[0])}: {PUT_BACK}` under `columns:` in the description."
+        )
+    return "\n".join(map(printable, lines))

@@ -7,6 +7,7 @@ from innsight.entry.drafting.fields import Field
 from innsight.entry.drafting.hints import flag, quoted
 from innsight.entry.drafting.words import says
 from innsight.study.audit import audit
+from innsight.table import schema
 from innsight.table.description import Column, Description, Roles, Timing
 
 NAMED: dict[Timing, str] = {
@@ -38,13 +39,13 @@ def by_name(field: Field, roles: Roles, casting: Casting) -> Column:
     return _timed(column, "booking", "assumed; the audit saw no sign of later writing")
 
 
-def audited(raw: pd.DataFrame, description: Description) -> dict[str, Column]:
+def audited(raw: pd.DataFrame, description: Description, source: str) -> dict[str, Column]:
     """Return the columns, with each that the audit doubts withheld for the audit's reason.
 
     Those that date the stay predict well by nature, so only a sure leak withholds one of them.
     """
-    read = [name for name in raw if name in description.needed() or name.startswith("@")]
-    verdicts = audit(raw[read], description=description).columns
+    read = [name for name in raw if name in (*description.needed(), schema.FILE, schema.FAULT)]
+    verdicts = audit(raw[read], description=description, source=source).columns
     columns = dict(description.columns)
     for name, column in description.candidates().items():
         judged = verdicts.get(name)

@@ -79,9 +79,14 @@ personal:
   - '\b(card|cc|pan|cvv|cvc)\b(?! (type|brand))|creditcard|last ?(4|four)|karte|tarjeta|\bcarte\b|cartao|\biban\b|account n|passport|reisepass|ausweis|pas+e?a?porte?|\b(dni|nif|cpf|ssn|ip)\b|document|tax id|loyalty (n|id)'
   - 'address|adress|street|strasse|direccion|morada|endereco|indirizzo|\bzip\b|post ?(al|code)|\bplz\b|birth|\bdob\b|geburt|nacimiento|naissance|nascimento|\bplate|kennzeichen|matricula'
   - '^(main |lead |primary )?(guest|customer|client|cliente|gast|kunde|huesped|hospede|ospite|titular|booker|holder)$|\bby$|(guest|customer|client|holder|first|last|full) name|surname|(vor|nach|gast|kunden|first|last|full|user)name|apellido|prenom|apelido|sobrenome|cognome'
+  - '(?<!channel )(?<!channel)(manager|clerk|receptionist|cashier|employee|sales ?(person|man|rep|representative|executive)|consultant|coordinator|concierge|housekeeper|mitarbeiter(in)?|bearbeiter(in)?|empleado|recepcionista|receptionniste|funcionario|vendedor|medewerker)( name)?$|^(staff|user|login|benutzer|usuario|utilisateur|utilizador|utente|gebruiker)( member| name)?$|(booked|created|entered|made|modified|updated|cancell?ed|taken|sold)by$|(erstellt|angelegt|gebucht|geandert) von$|(cread|criad|reservad)[oa] por$|(cree|reserve)e? par$'
+
+# What a header says of its values, by which those that might be names are judged
 name: ['\b(name|names|naam)\b|^(nombre|nom|nome)( |$)']
-person: ['guest|customer|client|\bgast|kunde|huesped|hospede|ospite|occupant|travell?er']
-business: ['region|provinc|promo|package|campaign|brand|hotel|property|resort|agen|company|firma|empresa|societe|channel|kanal|canal|source|segment|market|\brate|tarif|plan|room|zimmer|habitacion|chambre|quarto|type|tipo|categor|country|national|\bland\b|pais|pays|city|meal|board|language|method|polic']
+place: ['region|provinc|country|national|\bland\b|\bpais|\bpays\b|\bcity|\btown|county|destination|stadt|\bort\b|wohnort|ciudad|cidade|\bville\b|citta|plaats|language']
+sort: ['\b(type|tipo|class|group code|status|method|plan)\b|typ$|categor|kategorie|segment']
+person: ['guest|customer|client|\bgast|kunde|huesped|hospede|ospite|occupant|travell?er|\bagente?s?\b|booker|owner|\bhost\b|\brep\b|staff|\buser|person|^operat|assign(ee|ed to)|responsa|responsible|\bwho\b']
+business: ['promo|package|campaign|brand|hotel|property|resort|agenc|agentur|agenzia|operator|company|firma|empresa|societe|channel|kanal|canal|source|market|\brate|tarif|room|zimmer|habitacion|chambre|quarto|meal|board|polic|payment|currency|\bjob\b|occupation|profession|education|work|purpose|reason']
 remarks: ['\bnotes?\b|comment|remark|\bmemo\b|message|bemerkung|notiz|kommentar|observa|\bnotas?\b|comentario|remarque']
 
 # Columns that are commonly written late, by timing

@@ -6,7 +6,7 @@ import pandas as pd
 from innsight.study.audit.findings import Evidence, Finding, found
 from innsight.study.audit.sample import Sample, too_coarse
 from innsight.study.audit.subject import Subject
-from innsight.study.keys import row_keys
+from innsight.study.keys import group_sizes, row_keys
 from innsight.table import schema
 
 SHUFFLED_SHARE = 0.25
@@ -14,10 +14,6 @@ STRONG = 0.02  # share of the outcome's variance that a value explains, with cop
 SURVIVES = 0.25  # the most of that share which may remain without them
 
 Sides = tuple[np.ndarray, np.ndarray] | None  # positions of the training and the test rows
-
-
-def _sizes(groups: np.ndarray) -> np.ndarray:
-    return np.asarray(np.bincount(groups)[groups])
 
 
 def _repeats(
@@ -62,15 +58,16 @@ def repeats(subject: Subject, copies: np.ndarray, twins: np.ndarray, sides: Side
         return f"({len(groups) - groups.max() - 1:,} repeat an earlier one{chance})"
 
     what = f"have an exact copy {later(exact)}"
-    findings = _repeats("exact-copies", what, exact, _sizes(exact) > 1, sides)
+    sizes = group_sizes(exact)
+    findings = _repeats("exact-copies", what, exact, sizes > 1, sides)
     what = f"have a copy but for an id or a column that is not described {later(copies)}"
-    findings += _repeats("copies-but-for-id", what, copies, _sizes(copies) > _sizes(exact), sides)
+    findings += _repeats("copies-but-for-id", what, copies, group_sizes(copies) > sizes, sides)
     rate = np.bincount(twins, subject.roles[schema.OUTCOME]) / np.bincount(twins)
     what = f"have a twin, equal in every early column, whose outcome differs{chance}"
     findings += _repeats("conflicting-twins", what, twins, (rate % 1 > 0)[twins], sides)
     if schema.GUEST in subject.roles:
         guests = subject.roles[schema.GUEST].to_numpy() + 1  # 0 if unknown
-        again, what = (guests > 0) & (_sizes(guests) > 1), "share their guest with another"
+        again, what = (guests > 0) & (group_sizes(guests) > 1), "share their guest with another"
         findings += _repeats("repeated-guests", what, guests, again, sides)
     return findings
 

@@ -90,7 +90,8 @@ def _claims(column: Coded, side: int, seen: np.ndarray, rate: float) -> Iterator
             yield Claim(column, side, code, code, rest=True)
     if column.kind in ("number", "date") and last > 2:
         # The likelihood ratio of "ruled out" to "as elsewhere" is greatest at the likeliest cut.
-        gain = seen[1:] * np.log(LIMITS["leak"][0]) - (rows - seen)[1:] * np.log1p(-0.99 * rate)
+        ratio = LIMITS["leak"][0]
+        gain = seen[1:] * np.log(ratio) - (rows - seen)[1:] * np.log1p((ratio - 1) * rate)
         for low, high in (
             (1, 1 + int(gain[:-1].cumsum().argmax())),
             (last - int(gain[:0:-1].cumsum().argmax()), last),

@@ -121,8 +121,7 @@ def _outcome(cells: pd.Series, target: str | Outcome) -> tuple[np.ndarray, tuple
     else:
         raise UserError(
             f'the target "{cells.name}" has {len(labels):,} different values, and an audit needs '
-            "two. Choose another column or, for a status, let `innsight init DIR --from FILE` "
-            "describe its values and run `innsight audit` in DIR."
+            "two. Choose another column or, for a status, give an Outcome that lists its values."
         )
     if not ((y == 0).any() and (y == 1).any()):
         raise UserError(f'the target "{cells.name}" gives one outcome only. Export both.')
