@@ -84,8 +84,9 @@ def logistic(words: list[str]) -> bool:
     from innsight.entry.recommend.config import configured
     from innsight.entry.recommend.steps import ingest, prepare
     from innsight.entry.results import Results
-    from innsight.study.recommend.classifiers import LogisticRegression, sampled
+    from innsight.study.recommend.classifiers import LogisticRegression
     from innsight.study.recommend.ranking import top
+    from innsight.study.recommend.sampling import sampled
     from innsight.study.recommend.scores import gains
     from innsight.study.recommend.view import RELEVANCE, view_of
 

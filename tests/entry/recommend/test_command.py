@@ -1,6 +1,7 @@
-"""`innsight recommend` and its pipeline, as users run them."""
+"""`innsight recommend` and its pipeline, as users run them and as the manual has them."""
 
-import json
+import re
+import shlex
 import shutil
 from pathlib import Path
 
@@ -14,25 +15,58 @@ from innsight.entry.recommend.steps import evaluate, ingest, prepare, train
 from innsight.entry.report.page import page
 from innsight.entry.report.sections import recommend as reported
 from innsight.entry.results import Results
+from innsight.entry.scaffold import FIRST_PARAMS
 from innsight.study.recommend.settings import Models, Preparing
 from innsight.table.searches.simulate import SimulatedLog
 
 CUTOFF = "2014-10-01"
+SMALL = {"simulate": {"rows": 2500}, "forest": {"trees": 2}, "ranker": {"trees": 10, "windows": 1}}
+
+PAGE = (workspace.template() / "docs" / "recommendations.md").read_text()
+# A new command on the page stops this unpacking, so none goes untested.
+SIMULATED, CUT, ABLATE, SWEEP, USER, SUBMIT, PIPELINE, EXPERIMENT, SCALE, LOGISTIC = (
+    shlex.split(line, comments=True)
+    for line in "".join(re.findall(r"```sh\n(.*?)```", PAGE, re.DOTALL)).splitlines()
+)
 
 
 @pytest.fixture(scope="module")
 def files(tmp_path_factory):
-    """A folder with a simulated log, in which user 7 keeps booking cluster 55 at destination 3."""
+    """The manual's files, in which user 12 keeps booking cluster 55 at destination 8250."""
     folder, simulated = tmp_path_factory.mktemp("log"), SimulatedLog(2500)
     log = next(simulated.batches()).reset_index(drop=True)
     loyal = log.index[log["date_time"] < CUTOFF][::100]
-    log = log[log["user_id"] != 7].copy()
-    chosen = {"user_id": 7, "hotel_cluster": 55, "srch_destination_id": 3, "is_booking": 1}
+    log = log[log["user_id"] != 12].copy()
+    chosen = {"user_id": 12, "hotel_cluster": 55, "srch_destination_id": 3, "is_booking": 1}
     chosen |= log[log["srch_destination_id"] == 3].filter(like="hotel_").iloc[0, :3].to_dict()
     log.loc[loyal.intersection(log.index), list(chosen)] = list(chosen.values())
-    log.to_csv(folder / "train.csv", index=False)
-    simulated.destination_table().to_csv(folder / "destinations.csv", index=False)
+    for name, table in (("train", log), ("destinations", simulated.destination_table())):
+        table.replace({"srch_destination_id": {3: 8250}}).to_csv(
+            folder / f"{name}.csv", index=False
+        )
     return folder
+
+
+def make_small(folder):
+    params = folder / "recommend" / "params.yaml"
+    shutil.copytree(workspace.template() / "recommend", params.parent, dirs_exist_ok=True)
+    params.write_text(yaml.safe_dump(yaml.safe_load(params.read_text()) | {"set": SMALL}))
+    return folder
+
+
+@pytest.fixture
+def documented(innsight, files, runs, tmp_path):
+    """Run a command of the manual in a workspace with small settings, and return its output."""
+    shutil.copytree(files, make_small(tmp_path), dirs_exist_ok=True)
+    shutil.copytree(workspace.template() / "conf", "conf")
+    shutil.copy(FIRST_PARAMS, "params.yaml")
+
+    def run(words):
+        done = innsight(*words[1:])
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    return run
 
 
 @pytest.fixture
@@ -69,10 +103,9 @@ def test_the_shipped_settings_are_the_defaults_of_the_library():
     assert config.preparing == Preparing()
 
 
-def test_a_run_recommends_for_every_later_booking_and_logs_the_ablation(recommend, files, runs):
-    done = recommend(f"cutoff={CUTOFF}", "model=counts", "forest.trees=2", "out=here", "--ablate")
-    assert done.returncode == 0, done.stderr
-    log, results = pd.read_csv(files / "train.csv"), Results(Path("here"))
+def test_a_run_recommends_for_every_later_booking(documented, runs):
+    documented(CUT)
+    log, results = pd.read_csv("train.csv"), Results(Path())
     later = log[(log["date_time"] >= CUTOFF) & (log["is_booking"] == 1)]
     lines, scores = results["data/recommendations.parquet"], results["metrics/recommend.json"]
     assert lines["row"].tolist() == later.index.tolist()
@@ -82,33 +115,48 @@ def test_a_run_recommends_for_every_later_booking_and_logs_the_ablation(recommen
     known = later["user_id"].isin(log["user_id"][log["date_time"] < CUTOFF])
     assert scores["users"]["returning"]["bookings"] == known.sum()
     assert "orig_destination_distance" not in scores["features"]
+    assert runs("in_view")["expedia hybrid in_view"].metrics["map_at_5"] == pytest.approx(by_hand)
 
-    assert runs("counts in_view")["expedia counts in_view"].metrics["map_at_5"] == pytest.approx(
-        by_hand
-    )
-    leak = runs("counts:")["counts: distance (leaky)"].metrics["map_at_5"]
-    assert leak == scores["with_distance_leak"]["map_at_5"] > by_hand
+
+def test_the_ablation_is_logged_and_reported(documented, runs):
+    documented(ABLATE)
+    results = Results(Path())
+    scores = results["metrics/recommend.json"]
+    leak = runs("hybrid:")["hybrid: distance (leaky)"].metrics["map_at_5"]
+    assert leak == scores["with_distance_leak"]["map_at_5"] > scores["test"]["map_at_5"]
     forests = results["metrics/recommend/ablation.json"]["forests"]
     assert forests[-1]["accuracy"] > 0.687 > forests[0]["accuracy"]
-    assert f"{by_hand:.3f}" in reported.section(results).findings[0]
+    assert f"{scores['test']['map_at_5']:.3f}" in reported.section(results).findings[0]
     assert reported.section(Results(Path("elsewhere"))) is None
     assert "published 0.687" in page(results, [reported])[0]
 
 
-def test_a_sweep_ranks_by_validation_and_keeps_leaky_cells_last(recommend, runs):
-    done = recommend("model=popular,destination", "boundary=distance,search")
-    assert done.returncode == 0, done.stderr
+def test_a_sweep_ranks_by_validation_and_keeps_leaky_cells_last(documented, runs):
+    documented(SWEEP)
     table = pd.read_csv("metrics/recommend/sweep.csv")
-    assert table["boundary"].tolist() == ["search", "search", "distance", "distance"]
-    assert table["model"].tolist()[:2] == ["destination", "popular"]
-    assert runs("popular search")["popular search"].metrics["validation_map_at_5"] > 0
+    assert table["boundary"].tolist() == ["in_view", "in_view", "distance", "distance"]
+    scores = table["validation_map_at_5"].tolist()
+    assert scores[2] > scores[0] > scores[1]
+    logged = runs("in_view")[f"{table['model'][0]} in_view"].metrics
+    assert logged["validation_map_at_5"] == pytest.approx(scores[0])
 
 
-def test_one_user_gets_clusters_with_reasons(recommend, files):
-    booked = pd.read_csv(files / "train.csv").query("user_id == 7 and ~(srch_co < srch_ci)")
-    done = recommend("--user", "7", "model=counts")
-    assert "destination is this user's last, 3." in done.stdout
-    assert f"1. cluster 55: this user booked it {len(booked)} times; number 1 at" in done.stdout
+def test_one_user_gets_clusters_with_reasons(documented):
+    booked = pd.read_csv("train.csv").query("user_id == 12 and ~(srch_co < srch_ci)")
+    assert f"1. cluster 55: this user booked it {len(booked)} times; number 1" in documented(USER)
+
+
+def test_a_user_who_names_no_destination_searches_for_the_last(recommend):
+    assert "is this user's last, 8250." in recommend("--user", "12", "model=counts").stdout
+
+
+def test_advice_learns_from_the_whole_log_unless_a_day_is_typed(recommend, files):
+    def last_day(cutoff):
+        printed = recommend("--user", "12", "model=popular", f"cutoff={cutoff}").stdout
+        return re.search(r"trips up to (\S+)\.", printed)[1]
+
+    assert last_day("null") == pd.read_csv(files / "train.csv")["date_time"].max()[:10]
+    assert last_day(CUTOFF) == "2014-09-30"
 
 
 def test_an_unknown_user_and_destination_still_get_five(recommend):
@@ -117,11 +165,11 @@ def test_an_unknown_user_and_destination_still_get_five(recommend):
     assert "5. cluster" in done.stdout
 
 
-def test_a_submission_has_kaggles_format(recommend, files):
-    searches = pd.read_csv(files / "train.csv").drop(columns=["is_booking", "cnt", "hotel_cluster"])
-    searches = searches[searches["srch_destination_id"] == 3].head(3).assign(id=[10, 9, 200])
+def test_a_submission_has_kaggles_format(documented):
+    searches = pd.read_csv("train.csv").drop(columns=["is_booking", "cnt", "hotel_cluster"])
+    searches = searches[searches["user_id"] == 12].head(3).assign(id=[10, 9, 200])
     searches.to_csv("test.csv", index=False)
-    assert recommend("model=destination", "--submit", "test.csv").returncode == 0
+    documented(SUBMIT)
     header, *lines = Path("data/recommend/submission.csv").read_text().splitlines()
     assert header == "id,hotel_cluster"
     assert [line.split(" ")[0] for line in lines] == ["10,55", "9,55", "200,55"]
@@ -153,14 +201,40 @@ def studied(**words):
     return results["metrics/recommend.json"]
 
 
-def test_the_pipeline_gives_the_commands_scores(clone, shell, tmp_path):
-    folder = clone(tmp_path / "clone")
-    shutil.copytree(workspace.template() / "recommend", folder / "recommend", dirs_exist_ok=True)
-    params = {"model": "counts", "set": {"simulate": {"rows": 2000}}}
-    (folder / "recommend" / "params.yaml").write_text(yaml.safe_dump(params))
+def test_a_new_users_bookings_are_resampled_together(files):
+    log = pd.read_csv(files / "train.csv")
+    log.loc[log["date_time"] >= CUTOFF, "user_id"] = 10**6
+    log.to_csv("one.csv", index=False)
+    scores = studied(data="one.csv", cutoff=CUTOFF, model="popular")
+    assert scores["test"]["intervals"]["map_at_5"] == [None, None]  # one user shows no spread
+
+
+def test_the_pipeline_gives_the_commands_scores(clone, shell, documented, tmp_path_factory):
+    folder = make_small(clone(tmp_path_factory.mktemp("clone")))
     shell(folder, "dvc", "repro", "recommend/dvc.yaml:evaluate")
-    scores = json.loads((folder / "metrics" / "recommend.json").read_text())
-    assert scores == studied(**{"model": "counts", "simulate.rows": "2000"})
+    assert "simulated searches" in documented(SIMULATED)
+    assert Results(folder)["metrics/recommend.json"] == Results(Path())["metrics/recommend.json"]
+
+
+@pytest.mark.server
+def test_the_whole_pipeline_runs_and_an_experiment_prepares_nothing_again(clone, shell, tmp_path):
+    assert "MAP@5 by boundary" in shell(make_small(clone(tmp_path)), *PIPELINE).stdout
+    shell(tmp_path, "git", "add", "--all")
+    shell(tmp_path, "git", "commit", "--quiet", "--message", "Recommend")
+    ran = re.findall(r"Running stage '.*:(\w+)'", shell(tmp_path, *EXPERIMENT).stdout)
+    assert set(ran) == {"configure", "train", "evaluate", "ablate", "track"}
+    assert Results(tmp_path)["metrics/recommend.json"]["model"] == "als"
+
+
+@pytest.mark.server
+def test_the_benchmarks_print_their_tables(files, shell, tmp_path):
+    shutil.copytree(files, tmp_path, dirs_exist_ok=True)
+    Path("benchmarks").symlink_to(workspace.template() / "benchmarks")
+    rows, *_, ours, baseline = shell(tmp_path, *SCALE).stdout.splitlines()[1].split()
+    assert rows == "20,000"
+    assert float(ours) > float(baseline)
+    raced = shell(tmp_path, *LOGISTIC, check=False)  # on so few rows, either solver may win
+    assert len(re.findall(r" 0\.\d{4}$", raced.stdout, re.MULTILINE)) == 3, raced.stderr
 
 
 @pytest.mark.real

@@ -7,11 +7,11 @@ import pandas as pd
 import pytest
 
 from innsight.errors import UserError
-from innsight.study.recommend.classifiers import oversampled
 from innsight.study.recommend.hybrid import windows
 from innsight.study.recommend.models import recommended, recommender
 from innsight.study.recommend.period import divided
 from innsight.study.recommend.preparation import Preparation
+from innsight.study.recommend.sampling import oversampled
 from innsight.study.recommend.scores import gains
 from innsight.study.recommend.settings import Als, Family, Forest, Models, Preparing, Ranker
 from innsight.study.recommend.view import view_of

@@ -12,7 +12,7 @@ from pathlib import Path
 from innsight.entry.composing import pairs
 from innsight.entry.config import out_folder
 from innsight.entry.recommend import paths
-from innsight.entry.recommend.config import RecommendConfig, configured, step_module
+from innsight.entry.recommend.config import STUDY, RecommendConfig, configured, step_module
 from innsight.entry.recommend.records import runs
 from innsight.entry.recommend.summary import closing_lines
 from innsight.entry.results import Results
@@ -20,8 +20,6 @@ from innsight.entry.source import given
 from innsight.entry.sweep.grid import grid
 from innsight.entry.tracking.publisher import Publisher
 from innsight.errors import UserError
-
-STEPS = ("ingest", "prepare", "train", "evaluate")
 
 
 def arguments(parser: ArgumentParser) -> None:
@@ -51,7 +49,7 @@ def arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     words, fields = pairs(args.settings), pairs(args.search)
-    out, whole = out_folder(words), "cutoff" not in words
+    out, whole = out_folder(words), words.get("cutoff", "null") == "null"
     swept = any(key.lstrip("+").startswith("hydra") for key in words) or grid(words)[0]
     advising = args.user is not None or bool(fields)
     if sum(map(bool, (swept, args.ablate, advising, args.submit))) > 1:
@@ -80,7 +78,7 @@ def run(args: Namespace) -> None:
             f"{config.model} fitted on {config.about()['dataset']}."
         )
     else:
-        _study(config, (*STEPS, "ablate") if args.ablate else STEPS, out)
+        _study(config, (*STUDY, "ablate") if args.ablate else STUDY, out)
 
 
 def _study(config: RecommendConfig, steps: tuple[str, ...], out: Path) -> None:

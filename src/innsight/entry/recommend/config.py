@@ -32,6 +32,7 @@ NEEDS: dict[str, tuple[str, ...]] = {
     "ablate": (*PERIOD, *MODEL),
     "track": (*PERIOD, "boundary", *MODEL),
 }
+STUDY = ("ingest", "prepare", "train", "evaluate")
 
 
 class RecommendConfig(Models):

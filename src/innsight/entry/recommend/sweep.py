@@ -8,7 +8,7 @@ from typing import Any
 from innsight.entry.code import code_digests
 from innsight.entry.config import fingerprint
 from innsight.entry.recommend import paths
-from innsight.entry.recommend.config import NEEDS, configured, step_module
+from innsight.entry.recommend.config import NEEDS, STUDY, configured, step_module
 from innsight.entry.recommend.records import ARTIFACTS, run_record
 from innsight.entry.recommend.summary import SCORES
 from innsight.entry.results import Results
@@ -20,8 +20,7 @@ from innsight.entry.tracking.publisher import Publisher
 from innsight.entry.tracking.record import Record
 from innsight.errors import UserError
 
-STEPS = {step: NEEDS[step] for step in ("ingest", "prepare", "train", "evaluate")}
-STEPS["validate"] = NEEDS["train"]
+STEPS = {step: NEEDS[step] for step in STUDY} | {"validate": NEEDS["train"]}
 SHOWN = {"validation_map_at_5": "validation MAP@5", "map_at_5": "test MAP@5", "leaky": "leaky"}
 
 

@@ -16,6 +16,8 @@ from innsight.study.recommend.counts import AtDestination, smoothed
 from innsight.study.recommend.tally import size, summed
 from innsight.study.recommend.view import RELEVANCE
 
+PAIRS_A_THREAD = 500_000  # on fewer pairs of user and item, threads mostly wait for each other
+
 
 class ClusterAls(AtDestination):
     def fit(self, trips: pd.DataFrame) -> Self:
@@ -37,7 +39,7 @@ class ClusterAls(AtDestination):
                 als.factors,
                 als.regularization,
                 iterations=als.iterations,
-                num_threads=self.threads,
+                num_threads=min(self.threads, 1 + liked.nnz // PAIRS_A_THREAD),
                 random_state=self.settings.seed,
             )
             model.fit(liked, show_progress=False)

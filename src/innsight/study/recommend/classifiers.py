@@ -10,25 +10,11 @@ from tqdm import tqdm
 
 from innsight.study.recommend.counts import Popular, Recommender
 from innsight.study.recommend.design import Design
+from innsight.study.recommend.sampling import oversampled, sampled
 from innsight.study.recommend.settings import Forest, Logistic
 from innsight.study.recommend.view import RELEVANCE
 
 BATCH = 1024
-
-
-def oversampled(cluster: np.ndarray, quantile: float, seed: int) -> np.ndarray:
-    """Return every position, with repeats that bring rarer clusters to this quantile of size."""
-    rng, counts = np.random.default_rng(seed), np.bincount(cluster)
-    wanted = int(np.quantile(counts[counts > 0], quantile))
-    rare = np.flatnonzero((counts > 0) & (counts < wanted))
-    repeats = [rng.choice(np.flatnonzero(cluster == each), wanted - counts[each]) for each in rare]
-    return np.sort(np.concatenate([np.arange(len(cluster)), *repeats]))
-
-
-def sampled(rows: pd.DataFrame, most: int, seed: int) -> pd.DataFrame:
-    """Return at most `most` of the rows, in their order."""
-    drawn = np.random.default_rng(seed).choice(len(rows), min(most, len(rows)), replace=False)
-    return rows.take(np.sort(drawn))
 
 
 def training_rows(

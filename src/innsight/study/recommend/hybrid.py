@@ -10,14 +10,15 @@ from scipy.special import softmax
 from tqdm import tqdm
 
 from innsight.errors import UserError
-from innsight.study.recommend.classifiers import sampled
 from innsight.study.recommend.counts import Recommender
 from innsight.study.recommend.evidence import CLUSTER, Evidence
 from innsight.study.recommend.ranking import chunks
+from innsight.study.recommend.sampling import sampled
 from innsight.study.recommend.view import BOOKINGS
 
 ONLY_HISTORY = 0.3  # the share of bookings, the oldest, that is never an example
 FEWEST_EXAMPLES = 50
+LARGEST = 700  # the exponent up to which a sum of candidates stays finite
 BOOSTING = {
     "min_sum_hessian_in_leaf": 10,
     "lambda_l2": 50,
@@ -94,9 +95,16 @@ class Hybrid(Recommender):
         return found
 
     def _boosted(self, inputs: np.ndarray, offsets: np.ndarray, chosen: np.ndarray) -> Any:
+        gradient, hessian = np.empty((2, *chosen.shape), "float32")
+
         def cross_entropy(raw: np.ndarray, _: object) -> tuple[np.ndarray, np.ndarray]:
-            p = softmax(raw.reshape(chosen.shape) + offsets, axis=1)
-            return (p - chosen).ravel(), (p * (1 - p)).ravel()
+            # scipy's softmax takes several times as long on rows this short.
+            p = raw.reshape(chosen.shape) + offsets
+            np.exp(np.clip(p, -LARGEST, LARGEST, out=p), out=p)
+            p /= np.einsum("sc->s", p)[:, None]
+            np.subtract(p, chosen, out=gradient)
+            np.multiply(p, 1 - p, out=hessian)
+            return gradient.ravel(), hessian.ravel()
 
         ranker = self.settings.ranker
         parameters = BOOSTING | {

@@ -10,7 +10,7 @@ from innsight.study.recommend.destinations import Components
 from innsight.study.recommend.settings import TOP, Preparing
 from innsight.study.recommend.tally import looked_up, modes
 from innsight.study.recommend.trips import backwards, merged
-from innsight.study.recommend.view import AHEAD, DERIVED, MONTH, NIGHTS, WEEKDAY, YEAR
+from innsight.study.recommend.view import AHEAD, DERIVED, MONTH, NIGHTS, SEARCHER, WEEKDAY, YEAR
 from innsight.table import schema
 from innsight.table.searches.description import Known, LogDescription, LogRoles
 from innsight.table.searches.events import printed
@@ -82,6 +82,7 @@ class Preparation:
     def searches(self, events: pd.DataFrame) -> pd.DataFrame:
         """Return a prepared row for each event, in order. None is merged or set aside."""
         rows = self._coded(events, slice(None))
+        rows[SEARCHER] = events[self.roles.user].cat.codes.to_numpy()
         return self._filled(rows, events[self.roles.destination].array)
 
     def _coded(self, events: pd.DataFrame, at: np.ndarray | slice) -> pd.DataFrame:

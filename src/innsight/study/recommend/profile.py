@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from innsight.study.recommend.classifiers import sampled
+from innsight.study.recommend.sampling import sampled
 from innsight.study.recommend.view import BOOKINGS, CLICKS, MERGED, View
 
 MOST_ROWS = 500_000

@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
-from innsight.study.recommend.classifiers import RandomForest, oversampled, sampled
+from innsight.study.recommend.classifiers import RandomForest
 from innsight.study.recommend.ranking import best
+from innsight.study.recommend.sampling import oversampled, sampled
 from innsight.study.recommend.scores import by_user, estimates, summarised
 from innsight.study.recommend.settings import Forest, Models
 from innsight.study.recommend.view import view_of

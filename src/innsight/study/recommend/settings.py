@@ -15,9 +15,7 @@ Boundary = Literal["search", "in_view", "distance"]
 
 
 class Preparing(Strict):
-    click: float = Field(
-        default=0.1, gt=0, le=1
-    )  # what a click adds to relevance; a booking adds 1
+    click: float = Field(default=0.1, gt=0, le=1)  # its relevance, where a booking's is 1
     components: int = Field(default=5, ge=1, le=20)
 
 
@@ -59,7 +57,7 @@ class Ranker(Strict):
 
 
 class Models(Strict):
-    """The settings of every family. The hybrid uses `smoothing`, `als` and `ranker`."""
+    """The settings of every family. The hybrid uses all but `forest`."""
 
     smoothing: Smoothing = Smoothing()
     als: Als = Als()

@@ -65,12 +65,15 @@ class Tally:
         It has none without its first label or without a number. A later label may be empty: a
         destination whose market is never given still has its counts.
         """
-        keys, known = np.zeros(len(rows), "uint64"), rows[self.columns[0]].to_numpy() >= 0
+        keys, known = np.zeros(len(rows), "uint64"), np.ones(len(rows), bool)
+        first = next((name for name in self.columns if rows[name].dtype.kind != "f"), None)
         for name in self.columns:
             values = rows[name].to_numpy()
             if values.dtype.kind == "f":
                 known &= ~np.isnan(values)
                 values = values.astype("float32").view("uint32")
+            elif name == first:
+                known &= values >= 0
             keys *= MIXER
             keys += values.astype("uint64")
         keys[~known] = 0
@@ -83,4 +86,5 @@ class Tally:
 
     def first_rows(self, rows: pd.DataFrame) -> np.ndarray:
         """Return the position of the first row with each key."""
-        return np.flatnonzero(~pd.Index(self._keys(rows)[0]).duplicated())
+        keys, known = self._keys(rows)
+        return np.flatnonzero(known)[~pd.Index(keys[known]).duplicated()]

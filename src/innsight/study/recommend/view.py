@@ -10,6 +10,7 @@ NIGHTS, AHEAD, MONTH, YEAR, WEEKDAY = "@nights", "@days ahead", "@month", "@year
 DERIVED = (NIGHTS, AHEAD, MONTH, YEAR, WEEKDAY)  # month, year and weekday are those of check-in
 BOOKINGS, CLICKS, RELEVANCE = "@bookings", "@clicks", "@relevance"
 MERGED = (BOOKINGS, CLICKS, RELEVANCE)  # over a trip's events, so as late as its outcome
+SEARCHER = "@searcher"  # a code for each user of the searches, also one without a past trip
 COMPONENT = "@destination component"
 
 

@@ -17,6 +17,7 @@ from innsight.study.recommend.period import divided
 from innsight.study.recommend.published import PUBLISHED_ACCURACY, forest_protocols
 from innsight.study.recommend.ranking import best, pinpointed
 from innsight.study.recommend.scores import by_user, estimates, summarised
+from innsight.study.recommend.view import SEARCHER
 from innsight.table.searches.description import Known
 
 
@@ -34,7 +35,7 @@ def _boundary(
     ranked: dict[str, np.ndarray] = {boundary: best(model, searches)}
     if boundary == "in_view" and roles.pinpoint:
         ranked["distance"] = pinpointed(ranked[boundary], trips, searches, model.view)[0]
-    bootstrap = by_user(searches[roles.user].to_numpy(), config.seed)
+    bootstrap = by_user(searches[SEARCHER].to_numpy(), config.seed)
     for name, clusters in ranked.items():
         scores = estimates(bootstrap, clusters, searches[roles.cluster].to_numpy())
         described = {"variant": name, "leaky": name == "distance", "rows": len(searches)}

@@ -13,7 +13,7 @@ from innsight.entry.results import Results
 from innsight.study.recommend.counts import AtDestination, Popular
 from innsight.study.recommend.ranking import best, pinpointed
 from innsight.study.recommend.scores import by_user, estimates, gains, summarised
-from innsight.study.recommend.view import view_of
+from innsight.study.recommend.view import SEARCHER, view_of
 
 
 def run(config: RecommendConfig, results: Results) -> None:
@@ -22,7 +22,7 @@ def run(config: RecommendConfig, results: Results) -> None:
     labels = np.stack(results[paths.RECOMMENDATIONS]["clusters"])
     ranked = pd.Index(prepared["clusters"]).get_indexer(labels.ravel()).reshape(labels.shape)
     booked, user = (searches[name].to_numpy() for name in (view.roles.cluster, view.roles.user))
-    bootstrap = by_user(user, config.seed)
+    bootstrap = by_user(searches[SEARCHER].to_numpy(), config.seed)
     groups = {"all": np.ones(len(user), bool), "new": user < 0, "returning": user >= 0}
     scored = {name: estimates(bootstrap, ranked, booked, rows) for name, rows in groups.items()}
 
