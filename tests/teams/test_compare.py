@@ -101,3 +101,9 @@ def test_a_new_choice_hides_its_own_settings_and_new_columns_show():
 
 def test_a_header_stays_text():
     assert quoted("@all|x\n<b>`y`") == r"`` @all\|x <b>`y` ``"
+
+
+def test_a_workspace_without_results_is_told_how_to_get_some(innsight):
+    done = innsight("compare", "workspace")
+    assert done.returncode == 2
+    assert "has no results to compare. Run `dvc repro`" in done.stderr

@@ -9,7 +9,7 @@ from typing import Any
 
 import yaml
 
-from innsight.entry import workspace
+from innsight.entry import stage, workspace
 from innsight.entry.composing import flattened
 from innsight.entry.results import parsed
 from innsight.entry.tracking import journal
@@ -18,7 +18,6 @@ from innsight.entry.tracking.registry import downloaded, reading
 from innsight.errors import UserError
 
 FILES = ("metrics/scores.json", "metrics/threshold.json", "data/predictions.parquet")
-STAGE_SETTINGS = "data/settings"
 
 
 @dataclass(frozen=True)
@@ -39,6 +38,11 @@ def side(name: str) -> Side:
     if run := re.fullmatch(r"(?:runs:/)?([0-9a-f]{32})(?:/model)?", name):
         return _run(name, run[1])
     folder = workspace.root() if name == "workspace" else Path(name)
+    if name == "workspace" and not (folder / FILES[0]).is_file():
+        raise UserError(
+            f"{folder} has no results to compare. Run `dvc repro` or `innsight run` first, or "
+            "name a second study."
+        )
     if name != "workspace" and (found := _revision(name)):
         return found
     if (folder / FILES[0]).is_file():
@@ -112,7 +116,7 @@ def _revision(name: str) -> Side | None:
     scores, threshold, predictions = _files(name, read)
     stages = {
         Path(file).stem: parsed(read(file.lstrip("/")), f"{name}: {file}")
-        for file in files.glob(f"/{STAGE_SETTINGS}/*.json")
+        for file in files.glob(f"/{stage.SETTINGS}/*.json")
     }
     return Side(
         name,
@@ -121,7 +125,7 @@ def _revision(name: str) -> Side | None:
         predictions,
         _typed(stages["track"]),
         dict(flattened(stages["track"]["dataset"])),
-        {stage: values["code"] for stage, values in stages.items()},
+        {step: values["code"] for step, values in stages.items()},
         commit,
         stale=ran_with != yaml.safe_load(read("params.yaml")),
     )
