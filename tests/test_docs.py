@@ -1,4 +1,8 @@
-"""The manual's commands and examples run, with simulated bookings under the names that it uses."""
+"""The manual's commands and examples run, with simulated bookings under the names that it uses.
+
+teams/test_manual.py runs those of teams.md, and entry/recommend/test_command.py those of
+recommendations.md.
+"""
 
 import re
 import shlex
@@ -31,8 +35,12 @@ def test_every_command_is_understood_and_every_link_leads_somewhere(page):
             parser = ArgumentParser()
             import_module(f"innsight.entry.commands.{words[0]}").arguments(parser)
             parser.parse_intermixed_args(words[1 : words.index(">") if ">" in words else None])
-    for target in re.findall(r"\]\(([^)#]+)", PAGES[page].read_text()):
-        assert (PAGES[page].parent / target).exists(), target
+    for target, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", PAGES[page].read_text()):
+        path = PAGES[page].parent / target if target else PAGES[page]
+        assert path.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", path.read_text().lower(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings]
 
 
 def test_every_command_is_in_the_manual():
