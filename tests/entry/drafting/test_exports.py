@@ -339,6 +339,14 @@ def test_a_status_that_only_mentions_cancelling_or_checking_in_is_no_label(truth
         assert set(getattr(outcome, meaning)) == set(expected)
 
 
+def test_spreadsheet_serials_under_a_roles_name_are_dates(truth, tmp_path):
+    days = {n: (truth[n] - pd.Timestamp("1899-12-30")).dt.days for n in ("booked", "cancelled")}
+    truth[["arrival", "rate"]].assign(**days).to_csv(tmp_path / "a.csv", index=False)
+    found = draft_of(tmp_path).ingested.bookings
+    assert (found[schema.BOOKED] == truth["booked"].dt.normalize()).all()
+    assert found[schema.OUTCOME].equals(truth["y"])
+
+
 def test_dates_that_no_value_decides_need_the_option(truth, tmp_path):
     early = truth[truth["arrival"].dt.day <= 12].reset_index(drop=True)
     table = early[["rate", "adults", "y"]].assign(arrival=early["arrival"].dt.strftime("%d/%m/%Y"))

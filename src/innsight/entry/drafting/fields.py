@@ -7,7 +7,7 @@ from functools import cached_property
 import pandas as pd
 
 from innsight.entry.drafting.privacy import HEADED, SAMPLE, text_privacy
-from innsight.entry.drafting.words import says
+from innsight.entry.drafting.words import rank, says
 from innsight.errors import UserError
 from innsight.table import limits, schema
 from innsight.table.dates import AmbiguousError
@@ -92,7 +92,8 @@ def _field(cells: pd.Series, dates: str | None, decimal: str | None) -> Field:
         return Field(name, "category", as_categories(cells), private="is empty")
     if says(name, "personal"):
         return Field(name, "id", as_categories(cells), private=HEADED)
-    when = says(name, "dated", "arrival", "departure") and not says(name, "booking_id", "coded")
+    when = says(name, "dated", "arrival", "departure", "cancelled_on") or rank(name, "booked") == 0
+    when = when and not says(name, "booking_id", "coded")
     dated = looks_like_dates(sample) or (when and sample.str.fullmatch(COUNTED_DAY).mean() > 0.9)
     if dated and (field := _read(cells, kind="date", format=dates)):
         return field

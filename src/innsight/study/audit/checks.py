@@ -17,10 +17,9 @@ from innsight.study.audit.growth import growth
 from innsight.study.audit.pairs import pairs
 from innsight.study.audit.relations import relations
 from innsight.study.audit.ruled_out import ruled_out
-from innsight.study.audit.sample import Sample, copy_groups, sampled
+from innsight.study.audit.sample import Sample, copy_groups, own_keys, sampled
 from innsight.study.audit.subject import Subject, described, with_roles, without_roles
 from innsight.study.dedupe import TWIN, booking_time_columns
-from innsight.study.keys import row_keys
 from innsight.study.splits import Chronological, Shuffled
 from innsight.table import schema
 from innsight.table.description import Description, Outcome
@@ -84,7 +83,7 @@ def _about_rows(
     splitter: Chronological | Shuffled,
 ) -> list[Finding]:
     """Return the copies, twins and guests, with how many of each straddle the split."""
-    twins, sides = pd.factorize(row_keys(subject.cells, early))[0], None
+    twins, sides = pd.factorize(own_keys(subject.cells, early))[0], None
     with suppress(UserError):  # without the dates or the rows for that split, there is none
         sides = next(splitter.split(subject.roles.assign(**{TWIN: twins})))
     return copies.repeats(subject, groups, twins, sides)

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from innsight.study.audit.findings import Evidence, Finding, found
-from innsight.study.audit.sample import Sample, too_coarse
+from innsight.study.audit.sample import Sample, own_keys, too_coarse
 from innsight.study.audit.subject import Subject
-from innsight.study.keys import group_sizes, row_keys
+from innsight.study.keys import group_sizes
 from innsight.table import schema
 
 SHUFFLED_SHARE = 0.25
@@ -50,7 +50,7 @@ def repeats(subject: Subject, copies: np.ndarray, twins: np.ndarray, sides: Side
     """
     exact = copies
     if others := [name for name in subject.cells if name not in subject.compared]:
-        exact = pd.factorize(copies.astype("uint64") + row_keys(subject.cells, others))[0]
+        exact = pd.factorize(copies.astype("uint64") + own_keys(subject.cells, others))[0]
     chance = ", as may happen by chance with so few values"
     chance = chance if too_coarse(subject.cells[subject.compared]) else ""
 

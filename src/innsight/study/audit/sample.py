@@ -137,10 +137,16 @@ def after_the_last_stay(roles: pd.DataFrame) -> np.ndarray:
     return np.asarray(arrival > arrival[roles[schema.OUTCOME] == 0].max())
 
 
+def own_keys(cells: pd.DataFrame, names: list[str]) -> np.ndarray:
+    """Return `row_keys` that hold within this table only, and so need not read an id's text."""
+    plain = {n: cells[n].cat.codes if cells[n].dtype == "category" else cells[n] for n in names}
+    return row_keys(pd.DataFrame(plain, cells.index, copy=False), names)
+
+
 def copy_groups(subject: Subject) -> np.ndarray:
     """Return a number that a row shares with its copies, from 0 in order of appearance."""
     y = subject.roles[schema.OUTCOME].to_numpy("uint64")
-    return np.asarray(pd.factorize(row_keys(subject.cells, subject.compared) + y)[0])
+    return np.asarray(pd.factorize(own_keys(subject.cells, subject.compared) + y)[0])
 
 
 def sampled(subject: Subject, groups: np.ndarray) -> Sample:
