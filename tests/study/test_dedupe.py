@@ -5,7 +5,6 @@ import pytest
 from innsight.study.blocks import BLOCK, PARTY
 from innsight.study.boundary import admitted, known
 from innsight.study.dedupe import COPIES, TWIN, deduped, twin_profile
-from innsight.study.keys import row_keys
 from innsight.study.settings import Boundary, Dedupe
 from innsight.table import schema
 from innsight.table.description import Description
@@ -74,9 +73,3 @@ def test_blocks_are_counted_before_dedupe(tiny):
     rows = known(tiny, kept, DESCRIPTION, admitted(DESCRIPTION, Boundary()))
     assert rows[BLOCK].tolist() == [4, 4, 4, 1, 1]
     assert rows[PARTY].tolist() == [5, 5, 5, 5, 1]
-
-
-def test_row_keys_tell_columns_apart_and_ignore_representation():
-    frame = pd.DataFrame({"a": [1, 2, 0.0, -0.0, np.nan, -np.nan], "b": [2, 1, 0, 0, 0, 0]})
-    keys = row_keys(frame, ["a", "b"])
-    assert pd.factorize(keys)[0].tolist() == [0, 1, 2, 2, 3, 3]

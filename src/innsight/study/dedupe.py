@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from innsight.study.keys import group_sizes, row_keys
+from innsight.study.keys import key_groups, row_keys
 from innsight.study.settings import Dedupe
 from innsight.table import schema
 from innsight.table.description import Description
@@ -32,14 +32,13 @@ def deduped(bookings: pd.DataFrame, description: Description, dedupe: Dedupe) ->
         {
             schema.ROW: bookings[schema.ROW].to_numpy()[decided],
             COPIES: 1,
-            TWIN: pd.factorize(twins)[0],
+            TWIN: key_groups(twins)[0],
         }
     )
     if dedupe.name != "drop":
         return kept
-    keys = copy_keys(bookings, description)[decided]
-    kept[COPIES] = group_sizes(keys)
-    return kept[~pd.Index(keys).duplicated()].reset_index(drop=True)
+    copies, first = key_groups(copy_keys(bookings, description)[decided])
+    return kept.take(first).reset_index(drop=True).assign(**{COPIES: np.bincount(copies)})
 
 
 def copy_keys(bookings: pd.DataFrame, description: Description) -> np.ndarray:
@@ -50,13 +49,13 @@ def copy_keys(bookings: pd.DataFrame, description: Description) -> np.ndarray:
 def twin_profile(bookings: pd.DataFrame, description: Description) -> dict[str, Any]:
     """Return how many rows have a copy or a twin, how they cancel, and where copies cluster."""
     outcome = bookings[schema.OUTCOME]
-    keys = copy_keys(bookings, description)
-    copied = group_sizes(keys) > 1
-    blocks = group_sizes(row_keys(bookings, booking_time_columns(description)))
+    copies, first = key_groups(copy_keys(bookings, description))
+    copied = np.bincount(copies)[copies] > 1
+    blocks = np.bincount(key_groups(row_keys(bookings, booking_time_columns(description)))[0])
     return {
-        "later_copies": int(pd.Index(keys).duplicated().sum()),
+        "later_copies": len(bookings) - len(first),
         "rows_with_a_copy": int(copied.sum()),
-        "rows_with_a_twin": int((blocks > 1).sum()),
+        "rows_with_a_twin": int(blocks[blocks > 1].sum()),
         "largest_block": int(blocks.max()),
         "cancel_rate_with_a_copy": outcome[copied].mean(),
         "cancel_rate_without": outcome[~copied].mean(),

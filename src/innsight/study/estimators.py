@@ -12,8 +12,7 @@ from sklearn.linear_model import Ridge
 
 from innsight.study.encoding import categories_of
 
-# On smaller tables LightGBM's threads spend more time waiting for each other than they save,
-# and stall when another process holds a core.
+# On smaller tables LightGBM's threads spend more time waiting for each other than they save.
 ROWS_FOR_THREADS = 300_000
 MANY_VALUES = 16
 
@@ -72,8 +71,15 @@ class Trees(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def predict_proba(self, X: pd.DataFrame) -> np.ndarray:
-        scores = self.booster_.predict(X.to_numpy("float32"), num_threads=threads_for(len(X)))
-        return both_sides(np.asarray(scores))
+        return both_sides(self._predicted(X, leaves=False))
+
+    def leaves(self, X: pd.DataFrame) -> np.ndarray:
+        """Return the leaf that each row reaches in each tree."""
+        return self._predicted(X, leaves=True).reshape(len(X), -1)
+
+    def _predicted(self, X: pd.DataFrame, leaves: bool) -> np.ndarray:
+        rows, threads = X.to_numpy("float32"), threads_for(len(X))
+        return np.asarray(self.booster_.predict(rows, pred_leaf=leaves, num_threads=threads))
 
 
 class LinearProbability(ClassifierMixin, BaseEstimator):  # type: ignore[misc]

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 
-from innsight.study.blocks import block_keys
+from innsight.study.blocks import block_columns
 from innsight.study.boundary import source_columns
-from innsight.study.keys import group_sizes
+from innsight.study.keys import group_sizes, key_groups, row_keys
 from innsight.table import schema
 from innsight.table.description import Description
 from innsight.table.roles import prepared
@@ -55,17 +55,20 @@ class RawRows(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         features = {name: _as_feature(frame, name) for name in self.columns}
         if self.derived:
             features |= _derived(frame, description)
-            for name, keys in block_keys(frame, description, self.columns).items():
-                sizes = X[name].to_numpy() if name in X else self._sizes(name, keys)
+            for name, alike in block_columns(description, self.columns).items():
+                sizes = X[name].to_numpy() if name in X else self._sizes(name, frame, alike)
                 features[name] = sizes
                 if remember:
-                    blocks, first = np.unique(keys[sizes > 1], return_index=True)
-                    self.blocks_[name] = (blocks, sizes[sizes > 1][first])
+                    keys = row_keys(frame.loc[sizes > 1, alike], alike)
+                    _, first = key_groups(keys)
+                    first = first[np.argsort(keys[first])]
+                    self.blocks_[name] = (keys[first], sizes[sizes > 1][first])
         if schema.ARRIVAL in frame:
             features[schema.ARRIVAL] = frame[schema.ARRIVAL]
         return pd.DataFrame(features, index=X.index, copy=False)
 
-    def _sizes(self, name: str, keys: np.ndarray) -> np.ndarray:
+    def _sizes(self, name: str, frame: pd.DataFrame, alike: list[str]) -> np.ndarray:
+        keys = row_keys(frame, alike)
         counted = group_sizes(keys)
         if name not in self.blocks_:
             return counted

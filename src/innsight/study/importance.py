@@ -7,7 +7,7 @@ import pandas as pd
 from sklearn.pipeline import Pipeline
 from tqdm import tqdm
 
-from innsight.study.blocks import block_keys
+from innsight.study.blocks import block_columns
 from innsight.study.bootstrap import Bootstrap, Estimate
 from innsight.study.boundary import source_columns
 from innsight.study.noise import clusters
@@ -18,7 +18,7 @@ REPEATS = 3
 MOST_ROWS = 30_000
 
 
-def shuffled_together(model: Pipeline, bookings: pd.DataFrame) -> dict[str, list[str]]:
+def shuffled_together(model: Pipeline) -> dict[str, list[str]]:
     """Return the model's inputs by name. Those that only make sense together form one.
 
     Apart, a day and a month would make dates that do not exist, and a booking would follow its
@@ -29,7 +29,7 @@ def shuffled_together(model: Pipeline, bookings: pd.DataFrame) -> dict[str, list
     dating = description.roles.inputs("arrival", "booked", "departure")
     sets = {
         "dates": [name for name in inputs if name in dating],
-        "rooms booked together": list(block_keys(bookings.head(1), description, admitted)),
+        "rooms booked together": list(block_columns(description, admitted)),
     }
     named = {f"({name})": columns for name, columns in sets.items() if columns}
     return {name: [name] for name in inputs if name not in dating} | named
@@ -59,7 +59,7 @@ def importance(model: Pipeline, bookings: pd.DataFrame, seed: int = 0) -> dict[s
     auc, loss = scored(bookings)
     orders = [rng.permutation(len(bookings)) for _ in range(REPEATS)]
     found: list[dict[str, Any]] = []
-    inputs = shuffled_together(model, bookings)
+    inputs = shuffled_together(model)
     for name, columns in tqdm(inputs.items(), "Shuffling", leave=False, delay=2):
         shuffles = []
         for order in orders:

@@ -1,30 +1,62 @@
-"""One number for each row's values, to find equal rows within and across tables."""
+"""One number for each row's values, to find equal rows within and across tables.
+
+Saved models and the sheets of `predict` hold such keys, so their values must never change.
+"""
+
+from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
+from pandas.util import hash_array
 
 from innsight.table.values import spelling_key
 
+ROWS_AT_ONCE = 32_768  # few enough for hashing's many passes to stay in the processor's cache
 
-def _canonical(column: pd.Series) -> pd.Series:
+
+def _hasher(column: pd.Series) -> Callable[[slice], np.ndarray]:
+    """Return the function that hashes some rows of the column, however they are spelled."""
     if isinstance(column.dtype, pd.CategoricalDtype):
-        return column.cat.rename_categories(spelling_key(column.cat.categories))
+        names, codes = spelling_key(column.cat.categories), column.array.codes
+        each = hash_array(pd.Categorical.from_codes(np.append(np.arange(len(names)), -1), names))
+        return lambda rows: each.take(codes[rows])
     if column.dtype.kind == "M":
-        return column.astype("datetime64[s]")
-    # Adding zero turns -0.0 into 0.0, and every kind of NaN becomes one value.
-    return (column.astype("float64") + 0.0).fillna(np.inf)
+        seconds = column.to_numpy("datetime64[s]")
+        return lambda rows: hash_array(seconds[rows])
+    values = column.to_numpy()
+
+    def hashed(rows: slice) -> np.ndarray:
+        # Adding zero turns -0.0 into 0.0, and every kind of NaN becomes one value.
+        return np.asarray(hash_array(np.fmin(values[rows].astype("float64") + 0.0, np.inf)))
+
+    return hashed
 
 
 def row_keys(frame: pd.DataFrame, columns: list[str]) -> np.ndarray:
     """Return a 64-bit hash of each row's typed values, the same in any table that holds them."""
-    keys = np.zeros(len(frame), "uint64")
-    for name in columns:
-        cells = pd.util.hash_pandas_object(_canonical(frame[name]), index=False).to_numpy()
-        keys = pd.util.hash_array(keys) ^ cells
+    keys, hashers = np.zeros(len(frame), "uint64"), [_hasher(frame[name]) for name in columns]
+    for start in range(0, len(frame), ROWS_AT_ONCE):
+        rows = slice(start, start + ROWS_AT_ONCE)
+        for hashed in hashers:
+            keys[rows] = hash_array(keys[rows]) ^ hashed(rows)
     return keys
+
+
+def key_groups(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return a number for each row's key, from 0 in order of appearance, and their first rows.
+
+    It sorts, which on millions of keys takes half the time and memory of pandas' hash tables.
+    """
+    order = np.argsort(keys)
+    ordered = keys[order]
+    starts = np.flatnonzero(np.append(len(keys) > 0, ordered[1:] != ordered[:-1]))
+    first = np.empty_like(order)
+    first[order] = np.minimum.reduceat(order, starts).repeat(np.diff(starts, append=len(keys)))
+    leads = first == np.arange(len(keys))
+    return (leads.cumsum() - 1)[first], np.flatnonzero(leads)
 
 
 def group_sizes(keys: np.ndarray) -> np.ndarray:
     """Return, for each row, how many rows have its key."""
-    groups, _ = pd.factorize(keys)
-    return np.asarray(np.bincount(groups)[groups])
+    group, _ = key_groups(keys)
+    return np.asarray(np.bincount(group)[group])

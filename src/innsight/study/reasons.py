@@ -52,8 +52,7 @@ def _along_paths(trees: Trees) -> Effects:
         credits /= len(sizes)
 
     def effects(codes: pd.DataFrame) -> np.ndarray:
-        leaves = trees.booster_.predict(codes.to_numpy("float32"), pred_leaf=True)
-        reached = (np.reshape(leaves, (len(codes), -1)) + starts).ravel()
+        reached = (trees.leaves(codes) + starts).ravel()
         rows = np.arange(0, len(reached) + 1, len(sizes))
         chosen = csr_array((np.ones(len(reached)), reached, rows), (len(codes), len(credits)))
         return np.asarray(chosen @ credits)

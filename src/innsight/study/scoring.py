@@ -1,14 +1,16 @@
 """New bookings' probabilities, reasons and actions."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.pipeline import Pipeline
 
-from innsight.study.blocks import block_keys
+from innsight.study.blocks import block_columns
 from innsight.study.cost_settings import Costs
+from innsight.study.keys import key_groups, row_keys
 from innsight.study.pricing import afforded, stakes
 from innsight.study.reasons import effects_of, reasons
 from innsight.study.threshold import applied
@@ -30,31 +32,36 @@ def features_of(
     if history is None or not model["rows"].derived:
         return features
     description, columns = model["rows"].described(), model["rows"].columns
-    past = block_keys(history, description, columns)
-    for name, keys in block_keys(bookings, description, columns).items():
+    for name, alike in block_columns(description, columns).items():
         if name not in bookings:
-            sizes = pd.Series(past[name]).value_counts(sort=False).reindex(keys).to_numpy()
-            features[name] = np.where(np.isnan(sizes), features[name], sizes)
+            block, _ = key_groups(np.append(row_keys(history, alike), row_keys(bookings, alike)))
+            sizes = np.bincount(block[: len(history)], minlength=len(block))[block[len(history) :]]
+            features[name] = np.where(sizes, sizes, features[name])
     return features
 
 
-def scored(model: Pipeline, features: pd.DataFrame, count: int) -> Iterator[pd.DataFrame]:
+def scored(
+    model: Pipeline, features: pd.DataFrame, count: int, cores: int = 1
+) -> Iterator[pd.DataFrame]:
     """Yield `probability` and `count` reasons for the rows in order, a batch at a time."""
     effects = effects_of(model["model"])
-    for start in range(0, len(features), ROWS_AT_ONCE):
+
+    def batch_from(start: int) -> pd.DataFrame:
         batch = features.iloc[start : start + ROWS_AT_ONCE]
         codes = model["codes"].transform(batch)
         why = reasons(model, batch, effects(codes), count) if count else {}
-        yield pd.DataFrame({"probability": model["model"].predict_proba(codes)[:, 1], **why})
+        return pd.DataFrame({"probability": model["model"].predict_proba(codes)[:, 1], **why})
+
+    with ThreadPoolExecutor(cores) as pool:
+        yield from pool.map(batch_from, range(0, len(features), ROWS_AT_ONCE))
 
 
 def actions(
     bookings: pd.DataFrame, p: np.ndarray, costs: Costs, chosen: dict[str, Any]
-) -> np.ndarray:
+) -> pd.Categorical:
     """Return `costs.action` or NO_ACTION for each row. One that has cancelled needs none."""
     at_stake = stakes(bookings, costs)
-    wanted = (p >= applied(chosen, at_stake.break_even)) & (
-        bookings[schema.OUTCOME] != 1
-    ).to_numpy()
+    standing = (bookings[schema.OUTCOME] != 1).to_numpy()
+    wanted = standing & (p >= applied(chosen, at_stake.break_even))
     allowed = afforded(bookings, at_stake.gain(p), wanted.astype("float64"), costs) > 0
-    return np.where(wanted & allowed, costs.action, NO_ACTION)
+    return pd.Categorical.from_codes((wanted & allowed).astype("int8"), [NO_ACTION, costs.action])

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from innsight.study.keys import row_keys
+from innsight.study.keys import key_groups, row_keys
 
 WORTH_MERGING = 0.8  # at most this share of the rows is distinct
 
@@ -17,10 +17,9 @@ def equal_rows_as_one(
 
     A loss that sums over rows is unchanged.
     """
-    group, distinct = pd.factorize(row_keys(codes, list(codes)) + y.astype("uint64"))
-    if len(distinct) > WORTH_MERGING * len(y):
+    group, first = key_groups(row_keys(codes, list(codes)) + y.astype("uint64"))
+    if len(first) > WORTH_MERGING * len(y):
         return codes, y, weights
-    first = np.flatnonzero(~pd.Index(group).duplicated())
     return codes.take(first), y[first], np.bincount(group, weights).astype("float64")
 
 
