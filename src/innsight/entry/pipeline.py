@@ -1,10 +1,12 @@
 """The steps, the settings that each depends on, and running them in one process."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from importlib import import_module
+from typing import Any
 
 from innsight.entry.config import Config
+from innsight.entry.progress import working
 from innsight.entry.results import Results
 
 TABLE = ("dataset", "digest")
@@ -23,7 +25,7 @@ NEEDS: dict[str, tuple[str, ...]] = {
     "groups": ("dataset", "costs"),
     "audit": (*TABLE, "data", "split", "dedupe", "seed"),
     "ablate": (*TABLE, "boundary", "split", "features", "model", "training", "seed", "ablation"),
-    "forecast": (*TABLE, "split", "books", "seed"),
+    "forecast": (*TABLE, "boundary", "split", "books", "seed"),
     "backtest": ("costs", "walk_cap"),
     "report": (),
     "track": tuple(Config.model_fields),
@@ -36,9 +38,16 @@ def step_module(step: str) -> str:
     return f"innsight.entry.steps.{step}"
 
 
-def run_steps(steps: Iterable[str], config: Config, results: Results, quiet: bool = False) -> None:
-    """Run the steps in order, naming each on standard error."""
+def run_steps(
+    steps: Iterable[str],
+    config: Any,
+    results: Results,
+    quiet: bool = False,
+    module: Callable[[str], str] = step_module,
+) -> None:
+    """Run the steps in order, naming each on standard error. A slow one shows its time."""
     for step in steps:
         if not quiet:
             print(f"{step}...", file=sys.stderr, flush=True)
-        import_module(step_module(step)).run(config, results)
+        with working(step):
+            import_module(module(step)).run(config, results)

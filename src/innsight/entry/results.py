@@ -6,19 +6,19 @@ command leaves earlier outputs as they were.
 
 import json
 import math
-import re
 from collections.abc import Iterable
 from dataclasses import asdict, is_dataclass
 from io import BytesIO
 from pathlib import Path
 from typing import Any
 
+from innsight.entry.progress import working
 from innsight.entry.staging import staging
 from innsight.errors import UserError
 
 FORMAT = 1
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-NEGATIVE = re.compile(r"-\d+(\.\d+)?")
+NEGATIVE = r"-\d+(\.\d+)?"
 
 
 class Results:
@@ -61,7 +61,7 @@ class Results:
         All are written aside before the first replaces an older file.
         """
         names = list(dict.fromkeys(self.unsaved if names is None else names))
-        with staging(folder, "results") as aside:
+        with staging(folder, "results") as aside, working("writing"):
             written = {name: aside / f"{n}{Path(name).suffix}" for n, name in enumerate(names)}
             for name, path in written.items():
                 self.write(name, path)
@@ -87,10 +87,13 @@ def plain(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def inert(cell: Any) -> Any:
-    """Return a CSV cell that no spreadsheet takes for a formula. A negative number is none."""
-    risky = isinstance(cell, str) and cell.startswith(FORMULA_STARTS)
-    return f"'{cell}" if risky and not NEGATIVE.fullmatch(cell) else cell
+def _inert(cells: Any) -> Any:
+    """Return CSV cells that no spreadsheet takes for formulas. A negative number is none."""
+    texts = cells.astype("str")
+    risky = texts.str.startswith(FORMULA_STARTS)
+    if not risky.any():
+        return cells
+    return texts.where(~risky | texts.str.fullmatch(NEGATIVE), "'" + texts)
 
 
 def _write(value: Any, path: Path) -> None:
@@ -99,10 +102,10 @@ def _write(value: Any, path: Path) -> None:
     elif path.suffix == ".parquet":
         value.to_parquet(path, index=False, write_page_checksum=True)
     elif path.suffix == ".csv":
-        table = value.copy()
+        table = value.copy(deep=False)
         for name in value.select_dtypes(["object", "str", "category"]):
-            table[name] = value[name].map(inert)
-        table.rename(columns=inert).to_csv(path, index=False, lineterminator="\n")
+            table[name] = _inert(value[name])
+        table.to_csv(path, index=False, header=list(_inert(value.columns)), lineterminator="\n")
     else:
         path.write_bytes(value.encode() if isinstance(value, str) else value)
 
@@ -133,13 +136,27 @@ def require_format(written: Any, known: int, source: str) -> None:
         )
 
 
+def _parquet(stream: Path | BytesIO) -> Any:
+    """Read a column at a time: `pandas.read_parquet` takes twice the memory, and keeps it."""
+    import pandas as pd
+    from pyarrow.parquet import ParquetFile
+
+    with ParquetFile(stream, page_checksum_verification=True) as file:
+        schema = file.schema_arrow
+        # A copy, as Arrow's own arrays are read-only.
+        columns = {name: file.read([name])[0].to_pandas().copy() for name in schema.names}
+    table = pd.DataFrame(columns, copy=False)
+    table.attrs = json.loads((schema.metadata or {}).get(b"PANDAS_ATTRS", "{}"))
+    return table
+
+
 def _value(file: Path | bytes, suffix: str) -> Any:
-    if suffix in (".parquet", ".csv"):
+    stream = file if isinstance(file, Path) else BytesIO(file)
+    if suffix == ".parquet":
+        return _parquet(stream)
+    if suffix == ".csv":
         import pandas as pd
 
-        stream = file if isinstance(file, Path) else BytesIO(file)
-        if suffix == ".parquet":
-            return pd.read_parquet(stream, page_checksum_verification=True)
         return pd.read_csv(stream, keep_default_na=False, na_values=[""])
     content = file.read_bytes() if isinstance(file, Path) else file
     if suffix == ".json":

@@ -1,7 +1,6 @@
 """Running one step as a DVC stage."""
 
 from collections.abc import Callable, Mapping
-from importlib import import_module
 from typing import Any, get_type_hints
 
 from pydantic import TypeAdapter
@@ -9,7 +8,7 @@ from pydantic import TypeAdapter
 from innsight.entry import workspace
 from innsight.entry.config import Config, configured
 from innsight.entry.exits import user_errors
-from innsight.entry.pipeline import NEEDS, step_module
+from innsight.entry.pipeline import NEEDS, run_steps, step_module
 from innsight.entry.results import Results
 from innsight.entry.startup import spare_the_collector
 from innsight.table.description import Strict
@@ -56,5 +55,5 @@ def run(
             for key, value in results[f"{folder}/{step}.json"].items()
             if key != "code"
         }
-        import_module(module(step)).run(kind.model_construct(**settings), results)
+        run_steps([step], kind.model_construct(**settings), results, quiet=True, module=module)
         results.save(workspace.root())

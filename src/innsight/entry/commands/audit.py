@@ -16,6 +16,7 @@ from innsight.entry.composing import pairs
 from innsight.entry.config import configured, out_folder
 from innsight.entry.drafting.hints import add_statuses, printable, statuses_in
 from innsight.entry.pipeline import run_steps
+from innsight.entry.progress import working
 from innsight.entry.report.sections.audit import AUDIT, flagged, headline, standing
 from innsight.entry.results import FORMAT, Results
 from innsight.entry.source import file_digest
@@ -53,7 +54,8 @@ def run(args: Namespace) -> None:
     out = out_folder(words)
     said = statuses_in(vars(args))
     if files or said or args.target is not None:
-        results[AUDIT] = _of_file(files, args.target, said, words)
+        with working("audit"):
+            results[AUDIT] = _of_file(files, args.target, said, words)
     else:
         run_steps(["audit"], configured(words), results, quiet=True)
     if saved:

@@ -13,6 +13,7 @@ import yaml
 
 from innsight.entry import scaffold, workspace
 from innsight.entry.drafting.hints import ROLES, Hints, add_statuses, flag, statuses_in
+from innsight.entry.progress import working
 from innsight.entry.source import files_at
 from innsight.errors import UserError
 from innsight.table.description import Reading, validated
@@ -49,7 +50,8 @@ def run(args: Namespace) -> None:
     scaffold.require_room(folder)
     said = {key: value for key, value in vars(args).items() if value is not None}
     if args.files:
-        lines = _make_from(folder, said)
+        with working("drafting"):
+            lines = _make_from(folder, said)
     elif len(said) > 1:
         raise UserError("These options describe a file. Name it with --from FILE.")
     else:

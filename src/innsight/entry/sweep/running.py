@@ -9,6 +9,7 @@ from itertools import chain
 from tqdm import tqdm
 
 from innsight.entry.config import fingerprint
+from innsight.entry.progress import ticking
 from innsight.entry.sweep.cells import Cell, Note, Outcome
 from innsight.entry.sweep.engine import on_cores
 from innsight.entry.tracking import journal
@@ -78,7 +79,7 @@ def swept(
     if done:
         print(f"{len(done)} of {len(cells)} cells are done already.", file=sys.stderr)
     with (
-        tqdm(desc="Sweep", total=len(cells), unit="cell", miniters=1) as progress,
+        ticking(tqdm(desc="Sweep", total=len(cells), unit="cell")) as progress,
         closing(launcher(waiting, fitting_step, sweep.note)) as ending,  # which stops its workers
     ):
         for cell, failure in chain(done, ending if waiting else ()):

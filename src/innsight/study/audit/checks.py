@@ -6,7 +6,6 @@ from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
-from tqdm import tqdm
 
 from innsight.errors import NotApplicableError, UserError
 from innsight.study.audit import copies, periods, skill
@@ -114,28 +113,24 @@ def audit(
 
     in_time = Chronological(description.test_from if description else None)
     in_time = splitter if isinstance(splitter, Chronological) else in_time
-    with tqdm(total=4, desc="audit", unit="step", delay=2, leave=False) as progress:
-        subject = _subject(frame, target, description, source)
-        progress.update()
-        groups = copy_groups(subject)
-        sample = sampled(subject, groups)
-        progress.update()
-        explainer = Explainer(sample)
-        evidence, barred = _leaking(sample, explainer, sure=False)
-        evidence += tried("grows-with-life", growth, sample, barred)
-        evidence += skill.dominant(sample, explainer, barred)
-        evidence += skill.telling_ids(sample, explainer, barred)
-        evidence += copies.effects_in_copies(sample, barred)
-        evidence += tried("effect-flips", periods.flips, sample, barred)
-        columns = {name: judged([f for n, f in evidence if n == name]) for name in subject.cells}
-        progress.update()
-        early = [name for name in subject.compared if columns[name].verdict == "clear"]
-        if description:
-            early = [subject.headers[name] for name in booking_time_columns(description)]
-        table = _about_rows(subject, groups, early, splitter or in_time)
-        table += skill.telling_order(sample, explainer, barred)
-        table += tried("unknown-outcomes", periods.unknown_outcomes, subject)
-        table += tried("drift", periods.drift, subject, sample, in_time, barred)
+    subject = _subject(frame, target, description, source)
+    groups = copy_groups(subject)
+    sample = sampled(subject, groups)
+    explainer = Explainer(sample)
+    evidence, barred = _leaking(sample, explainer, sure=False)
+    evidence += tried("grows-with-life", growth, sample, barred)
+    evidence += skill.dominant(sample, explainer, barred)
+    evidence += skill.telling_ids(sample, explainer, barred)
+    evidence += copies.effects_in_copies(sample, barred)
+    evidence += tried("effect-flips", periods.flips, sample, barred)
+    columns = {name: judged([f for n, f in evidence if n == name]) for name in subject.cells}
+    early = [name for name in subject.compared if columns[name].verdict == "clear"]
+    if description:
+        early = [subject.headers[name] for name in booking_time_columns(description)]
+    table = _about_rows(subject, groups, early, splitter or in_time)
+    table += skill.telling_order(sample, explainer, barred)
+    table += tried("unknown-outcomes", periods.unknown_outcomes, subject)
+    table += tried("drift", periods.drift, subject, sample, in_time, barred)
     if schema.GUEST not in subject.roles:
         skipped["repeated-guests"] = "needs the guest's id as a role"
     if (rarer := int(min(sample.y.sum(), (1 - sample.y).sum()))) < FEWEST:
