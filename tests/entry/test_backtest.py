@@ -44,13 +44,17 @@ def test_the_report_has_no_section_without_a_backtest():
     assert section(Results()) is None
 
 
-def test_a_leak_described_as_known_at_booking_stops_it_even_outside_the_boundary(innsight):
+def test_a_leak_described_as_known_at_booking_stops_it_unless_it_is_dropped(innsight):
     column = "required_car_parking_spaces"
-    done = innsight(
-        "backtest", f"dataset.columns.{column}.timing=booking", f"boundary.drop=[{column}]", *QUICK
-    )
+    misdescribed = f"dataset.columns.{column}.timing=booking"
+    done = innsight("backtest", misdescribed, *QUICK)
     assert done.returncode == 2
     assert column in done.stderr
+
+    assert innsight("backtest", *QUICK).returncode == 0
+    _, honest = outputs()
+    assert innsight("backtest", misdescribed, f"boundary.drop=[{column}]", *QUICK).returncode == 0
+    assert outputs()[1].equals(honest)
 
 
 @pytest.mark.real

@@ -150,6 +150,17 @@ def test_a_mistake_is_named_and_nothing_is_written(overbook, coming, words, mess
     assert not Path("sheet.csv").exists()
 
 
+def test_a_column_that_the_study_dropped_is_neither_needed_nor_used(overbook, coming, export):
+    words = {"dataset": "portugal", "data": str(export), "boundary.drop": "[deposit_type]"}
+    run_steps(STUDY, configured(words), results := Results(), quiet=True)
+    results.save(Path("blind"))
+    sheets = []
+    for table in (coming.assign(deposit_type="Non Refund"), coming.drop(columns="deposit_type")):
+        assert overbook(table, "out=blind").returncode == 0
+        sheets.append(Path("sheet.csv").read_text())
+    assert sheets[0] == sheets[1]
+
+
 def test_a_property_without_a_history_gets_no_forecast(overbook, coming):
     done = overbook(coming.assign(hotel="New Inn"))
     assert done.returncode == 2

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from innsight.study.hindsight import booking_review, nightly_review, verdict
+from innsight.study.hindsight import booking_review, matched, nightly_review, verdict
 
 
 def reviewed(truth, rows=3000, absent=0, seed=0):
@@ -10,6 +10,11 @@ def reviewed(truth, rows=3000, absent=0, seed=0):
     p = rng.uniform(0.15, 0.85, rows)
     y = (rng.random(rows) < truth(p)).astype(float)
     return verdict([booking_review(y, p, np.arange(rows) // 20, 0.73, absent)])
+
+
+def test_rooms_that_share_a_key_pair_off_in_order_and_an_empty_key_finds_nothing():
+    wanted, among = pd.Series(["b", "a", "b", None, "b", "c"]), pd.Series([None, "b", "a", "b"])
+    assert matched(wanted, among).tolist() == [1, 2, 3, -1, -1, -1]
 
 
 def test_a_sound_model_is_seldom_sent_for_refitting():

@@ -16,9 +16,15 @@ LEAST_COVERAGE = 0.85  # of nights, by intervals that promise 90%
 MOST_ABSENT = 0.1  # cancellations that were never scored, as a share of those that were
 
 
-def numbered(keys: pd.Series) -> pd.MultiIndex:
-    """Return each key with its count so far, which pairs off the rooms that share one."""
-    return pd.MultiIndex.from_arrays([keys, keys.groupby(keys, dropna=False).cumcount()])
+def matched(wanted: pd.Series, among: pd.Series) -> np.ndarray:
+    """Return where each wanted key is, or -1. The rooms that share a key pair off in order."""
+    codes, _ = pd.factorize(pd.concat([wanted, among]))
+
+    def numbered(keys: np.ndarray) -> np.ndarray:
+        return np.asarray(keys * len(codes) + pd.Series(keys).groupby(keys, sort=False).cumcount())
+
+    mine, theirs = np.split(codes, [len(wanted)])
+    return np.where(mine < 0, -1, pd.Index(numbered(theirs)).get_indexer(numbered(mine)))
 
 
 def absent_cancellations(later: pd.DataFrame, scored: np.ndarray) -> int:

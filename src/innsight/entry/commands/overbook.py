@@ -7,9 +7,7 @@ import os
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from datetime import date
 
-from innsight.entry.composing import pairs
-from innsight.entry.config import out_folder
-from innsight.entry.desk.options import add_desk_options, destination
+from innsight.entry.desk.options import add_desk_options, desk_settings
 from innsight.study.books.settings import FARTHEST
 
 
@@ -62,10 +60,7 @@ def arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    words = pairs(args.settings)
-    folder = out_folder(words)
-    default = folder / "data" / "desk" / f"overbook-{args.as_of}.csv"
-    path = destination(args.out, default, args.file, args.history)
+    words, folder, path = desk_settings(args, f"overbook-{args.as_of}")
 
     from innsight.entry.desk.model import model_in_use
     from innsight.entry.desk.overbooking import overbooking, policy_in_use

@@ -4,9 +4,8 @@ import os
 from argparse import ArgumentParser, Namespace
 from datetime import date
 
-from innsight.entry.composing import pairs
-from innsight.entry.config import out_folder
-from innsight.entry.desk.options import add_desk_options, destination
+from innsight.entry.desk.options import add_desk_options, desk_settings
+from innsight.entry.progress import working
 from innsight.table.file_names import stem_of
 
 
@@ -25,10 +24,7 @@ def arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    words = pairs(args.settings)
-    folder = out_folder(words)
-    default = folder / "data" / "desk" / f"predict-{date.today()}-{stem_of(args.file.name)}.csv"
-    path = destination(args.out, default, args.file, args.history)
+    words, folder, path = desk_settings(args, f"predict-{date.today()}-{stem_of(args.file.name)}")
 
     from innsight.entry.desk.costs import choice_in_use, costs_in_use
     from innsight.entry.desk.export import history, read_export, training_profile
@@ -39,19 +35,20 @@ def run(args: Namespace) -> None:
 
     model = model_in_use(args.model, folder)
     costs = costs_in_use(words, model)
-    export = read_export(args.file, model.description, model.inputs)
-    model.require_fit_for(export.bookings, args.file)
-    require_room(path, len(export.bookings))
-    past, chosen = history(args.history, model), choice_in_use(costs, model)
-    if past is not None:
-        require_group_values(past, costs)
-    known = training_profile(model, past)
-    sheet = prediction_sheet(export, model, past, known, costs, chosen, args.reasons)
-    notes = [
-        model.named(),
-        *export.notes,
-        *decision_lines(sheet, export.bookings, costs, chosen),
-        *novelty_lines(export.bookings, known),
-    ]
+    with working("predict"):
+        export = read_export(args.file, model.description, model.inputs)
+        model.require_fit_for(export.bookings, args.file)
+        require_room(path, len(export.bookings))
+        past, chosen = history(args.history, model), choice_in_use(costs, model)
+        if past is not None:
+            require_group_values(past, costs)
+        known = training_profile(model, past)
+        sheet = prediction_sheet(export, model, past, known, costs, chosen, args.reasons)
+        notes = [
+            model.named(),
+            *export.notes,
+            *decision_lines(sheet, export.bookings, costs, chosen),
+            *novelty_lines(export.bookings, known),
+        ]
     written, *_ = write_sheets(path, {"predictions": sheet}, notes)
     print(*notes, f"Wrote {os.path.relpath(written)}. Keep it for `innsight review`.", sep="\n")

@@ -7,6 +7,7 @@ from typing import Any
 
 from innsight.entry.composing import pairs
 from innsight.entry.config import out_folder
+from innsight.entry.progress import working
 from innsight.entry.results import Results
 from innsight.errors import UserError
 
@@ -46,13 +47,14 @@ def run(args: Namespace) -> None:
     from innsight.table.file_names import naming
 
     model = model_in_use(args.model, folder)
-    predictions, forecasts = read_saved(paths, model)
     needed = [*model.inputs, *model.description.roles.inputs("outcome")]
-    later, nights = read_export(last, model.description, needed), None
+    with working("reading"):
+        predictions, forecasts = read_saved(paths, model)
+        later, nights = read_export(last, model.description, needed), None
     # The sheets may come from earlier models than this one, so its dates are not theirs.
     origin = {key: model.about[key] for key in ("format", "dataset", "simulated")}
     found: dict[str, Any] = {"about": origin, "later": last.name, "nights": {}}
-    with naming(str(last)):
+    with naming(str(last)), working("reviewing"):
         found["bookings"] = reviewed_bookings(predictions, later, model) if predictions else None
         if forecasts:
             nights = reviewed_nights(forecasts, later, model)

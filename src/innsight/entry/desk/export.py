@@ -53,13 +53,20 @@ def read_export(path: Path, description: Description, needed: Iterable[str]) -> 
 
 
 def history(given: Path | None, model: ModelInUse) -> pd.DataFrame | None:
-    """Return the ingested --history, or else the table of the model's study if it is at hand."""
+    """Return the ingested --history, or else the table of the model's study if it is at hand.
+
+    It has the model's inputs and the roles, and no other column.
+    """
+    description = model.description
     if given:
-        description = model.description
-        return ingest(read_table(given, description.read), description, str(given)).bookings
-    if HISTORY in model.study and model.comes_from(model.study[HISTORY].attrs["about"]):
-        return model.study[HISTORY]
-    return None
+        past = ingest(read_table(given, description.read), description, str(given)).bookings
+    elif HISTORY in model.study:
+        past = model.study.branch()[HISTORY]  # which the study would go on holding
+        if not model.comes_from(past.attrs["about"]):
+            return None
+    else:
+        return None
+    return past[[name for name in past if name in model.inputs or name not in description.columns]]
 
 
 def training_profile(model: ModelInUse, past: pd.DataFrame | None) -> Profile | None:

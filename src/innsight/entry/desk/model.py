@@ -15,6 +15,7 @@ from innsight.entry.model_file import loaded_model
 from innsight.entry.results import Results
 from innsight.errors import UserError
 from innsight.study.boundary import source_columns
+from innsight.study.dedupe import booking_time_columns
 from innsight.study.novelty import Profile
 from innsight.table import schema
 from innsight.table.description import Description
@@ -49,6 +50,12 @@ class ModelInUse:
     def inputs(self) -> list[str]:
         """Return the columns that a file must have to be scored."""
         return source_columns(self.description, self.columns)
+
+    @property
+    def dropped(self) -> tuple[str, ...]:
+        """Return the booking-time columns that its study took out."""
+        early = booking_time_columns(self.description)
+        return tuple(name for name in early if name not in self.columns)
 
     def named(self) -> str:
         """Return the line that says which model this is."""

@@ -1,8 +1,10 @@
 """The arguments of `predict` and `overbook`. Importing this module does not import pandas."""
 
-from argparse import ArgumentParser
+from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from innsight.entry.composing import pairs
+from innsight.entry.config import out_folder
 from innsight.errors import UserError
 
 SHEETS = (".csv", ".xlsx")
@@ -30,14 +32,16 @@ def add_desk_options(parser: ArgumentParser) -> None:
     )
 
 
-def destination(out: Path | None, default: Path, *inputs: Path | None) -> Path:
-    """Return where the sheet goes, which is never over one of the command's `inputs`."""
-    path = out or default
+def desk_settings(args: Namespace, stem: str) -> tuple[dict[str, str], Path, Path]:
+    """Return the typed settings, the study's folder, and the sheet's path: never an input's."""
+    words = pairs(args.settings)
+    folder = out_folder(words)
+    path = args.out or folder / "data" / "desk" / f"{stem}.csv"
     if path.suffix.lower() not in SHEETS:
         raise UserError(f"--out {path}: give a file name that ends in {' or '.join(SHEETS)}.")
-    for given in filter(None, inputs):
+    for given in filter(None, (args.file, args.history)):
         if not given.exists():
             raise UserError(f"{given}: no such file.")
         if path.exists() and path.samefile(given):
             raise UserError(f"--out {path} would replace a file that is read. Give another name.")
-    return path
+    return words, folder, path

@@ -10,17 +10,18 @@ import pandas as pd
 from innsight.entry.backtest_words import stakes
 from innsight.entry.config import settings
 from innsight.entry.desk.costs import costs_in_use
-from innsight.entry.desk.export import Export, history, read_export
+from innsight.entry.desk.export import history, read_export
 from innsight.entry.desk.model import ModelInUse
 from innsight.entry.desk.overbooking_words import basis, cautions, glance, trained_on
 from innsight.entry.figures.overbook import overbook_figure
 from innsight.entry.processes import cores
+from innsight.entry.progress import working
 from innsight.entry.steps.forecast import gate
 from innsight.errors import NotApplicableError, UserError, suggestion
 from innsight.study.books.ledger import Ledger, day_number, ledger_of, require_dates
 from innsight.study.books.outlook import Outlook, advice, calls, outlook
 from innsight.study.books.settings import Books
-from innsight.study.books.today import DAY, IN_EXPORT, Today, as_of, today
+from innsight.study.books.today import IN_EXPORT, Today, today
 from innsight.study.boundary import admitted
 from innsight.study.cost_settings import Costs
 from innsight.study.settings import Boundary
@@ -61,8 +62,12 @@ def policy_in_use(words: Mapping[str, str], model: ModelInUse) -> Policy:
     return Policy(costs, config.walk_cap, config.books, config.seed)
 
 
-def overbooking(args: Namespace, model: ModelInUse, policy: Policy) -> Sheet:
-    description, day = model.description, int(day_number(args.as_of))
+def _morning(args: Namespace, model: ModelInUse) -> tuple[Today, pd.DataFrame, list[str], str]:
+    """Return the books of the day, the export's ids and notes, and what to do about too few rows.
+
+    Neither whole table outlives this call.
+    """
+    description = model.description
     try:
         require_dates(description)
     except NotApplicableError as reason:
@@ -73,20 +78,29 @@ def overbooking(args: Namespace, model: ModelInUse, policy: Policy) -> Sheet:
     dates = description.roles.inputs(
         "arrival", "booked", "lead_time", "property", "nights", "departure", "rooms"
     )
-    export = read_export(args.file, description, [*admitted(description, Boundary()), *dates])
+    early = admitted(description, Boundary(drop=model.dropped))
+    export = read_export(args.file, description, [*early, *dates])
     model.require_fit_for(export.bookings, args.file)
     if export.bookings[schema.ARRIVAL].isna().all():
         columns = ", ".join(f'"{name}"' for name in description.roles.inputs("arrival"))
         raise UserError(f"{args.file}: no row has a valid arrival date. Check {columns}.")
     past = history(args.history, model)
+    remedy = " Past bookings can be given with --history." if past is None else ""
+    stood = today(export.bookings, past, pd.Timestamp(args.as_of))
+    return stood, export.ids, export.notes, remedy
+
+
+def overbooking(args: Namespace, model: ModelInUse, policy: Policy) -> Sheet:
+    day = int(day_number(args.as_of))
+    with working("reading"):
+        stood, ids, notes, remedy = _morning(args, model)
     try:
-        stood = today(export.bookings, past, pd.Timestamp(args.as_of))
-        ledger = ledger_of(stood.bookings, description)
-        sizes = _capacities(args.capacity, ledger, day)
-        ahead = outlook(ledger, day, args.nights, policy.books, policy.seed, cores())
-        gate(stood.bookings, ledger, ahead.learned_until)
+        with working("forecasting"):
+            ledger = ledger_of(stood.bookings, model.description, model.dropped)
+            sizes = _capacities(args.capacity, ledger, day)
+            ahead = outlook(ledger, day, args.nights, policy.books, policy.seed, cores())
+            gate(stood.bookings, ledger, ahead.learned_until)
     except NotApplicableError as reason:
-        remedy = " Past bookings can be given with --history." if past is None else ""
         raise UserError(f"{args.file}: {reason}{remedy}") from None
 
     forecasts = ahead.forecasts
@@ -98,22 +112,20 @@ def overbooking(args: Namespace, model: ModelInUse, policy: Policy) -> Sheet:
     nights = advice(forecasts, policy.costs, policy.walk_cap, capacity if args.capacity else None)
     nights = nights.sort_values(["scope", "property", "night"], ascending=[False, True, True])
     shown = nights[nights["scope"] == nights["scope"].iloc[0]]
-    gone = np.isin(stood.bookings[IN_EXPORT], _gone(export.bookings, pd.Timestamp(args.as_of)))
-    phone = calls(
-        ledger, _without(ahead, gone[ledger.position]), policy.costs.budget or CALLS_A_DAY
-    )
+    reachable = _without(ahead, stood.gone[ledger.position])
+    phone = calls(ledger, reachable, policy.costs.budget or CALLS_A_DAY)
     origin = model.about | {"trained_on": trained_on(ledger, ahead), "boundary": "booking"}
     return Sheet(
         {
             "nights": _written(nights.assign(as_of=args.as_of), "night"),
-            "calls": _written(_named(phone, stood, export), "arrival"),
+            "calls": _written(_named(phone, stood, ids), "arrival"),
         },
         [
             model.named(),
             basis(ledger, ahead),
             stakes(policy.costs.model_dump(), policy.walk_cap),
             *cautions(ledger, ahead, stood, day),
-            *export.notes,
+            *notes,
         ],
         overbook_figure(shown, origin),
         glance(shown),
@@ -139,20 +151,14 @@ def _capacities(given: Sequence[tuple[str | None, int]], ledger: Ledger, day: in
     return sizes
 
 
-def _gone(bookings: pd.DataFrame, day: pd.Timestamp) -> np.ndarray:
-    """Return the positions of the bookings that had cancelled when `day` ended."""
-    shown = as_of(bookings.assign(**{IN_EXPORT: np.arange(len(bookings))}), day + DAY)
-    return np.asarray(shown[IN_EXPORT][shown[schema.OUTCOME] == 1])
-
-
 def _without(ahead: Outlook, gone: np.ndarray) -> Outlook:
     kept = ~gone[ahead.entries]
     return replace(ahead, entries=ahead.entries[kept], chance=ahead.chance[kept])
 
 
-def _named(phone: pd.DataFrame, stood: Today, export: Export) -> pd.DataFrame:
+def _named(phone: pd.DataFrame, stood: Today, ids: pd.DataFrame) -> pd.DataFrame:
     """Put each call's row and booking id in the export first."""
-    ids = export.ids.take(stood.bookings[IN_EXPORT].to_numpy()[phone.pop("position")])
+    ids = ids.take(stood.bookings[IN_EXPORT].to_numpy()[phone.pop("position")])
     return ids.reset_index(drop=True).join(phone, suffixes=(" (id)", ""))
 
 

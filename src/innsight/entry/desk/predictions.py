@@ -4,11 +4,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from tqdm import tqdm
 
 from innsight.entry.desk.export import Export
 from innsight.entry.desk.model import ModelInUse
 from innsight.entry.desk.wording import costs_line
+from innsight.entry.processes import cores
 from innsight.study.cost_settings import Costs
 from innsight.study.keys import row_keys
 from innsight.study.novelty import LEAST_ROWS, Profile, shifts, unseen
@@ -24,7 +26,7 @@ EXAMPLES = 3
 def keys_of(bookings: pd.DataFrame, model: ModelInUse) -> pd.Series:
     """Return a hash of each row's inputs, by which `review` finds a booking that has no id."""
     digits = row_keys(bookings, model.inputs).astype(">u8").tobytes().hex().encode()
-    return "k" + pd.Series(np.frombuffer(digits, "S16").astype("U"), dtype="str")
+    return "k" + pd.Series(pa.array(np.frombuffer(digits, "S16")).cast("string"), dtype="str")
 
 
 def _remarks(bookings: pd.DataFrame, known: Profile | None) -> pd.Series:
@@ -38,6 +40,17 @@ def _remarks(bookings: pd.DataFrame, known: Profile | None) -> pd.Series:
     return remarks.str.removeprefix("; ")
 
 
+def _scored(
+    model: ModelInUse, bookings: pd.DataFrame, history: pd.DataFrame | None, reasons: int
+) -> pd.DataFrame:
+    features, batches = features_of(model.pipeline, bookings, history), []
+    with tqdm(desc="scoring", total=len(bookings), unit=" rows", delay=2, leave=False) as progress:
+        for batch in scored(model.pipeline, features, reasons, cores()):
+            batches.append(batch)
+            progress.update(len(batch))
+    return pd.concat(batches, ignore_index=True)
+
+
 def prediction_sheet(
     export: Export,
     model: ModelInUse,
@@ -48,15 +61,9 @@ def prediction_sheet(
     reasons: int,
 ) -> pd.DataFrame:
     """Return a line for each row of the file, in its order."""
-    bookings, batches = export.bookings, []
+    bookings = export.bookings
     stakes(bookings[:1], costs)  # costs that the file cannot meet fail before the long work
-    with tqdm(desc="scoring", total=len(bookings), unit=" rows", delay=2) as progress:
-        for batch in scored(
-            model.pipeline, features_of(model.pipeline, bookings, history), reasons
-        ):
-            batches.append(batch)
-            progress.update(len(batch))
-    table = pd.concat(batches, ignore_index=True)
+    table = _scored(model, bookings, history, reasons)
     table.insert(1, "action", actions(bookings, table["probability"].to_numpy(), costs, chosen))
     table["note"] = _remarks(bookings, known)
     table[TRAINED_TO] = (model.about["trained_on"] or [""])[-1]

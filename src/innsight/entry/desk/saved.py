@@ -13,7 +13,7 @@ from innsight.entry.desk.predictions import KEY, TRAINED_TO, keys_of
 from innsight.errors import UserError
 from innsight.study.books.ledger import day_number, ledger_of
 from innsight.study.books.nights import fell_through
-from innsight.study.hindsight import absent_cancellations, booking_review, numbered
+from innsight.study.hindsight import absent_cancellations, booking_review, matched
 from innsight.study.keys import row_keys
 from innsight.study.maturity import matured
 from innsight.table import schema
@@ -49,8 +49,8 @@ def _predictions(raw: pd.DataFrame, model: ModelInUse) -> pd.DataFrame:
             f'column "probability" has no value between 0 and 1 in row {row_number(p, bad)}. '
             "Give the sheet as `innsight predict` wrote it."
         )
-    table = pd.DataFrame({"by": by, "p": p, TRAINED_TO: as_dates(cells[TRAINED_TO])})
-    return table.set_axis(numbered(_texts(cells[by])))
+    table = pd.DataFrame({"p": p, TRAINED_TO: as_dates(cells[TRAINED_TO])})
+    return table.set_axis(pd.Index(_texts(cells[by]), name=by))
 
 
 def _forecasts(raw: pd.DataFrame) -> pd.DataFrame:
@@ -79,12 +79,11 @@ def read_saved(paths: list[Path], model: ModelInUse) -> tuple[list[pd.DataFrame]
 
 def _positions(saved: pd.DataFrame, later: Export, model: ModelInUse) -> np.ndarray:
     """Return each saved row's position in the later export, or -1."""
-    by = saved["by"].iloc[0]
+    by = saved.index.name
     if by != KEY and by not in later.ids:
         raise UserError(f'has no column "{by}", by which the saved bookings are found. Add it.')
     keys = keys_of(later.bookings, model) if by == KEY else _texts(later.ids[by])
-    found = numbered(keys).get_indexer(saved.index)
-    return np.where(saved.index.get_level_values(0).isna(), -1, found)
+    return matched(pd.Series(saved.index), keys)
 
 
 def reviewed_bookings(
@@ -131,7 +130,7 @@ def reviewed_bookings(
 def reviewed_nights(tables: list[pd.DataFrame], later: Export, model: ModelInUse) -> pd.DataFrame:
     """Return the saved forecasts, with `actual` for the nights that the export has seen through."""
     bookings = later.bookings.dropna(subset=later.bookings.columns.intersection([schema.ARRIVAL]))
-    ledger = ledger_of(bookings.reset_index(drop=True), model.description)
+    ledger = ledger_of(bookings.reset_index(drop=True), model.description, model.dropped)
 
     def keyed(table: pd.DataFrame) -> pd.DataFrame:
         places = spelling_key(pd.Index(_texts(table["property"])))

@@ -13,8 +13,6 @@ from innsight.entry.steps.gate import require_no_leak
 from innsight.errors import NotApplicableError
 from innsight.study.books.ledger import Ledger, day_date, day_number, ledger_of, segment_grouping
 from innsight.study.books.replay import replayed
-from innsight.study.boundary import admitted
-from innsight.study.settings import Boundary
 from innsight.study.splits import Chronological
 from innsight.table import schema
 
@@ -36,15 +34,14 @@ def run(config: Config, results: Results) -> None:
 def gate(bookings: pd.DataFrame, ledger: Ledger, day: int) -> None:
     """Refuse a forecast whose columns leak among the arrivals before `day`.
 
-    A study's own gate is not enough: it does not see the columns that its boundary drops.
+    A study's own gate is not enough: it has seen other rows, or has not run at all.
     """
     past = (day_number(bookings[schema.ARRIVAL]) < day) & bookings[schema.OUTCOME].notna()
-    columns = admitted(ledger.description, Boundary())
-    require_no_leak(bookings, ledger.description, columns, past.to_numpy())
+    require_no_leak(bookings, ledger.description, ledger.columns, past.to_numpy())
 
 
 def _forecasts(config: Config, bookings: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, Any]]:
-    ledger, split = ledger_of(bookings, config.dataset), config.split
+    ledger, split = ledger_of(bookings, config.dataset, config.boundary.drop), config.split
     past = bookings.loc[bookings[schema.OUTCOME].notna(), [schema.ARRIVAL]]
     in_time = Chronological(split.cutoff or config.dataset.test_from, split.test_share)
     start = int(day_number(in_time.first_test_day(past)))

@@ -12,7 +12,7 @@ import pandas as pd
 from innsight.errors import NotApplicableError
 from innsight.study.boundary import admitted
 from innsight.study.features import RawRows
-from innsight.study.keys import row_keys
+from innsight.study.keys import key_groups, row_keys
 from innsight.study.settings import Boundary
 from innsight.table import schema
 from innsight.table.description import Description
@@ -52,6 +52,7 @@ class Ledger:
     nights: np.ndarray
     rooms: np.ndarray
     price: np.ndarray  # NaN where it is not known
+    columns: list[str]  # of the file, behind the features
     features: pd.DataFrame
     properties: pd.Index
     description: Description
@@ -135,14 +136,17 @@ def segment_grouping(description: Description) -> str | None:
     return "segment" if "segment" in names else next(iter(names), None)
 
 
-def ledger_of(bookings: pd.DataFrame, description: Description) -> Ledger:
-    """Return the ledger of all `bookings`, copies and open ones too, with booking-time features.
+def ledger_of(
+    bookings: pd.DataFrame, description: Description, dropped: tuple[str, ...] = ()
+) -> Ledger:
+    """Return the ledger of all `bookings`, copies and open ones too.
 
+    Its features come from the booking-time columns, less the `dropped` ones.
     A cancellation without a date is a no-show, and a booking without one was made on arrival.
     """
     require_dates(description)
     _require_dated_cancellations(bookings)
-    columns = admitted(description, Boundary())
+    columns = admitted(description, Boundary(drop=dropped))
     arrival = day_number(bookings[schema.ARRIVAL])
     booked = np.minimum(
         day_number(bookings[schema.BOOKED].fillna(bookings[schema.ARRIVAL])), arrival
@@ -164,13 +168,14 @@ def ledger_of(bookings: pd.DataFrame, description: Description) -> Ledger:
         position=order,
         property=places.cat.codes.to_numpy("int64")[order],
         segment=None if segments is None else segments.to_numpy("int64")[order] + 1,
-        block=pd.factorize(keys[order])[0],
+        block=key_groups(keys[order])[0],
         booked=booked[order],
         arrival=arrival[order],
         cancelled=cancelled[order],
         nights=nights.to_numpy("int64")[order],
         rooms=bookings[schema.ROOMS].round().to_numpy("float64")[order],
         price=np.asarray(bookings.get(schema.PRICE, np.full(len(order), np.nan)))[order],
+        columns=columns,
         features=RawRows(description.model_dump_json(), columns).fit_transform(bookings),
         properties=places.cat.categories,
         description=description,
