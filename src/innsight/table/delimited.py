@@ -117,15 +117,15 @@ def _parsed(
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, CELLS)),
         )
         blocks = len(data) // BLOCK_BYTES + 1
-        batches = list(tqdm(reader, "Reading", blocks, leave=False, unit="block", delay=2))
+        shown = tqdm(reader, "Reading", blocks, leave=False, unit="block", delay=2)
+        chunked = pa.Table.from_batches(shown, reader.schema).columns
     except pa.ArrowInvalid:  # its message quotes the line, which may hold a guest's details
         line = f"line {min(ragged) + skip + 1} and on" if ragged else "its lines"
         raise UserError(
             f'cannot be split into {width} columns at "{separator}": see {line}. Close any open '
             "quotation mark, save it in one encoding, or set read.separator in the description."
         ) from None
-    table = pa.Table.from_batches(batches, reader.schema)
-    coded = (column.combine_chunks() for column in table.columns)
+    coded = (chunked.pop(0).combine_chunks() for _ in names)  # which frees each in turn
     return [categorical(cells.indices.to_numpy(), cells.dictionary) for cells in coded], ragged
 
 

@@ -52,6 +52,7 @@ def read_tables(
             for inner, frame in found.items():
                 label = f"{path}: {inner}" if inner else str(path)
                 parts[label] = _with_name(frame, inner or path.name, reading)
+    pa.default_memory_pool().release_unused()  # gigabytes, which NumPy cannot take over
     return _joined(parts, needed) if len(parts) > 1 else parts.popitem()[1]
 
 
