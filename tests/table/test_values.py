@@ -34,6 +34,7 @@ def test_na_is_namibia_among_categories_and_empty_among_numbers():
         ("id", [f"INN{n}" for n in range(30)]),
         ("id", [str(10**18 + 7 * n) for n in range(30)]),
         ("id", [str(n) for n in range(200)]),
+        ("id", [f"{n}.0" for n in range(200)]),
     ],
 )
 def test_the_guessed_kind_reads_every_cell_and_reads_its_own_result_alike(kind, cells):

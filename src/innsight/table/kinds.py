@@ -29,7 +29,7 @@ def guessed_kind(cells: pd.Series) -> Kind:
         return "id" if unique else "category"
     if texts.str.fullmatch(CODE_LIKE).any() and texts.str.fullmatch(r"-?\d+").all():
         return "id" if unique else "category"
-    if unique and rows >= 100 and texts.str.fullmatch(r"\d+").all():
+    if unique and rows >= 100 and texts.str.fullmatch(r"\d+(\.0+)?").all():
         return "id" if np.ptp(texts.astype("float64")) < 3 * rows else "number"
     return "number"
 
