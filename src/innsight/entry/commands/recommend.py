@@ -4,13 +4,12 @@ KEY=A,B sweeps. --user, --search and --submit learn from the whole log, unless c
 """
 
 import os
-import sys
 from argparse import ArgumentParser, Namespace
-from importlib import import_module
 from pathlib import Path
 
 from innsight.entry.composing import pairs
 from innsight.entry.config import out_folder
+from innsight.entry.pipeline import run_steps
 from innsight.entry.recommend import paths
 from innsight.entry.recommend.config import STUDY, RecommendConfig, configured, step_module
 from innsight.entry.recommend.records import runs
@@ -84,9 +83,7 @@ def run(args: Namespace) -> None:
 def _study(config: RecommendConfig, steps: tuple[str, ...], out: Path) -> None:
     with Publisher() as publisher:
         results = Results()
-        for step in steps:
-            print(f"{step}...", file=sys.stderr, flush=True)
-            import_module(step_module(step)).run(config, results)
+        run_steps(steps, config, results, module=step_module)
         results.save(out)
         for record, parent in runs(config, results, out):
             publisher.publish(record, parent)

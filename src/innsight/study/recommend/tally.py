@@ -87,4 +87,4 @@ class Tally:
     def first_rows(self, rows: pd.DataFrame) -> np.ndarray:
         """Return the position of the first row with each key."""
         keys, known = self._keys(rows)
-        return np.flatnonzero(known)[~pd.Index(keys[known]).duplicated()]
+        return np.asarray(np.flatnonzero(known)[~pd.Index(keys[known]).duplicated()])
