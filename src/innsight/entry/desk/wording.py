@@ -15,6 +15,7 @@ DECISIONS = {
         "missed": "Missed, of cancellations",
     },
 }
+ACTING = {"resell": "Reselling", "call": "Calling"}
 RATIO = {"resell": "Cost of a walk, in empty rooms", "call": "Worth of a catch, in calls"}
 
 

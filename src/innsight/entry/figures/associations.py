@@ -7,8 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 
-from innsight.entry.figures.bars import shortened
-from innsight.entry.figures.style import BLUE, GREY, INK, ORANGE, drawing, png
+from innsight.entry.figures.style import BLUE, EDGE, GREY, INK, ORANGE, drawing, png, shortened
 from innsight.study.exploring import CANCELLED
 
 MOST_PANELS, ACROSS = 32, 4
@@ -27,7 +26,7 @@ def rates_figure(rates: pd.DataFrame, tests: pd.DataFrame, origin: dict[str, Any
     lines = -(-len(shown) // ACROSS)
     height = 1.2 + 2.15 * lines
     with drawing(title, origin, 12, height) as figure:
-        margins = {"left": 0.105, "right": 0.98, "top": 1 - 0.8 / height, "bottom": 0.85 / height}
+        margins = {"left": 0.105, "right": 0.98, "top": 1 - 1.05 / height, "bottom": 0.6 / height}
         grid = figure.add_gridspec(lines, ACROSS, wspace=0.75, hspace=0.36, **margins)
         for at, test in enumerate(shown.itertuples()):
             axes, table = figure.add_subplot(grid[at]), rates[rates["column"] == test.column]
@@ -40,10 +39,10 @@ def rates_figure(rates: pd.DataFrame, tests: pd.DataFrame, origin: dict[str, Any
             axes.set(xlim=(0, 1), ylim=(len(table) - 0.5, -0.5), yticks=[])
             axes.set_xticks([0, 0.5, 1], ["0", "50%", "100%"])
             late = WRITTEN.get(test.timing, "")
-            axes.set_title(shortened(test.column, 40 - len(late)) + late, size=9, x=-0.55, y=1.0)
+            axes.set_title(shortened(test.column, 40 - len(late)) + late, size=9, x=-0.55)
         some = f" These are {len(shown)} of {len(tests)} columns." * (len(shown) < len(tests))
         note = "Share of bookings that cancelled, with 95% intervals. Dotted: the overall rate."
-        figure.text(0.5, 0.35 / height, note + some, ha="center")
+        figure.text(EDGE / 12, 1 - 0.55 / height, note + some)
         return png(figure)
 
 
@@ -76,13 +75,11 @@ def correlations_figure(correlations: pd.DataFrame, origin: dict[str, Any]) -> b
     maps = [g for g in correlations.groupby(["among", "method"]) if len(g[1]) > 1]
     height = 1 + len(maps) // 2 * (1.2 + 0.19 * len(outcome))
     with drawing(title, origin, 12, height) as figure:
-        margins = {"left": 0.15, "right": 0.99, "top": 1 - 0.75 / height, "bottom": 0.75 / height}
+        margins = {"left": 0.165, "right": 0.99, "top": 1 - 0.75 / height, "bottom": 0.75 / height}
         gap = 0.9 / (0.19 * len(outcome) + 0.5)
-        grid = figure.add_gridspec(len(maps) // 2, 2, wspace=0.45, hspace=gap, **margins)
+        grid = figure.add_gridspec(len(maps) // 2, 2, wspace=0.5, hspace=gap, **margins)
         for at, ((among, method), pairs) in enumerate(maps):
             axes = figure.add_subplot(grid[at])
             _heat_map(axes, pairs)
-            axes.set_title(
-                f"{method.title()}, {among} bookings (r from {LEAST_SHOWN} up is written)"
-            )
+            axes.set_title(f"{method.title()}, {among} bookings (blank within ±{LEAST_SHOWN})")
         return png(figure)

@@ -2,9 +2,10 @@
 
 from typing import Any
 
+from matplotlib.axes import Axes
 from scipy.special import betaincinv
 
-from innsight.entry.figures.style import BLUE, GREY, ORANGE, drawing, png
+from innsight.entry.figures.style import BLUE, GREY, ORANGE, drawing, in_percent, png, shortened
 
 MOST_ROWS = 12  # in a panel
 
@@ -12,7 +13,7 @@ MOST_ROWS = 12  # in a panel
 def _with(found: dict[str, Any], key: str) -> dict[str, dict[str, Any]]:
     """Return, by column, the numbers of its weightiest finding, if `key` is among them."""
     rows = [
-        (name if len(name) <= 30 else f"{name[:29]}…", finding["numbers"])
+        (shortened(name, 30), finding["numbers"])
         for name, column in found["columns"].items()
         for finding in column["evidence"][:1]
         if key in finding["numbers"]
@@ -20,33 +21,34 @@ def _with(found: dict[str, Any], key: str) -> dict[str, dict[str, Any]]:
     return dict(rows[:MOST_ROWS])
 
 
-def _beside(axes: Any, counts: list[tuple[int, float, int]]) -> None:
+def _beside(axes: Axes, counts: list[tuple[int, float, int]]) -> None:
     """Draw each observed count with its 95% interval, and its benchmark, as shares of rows."""
     for at, (seen, benchmark, rows) in enumerate(counts):
         low = betaincinv(seen, rows - seen + 1, 0.025) if seen else 0
         high = betaincinv(seen + 1, rows - seen, 0.975)
-        axes.plot([100 * low, 100 * high], [at, at], color=BLUE)
-        axes.plot(100 * seen / rows, at, "o", color=BLUE, ms=5)
-        axes.plot(100 * benchmark / rows, at, "D", color=ORANGE, mfc="white", mew=1.5)
+        axes.plot([low, high], [at, at], color=BLUE)
+        axes.plot(seen / rows, at, "o", color=BLUE, ms=5)
+        axes.plot(benchmark / rows, at, "D", color=ORANGE, mfc="white", mew=1.5)
+    in_percent(axes.xaxis)
 
 
-def _disguises(axes: Any, rows: dict[str, dict[str, Any]]) -> None:
+def _disguises(axes: Axes, rows: dict[str, dict[str, Any]]) -> None:
     _beside(axes, [(n["mistakes"], n["blind_mistakes"], n["rows"]) for n in rows.values()])
     axes.set_title(
         "It gives the outcome away: ● a rule on the column, ◇ always guessing one outcome"
     )
-    axes.set_xlabel("Share of rows guessed wrong, %")
+    axes.set_xlabel("Share of rows guessed wrong (95% interval)")
 
 
-def _shortfalls(axes: Any, rows: dict[str, dict[str, Any]]) -> None:
+def _shortfalls(axes: Axes, rows: dict[str, dict[str, Any]]) -> None:
     _beside(axes, [(n["observed"], n["expected"], n["rows"]) for n in rows.values()])
     axes.set_title(
-        "An outcome goes missing: ● observed, with 95% interval, ◇ other columns predict"
+        "Some of its values make an outcome too rare: ● observed, ◇ other columns predict"
     )
-    axes.set_xlabel("Share of the marked rows that have that outcome, %")
+    axes.set_xlabel("Share of the rows with those values that have that outcome (95% interval)")
 
 
-def _growth(axes: Any, rows: dict[str, dict[str, Any]]) -> None:
+def _growth(axes: Axes, rows: dict[str, dict[str, Any]]) -> None:
     values, margins = ([n[key] for n in rows.values()] for key in ("correlation", "margin"))
     axes.errorbar(values, range(len(rows)), xerr=margins, fmt="o", color=BLUE, ms=5)
     axes.axvline(0, color=GREY, ls=":")
@@ -61,8 +63,9 @@ def audit_figure(found: dict[str, Any]) -> bytes | None:
     if not panels:
         return None
     count = sum(column["verdict"] != "clear" for column in found["columns"].values())
+    verb = "bears" if count == 1 else "bear"
     title = (
-        f"{count} of the columns {'bears' if count == 1 else 'bear'} signs of being written late"
+        f"{count} of {len(found['columns']):,} columns {verb} signs of being written after booking"
     )
     heights = [0.3 * (len(rows) + 1) for _, rows in panels]
     height = sum(heights) + 0.85 * len(panels) + 0.7

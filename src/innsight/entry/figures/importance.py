@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from innsight.entry.figures.bars import LINE, bars, shortened
-from innsight.entry.figures.style import GREY, drawing, png
+from innsight.entry.figures.bars import LINE, bars
+from innsight.entry.figures.style import GREY, drawing, png, shortened
 from innsight.entry.intervals import Line
 
 MOST_COLUMNS = 20

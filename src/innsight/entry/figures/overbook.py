@@ -4,10 +4,11 @@ from typing import Any
 
 import pandas as pd
 
-from innsight.entry.figures.backtest import PALE, date_axis
-from innsight.entry.figures.style import BLUE, GREY, INK, ORANGE, drawing, png
+from innsight.entry.figures.backtest import date_axis
+from innsight.entry.figures.style import BLUE, INK, ORANGE, PALE, drawing, png, shortened
 
 MOST_PROPERTIES = 4
+HALF_A_DAY = pd.Timedelta(hours=12)
 
 
 def overbook_figure(nights: pd.DataFrame, origin: dict[str, Any]) -> bytes:
@@ -15,8 +16,8 @@ def overbook_figure(nights: pd.DataFrame, origin: dict[str, Any]) -> bytes:
     places = nights.groupby("property")["on_books"].sum().nlargest(MOST_PROPERTIES).index
     most = nights.loc[nights["overbook"].idxmax()]
     title = (
-        f"The highest limit is {most['overbook']:,} beyond capacity, on {most['night']:%d %B %Y} "
-        f"at {most['property'][:30]}"
+        f"Rooms to sell beyond capacity peak at {most['overbook']:,}, on {most['night']:%d %B %Y} "
+        f"at {shortened(most['property'], 30)}"
         if most["overbook"]
         else "No coming night is worth overbooking at these costs"
     )
@@ -33,10 +34,13 @@ def overbook_figure(nights: pd.DataFrame, origin: dict[str, Any]) -> bytes:
         for place, (booked, lost) in zip(places, rows, strict=True):
             own = nights[nights["property"] == place]
             night, steps = own["night"], {"drawstyle": "steps-mid"}
-            booked.bar(night, own["on_books"], 1, color=GREY, alpha=0.6, label="on the books")
+            edges = [night.iloc[0] - HALF_A_DAY, *(night + HALF_A_DAY)]
+            booked.stairs(own["on_books"], edges, fill=True, color="#bababa", label="on the books")
             if "capacity" in own and own["capacity"].notna().any():
                 booked.axhline(own["capacity"].max(), color=INK, ls="--", lw=1, label="capacity")
-            booked.set(title=f"{place[:36]}, {most['scope']}", ylabel="Rooms")
+            booked.set(
+                title=f"{shortened(place, 24)}: {most['scope']} on the books", ylabel="Rooms"
+            )
             lost.fill_between(
                 night, own["low"], own["high"], step="mid", color=PALE, label="90% interval"
             )
@@ -51,7 +55,11 @@ def overbook_figure(nights: pd.DataFrame, origin: dict[str, Any]) -> bytes:
                 ms=4,
                 label="extra rooms to sell",
             )
-            lost.set(ylabel="Rooms", ylim=(0, None))
+            lost.set(
+                title="What will fall through, and what to sell again",
+                ylabel="Rooms",
+                ylim=(0, None),
+            )
             date_axis(booked, night, 5)
             date_axis(lost, night, 9)
         drawn = [axes.get_legend_handles_labels() for axes in rows.flat]

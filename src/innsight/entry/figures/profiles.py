@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from innsight.entry.figures.style import BLUE, GREY, INK, ORANGE, drawing, png
+from innsight.entry.figures.style import BLUE, GREY, INK, ORANGE, drawing, in_thousands, png
 
 COLOURS = {"stayed": BLUE, "cancelled": ORANGE, "open": "#d0d0d0"}
 MOST_TICKS = 7
@@ -34,12 +34,12 @@ def _prices(axes: Axes, table: pd.DataFrame) -> None:
     axes.vlines(years, table["p5"], table["p95"], color=GREY)
     axes.bar(years, table["q3"] - table["q1"], 0.4, table["q1"], color=BLUE, alpha=0.4)
     axes.plot(years, table["median"], "D", color=INK, ms=4)
-    axes.set_ylim(bottom=min(0, table["p5"].min()))
+    axes.set(xlim=(-0.75, len(years) - 0.25), ylim=(min(0, table["p5"].min()), None))
     axes.set_xticks(np.arange(0, len(years), 1 + len(years) // MOST_TICKS))
     axes.set(
         title="Price: median, quartiles, 5% and 95%",
         xlabel="Year of arrival",
-        ylabel="A room a night, in the file's currency",
+        ylabel="A room a night, file's currency",
     )
 
 
@@ -65,12 +65,13 @@ def profiles_figure(profiles: dict[str, pd.DataFrame], origin: dict[str, Any]) -
     lines = -(-len(names) // 3)
     height = 0.9 + 3 * lines
     with drawing(title, origin, 11, height) as figure:
-        margins = {"left": 0.075, "right": 0.98, "top": 1 - 0.75 / height, "bottom": 0.7 / height}
-        grid = figure.add_gridspec(lines, 3, wspace=0.3, hspace=0.4, **margins)
+        margins = {"left": 0.085, "right": 0.98, "top": 1 - 0.75 / height, "bottom": 0.7 / height}
+        grid = figure.add_gridspec(lines, min(3, len(names)), wspace=0.36, hspace=0.4, **margins)
         for at, name in enumerate(names):
             axes = figure.add_subplot(grid[at])
             if name in special:
                 special[name](axes, profiles[name])
             else:
                 _arrivals(axes, profiles[name], name)
+            in_thousands(axes.yaxis)
         return png(figure)

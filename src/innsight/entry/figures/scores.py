@@ -8,7 +8,17 @@ import pandas as pd
 from matplotlib.lines import Line2D
 
 from innsight.entry.about import caption
-from innsight.entry.figures.style import BLUE, GREY, ORANGE, STYLE, drawing, encoded
+from innsight.entry.figures.style import (
+    BLUE,
+    GREY,
+    ORANGE,
+    STYLE,
+    drawing,
+    encoded,
+    in_percent,
+    retitle,
+    shortened,
+)
 
 MODEL: dict[str, Any] = {"color": BLUE}
 COLUMN: dict[str, Any] = {"color": ORANGE, "ls": "--"}
@@ -25,14 +35,16 @@ def _blank() -> tuple[Any, Any]:
     """Return the empty axes and their pixels, which are most of the work. Sweeps reuse them."""
     with drawing("", {"dataset": ""}, 11, 4.2) as figure:
         figure.texts[1].set_text("")
-        margins = {"left": 0.055, "right": 0.985, "top": 0.83, "bottom": 0.17, "wspace": 0.24}
+        margins = {"left": 0.065, "right": 0.975, "top": 0.83, "bottom": 0.17, "wspace": 0.28}
         roc, _, reliability = panels = figure.subplots(1, 3, gridspec_kw=margins)
         for axes, (across, up) in zip(panels, AXES, strict=True):
             axes.set(xlim=(0, 1), ylim=(0, 1), xlabel=across, ylabel=up)
+            in_percent(axes.xaxis, axes.yaxis)
         for axes in (roc, reliability):
             axes.plot([0, 1], [0, 1], **CONSTANT)
         keys = [Line2D([], [], **style) for style in (MODEL, COLUMN, CONSTANT)]
         roc.legend(keys, ["model", "best single column", "constant rate"], loc="lower right")
+        reliability.legend(reliability.lines, ["exactly right"], loc="lower right")
         canvas: Any = figure.canvas
         canvas.draw()
         return figure, canvas.copy_from_bbox(figure.bbox)
@@ -46,9 +58,10 @@ def scores_figure(
     roc, precision, reliability = figure.axes
     with matplotlib.rc_context(STYLE):
         title, foot = figure.texts
-        title.set_text(
+        retitle(
+            title,
             f"The model ranks a cancellation above a stay {test['roc_auc']:.1%} of the time; "
-            f"{column['name'][:30]} alone, {column['roc_auc']:.1%}"
+            f"{shortened(column['name'], 30)} alone, {column['roc_auc']:.1%}",
         )
         foot.set_text(caption(scores["about"]))
         headings = [
