@@ -1,14 +1,19 @@
 """The report, in a real browser."""
 
 import json
+import re
 import shutil
+from types import SimpleNamespace
 
+import pandas as pd
 import pytest
 
 from innsight.entry.config import configured
+from innsight.entry.intervals import interval
 from innsight.entry.pipeline import STUDY, run_steps
 from innsight.entry.report.page import page
-from innsight.entry.report.sections import importance, rows
+from innsight.entry.report.section import Section, Table
+from innsight.entry.report.sections import groups, importance, rows, sweep
 from innsight.entry.results import Results
 from innsight.entry.steps.encode import FOLDS
 from innsight.entry.steps.report import SECTIONS
@@ -40,6 +45,7 @@ def test_the_page_opens_with_findings_and_loads_nothing(studied, innsight, brows
     assert tab.evaluate("document.documentElement.scrollWidth") <= width
     assert min(tab.eval_on_selector_all("img", "all => all.map(i => i.naturalWidth)")) > 0
     assert HOSTILE in tab.inner_text("body")
+    assert max(tab.eval_on_selector_all("img", "all => all.map(i => i.width)")) <= width
     assert tab.title() == "innsight: portugal"
 
 
@@ -74,9 +80,8 @@ def test_what_an_earlier_study_left_is_named_and_left_out(whole, changed, cause,
     run_steps(STUDY, configured(SMALL | changed), results, quiet=True)
     html, left_out = page(results, (*SECTIONS, importance))
     assert f"AUC {results['metrics/scores.json']['test']['roc_auc']:.3f}" in html
-    causes = {name: why for why, names in left_out.items() for name in names}
-    assert all(causes[f"metrics/{name}.json"].startswith(cause) for name in gone)
-    assert bool(left_out) == bool(cause) == ("Left out, as made from" in html)
+    assert any(why.startswith(cause) for why in left_out) if cause else left_out == {}
+    assert (f"Left out, as made from {cause}" in html) == bool(cause)
     for name, title in LATER.items():
         assert (f"<h2>{title}</h2>" not in html) == (name in gone)
         assert (f"metrics/{name}.json" in html) == (name in gone)
@@ -99,6 +104,51 @@ def test_copies_are_counted_where_a_rate_cannot_be_given(whole, unknown):
     results["metrics/twins.json"] = twins | {unknown: None}
     said = f"Of 3,000 rows, {twins['later_copies']:,} repeat an earlier one."
     assert rows.section(results).findings[0] == said
+
+
+def _page_of(whole, *evidence):
+    section = Section("Part", ["Run `dvc repro`."], evidence)
+    return page(whole, [SimpleNamespace(READS=["metrics/scores.json"], section=lambda _: section)])[
+        0
+    ]
+
+
+def test_commands_are_set_as_code_and_stay_text(whole):
+    html = _page_of(whole, "Type `<b>` or ` alone.")
+    assert "Run <code>dvc repro</code>." in html
+    assert "<p>Type <code>&lt;b&gt;</code> or ` alone.</p>" in html
+
+
+def test_a_column_of_numbers_stays_one_with_bounds_and_gaps(whole):
+    html = _page_of(whole, Table("Tests", ["p"], [["< 0.001"], ["n/a"], ["0.2 (0.1 to 0.3)"]]))
+    assert html.count('<td class="number">') == 3
+    assert '<span>0.2</span> <span class="ends">(0.1 to 0.3)</span>' in html
+
+
+def test_the_page_explains_the_terms_that_it_uses_and_no_others(whole):
+    assert re.findall("<dt>(.*?)</dt>", _page_of(whole, "A walk lowers no AUC.")) == ["AUC", "Walk"]
+
+
+def test_a_gap_between_shares_is_in_points(whole):
+    gap = {"most": "a", "least": "b", "gap": {"value": 0.473, "low": 0.39, "high": 0.55}}
+    results, found = whole.branch(), whole["metrics/groups.json"]
+    grouping = found["groupings"]["segment"] | {"gaps": {"resold": gap}, "added_cost": None}
+    results["metrics/groups.json"] = found | {"groupings": {"segment": grouping}}
+    assert groups.section(results).findings[0].endswith("by 47.3 (39.0 to 55.0) percentage points.")
+
+
+def test_the_sweeps_finding_is_the_best_honest_cell_by_validation(whole):
+    results, digest = whole.branch(), whole["metrics/ingest.json"]["about"]["digest"]
+    cells = {"model": ["knn", "lda", "qda"], "leaky": [True, False, False], "digest": digest}
+    scores = {"validation_roc_auc": [0.9, 0.7, 0.6], "roc_auc": [0.9, 0.65, 0.8], "log_loss": 0.5}
+    results["metrics/sweep.csv"] = pd.DataFrame(cells | scores)
+    assert sweep.section(results).findings == [
+        "Of the honest cells, model=lda does best on the validation rows. Its test AUC is 0.650."
+    ]
+
+
+def test_what_rounds_to_zero_is_not_negative():
+    assert interval({"value": -1e-5, "low": -1e-4, "high": 0.002}, ".1%") == "0.0% (0.0% to 0.2%)"
 
 
 def test_without_results_it_says_what_to_run(innsight):

@@ -21,20 +21,21 @@ class Line:
 
 
 def number(value: float | None, form: str) -> str:
-    return "n/a" if value is None else format(value, form)
+    """Return a value in a format such as "+.1%". What rounds to zero is never negative."""
+    return "n/a" if value is None else format(value, form.replace(".", "z."))
 
 
 def interval(found: Mapping[str, Any], form: str, name: str | None = None) -> str:
     """Return `value`, `low` and `high` in words, or else NAME, NAME_low and NAME_high."""
     keys = (name, f"{name}_low", f"{name}_high") if name else ("value", "low", "high")
     value, low, high = (found[key] for key in keys)
-    ends = "" if low is None else f" ({low:{form}} to {high:{form}})"
+    ends = "" if low is None else f" ({number(low, form)} to {number(high, form)})"
     return number(value, form) + ends
 
 
 def with_interval(estimate: Interval, signed: bool = False) -> str:
     """Return a score, or a change in one, as "0.771 (0.760 to 0.781)"."""
-    return interval(estimate, "+z.3f" if signed else "z.3f")
+    return interval(estimate, "+.3f" if signed else ".3f")
 
 
 def flat(estimates: dict[str, Interval], suffix: str = "") -> dict[str, Any]:

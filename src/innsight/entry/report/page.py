@@ -12,19 +12,22 @@ import jinja2
 
 from innsight.entry.about import caption
 from innsight.entry.provenance import stale
+from innsight.entry.report.glossary import terms_in
 from innsight.entry.report.section import Table
 from innsight.entry.results import Results
 from innsight.errors import UserError
 
 LeftOut = dict[str, list[str]]  # the names of stale results, by their cause in `provenance.CAUSES`
-NUMBER = re.compile(r"([-+\u2212]?\d[\d.,]*%?( \(.*\))?)?")
+NUMBER = re.compile(r"((< )?[-+\u2212]?\d[\d.,]*%?( \(.*\))?|n/a)?")
+SHORT, LONG = 20, 50  # letters in a cell
 
 
 def _column_styles(table: Table) -> list[str]:
     def style(cells: Sequence[str]) -> str:
         if all(NUMBER.fullmatch(str(cell)) for cell in cells):
             return "number"
-        return "prose" if max(len(str(cell)) for cell in cells) > 50 else "word"
+        longest = max(len(str(cell)) for cell in cells)
+        return "prose" if longest > LONG else "words" if longest > SHORT else "word"
 
     return [style(cells) for cells in zip(*table.rows, strict=True)]
 
@@ -67,10 +70,15 @@ def page(results: Results, *tasks: Sequence[ModuleType]) -> tuple[str, LeftOut]:
         raise UserError("There are no results to report. Run `dvc repro` or `innsight run` first.")
     environment = jinja2.Environment(autoescape=True, trim_blocks=True)
     environment.filters["base64"] = lambda png: base64.b64encode(png).decode()
+    environment.filters["pieces"] = re.compile(r"`([^`]+)`").split  # text, code, text...
     environment.filters["column_styles"] = _column_styles
     template = environment.from_string(Path(__file__).with_suffix(".html").read_text("utf-8"))
     about = origins[0]
     html = template.render(
-        about=about, caption=caption(about), sections=sections, notice=notice(by_cause)
+        about=about,
+        caption=caption(about),
+        sections=sections,
+        terms=terms_in(sections),
+        notice=notice(by_cause),
     )
     return html, dict(by_cause)

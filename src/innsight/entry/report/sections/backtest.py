@@ -30,8 +30,13 @@ def section(results: Results) -> Section | None:
             method,
             Picture(results["metrics/backtest.png"], f"Errors and costs. {verdict(found)}."),
             *(costs_table(scope, horizons) for scope, horizons in found["scores"].items()),
+            "Arrivals are the rooms due to check in on a night, and stays are all rooms booked for "
+            "it. The saving is the forecast's on the best baseline. Foreseen is the share of "
+            "nights on which the forecast expected its limits to walk someone.",
             Picture(results["metrics/nightly.png"], "One property's forecasts and outcomes."),
             errors_table(found["scores"]),
+            "Against the horizon's rate is the forecast's mean error over that baseline's: under "
+            "1, the forecast is closer.",
             "Assumptions. " + " ".join(found["assumptions"]),
         ],
     )
@@ -52,7 +57,7 @@ def costs_table(scope: str, horizons: dict[str, Any]) -> Table:
             [
                 days(horizon),
                 *(f"{scores['cost'][rule]['value']:,.0f}" for rule in rules),
-                interval(scores["saving"], "z.0%"),
+                interval(scores["saving"], ".0%"),
                 f"{scores['nights_with_a_walk']['value']:.0%}",
                 f"{scores['walk_chance']:.0%}",
             ]

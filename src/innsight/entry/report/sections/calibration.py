@@ -42,6 +42,7 @@ def section(results: Results) -> Section | None:
         caption = "Each calibration, fitted on half of the validation rows and scored on the rest"
         rows = [[method, f"{loss:.4f}"] for method, loss in losses.items()]
         evidence.append(Table(caption, ["Calibration", "Log loss"], rows))
+        evidence.append("A calibration replaces a simpler one only if its loss is clearly lower.")
     evidence.append(
         f"Drift by month is not applicable: {found['not_applicable']}."
         if found["not_applicable"]

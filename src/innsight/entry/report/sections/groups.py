@@ -31,15 +31,21 @@ def _by_group(caption: str, groups: list[Any], measures: dict[str, tuple[str, st
     )
 
 
+def _points(gap: dict[str, Any]) -> str:
+    return interval(gap, ".1%").replace("%", "")
+
+
 def _gaps(name: str, grouping: dict[str, Any], words: dict[str, str]) -> list[str | Table]:
     column, added = grouping["column"], grouping["added_cost"]
     shown = {"gap": "Gap"} | ({"without": f"Without {column}", "change": "Change"} if added else {})
     rows = [
-        [words[decision], gap["most"], gap["least"], *(interval(gap[k], ".1%") for k in shown)]
+        [words[decision], gap["most"], gap["least"], *(_points(gap[k]) for k in shown)]
         for decision, gap in grouping["gaps"].items()
     ]
     header = ["Share", "Highest", "Lowest", *shown.values()]
-    parts: list[str | Table] = [Table(f"Widest gaps by {name}", header, rows)] if rows else []
+    parts: list[str | Table] = (
+        [Table(f"Widest gaps by {name}, in percentage points", header, rows)] if rows else []
+    )
     if added:
         parts.append(f"Without {column}, a booking's cost changes by {interval(added, '+.2f')}.")
     elif not grouping["feature"]:
@@ -64,7 +70,7 @@ def _findings(found: dict[str, Any]) -> list[str]:
     verb = DECISIONS[found["action"]]["resold"].lower()
     return [
         f'The rule falls unevenly by {name}: the share {verb} is higher for "{gap["most"]}" than '
-        f'for "{gap["least"]}" by {interval(gap["gap"], ".1%")}.'
+        f'for "{gap["least"]}" by {_points(gap["gap"])} percentage points.'
     ]
 
 

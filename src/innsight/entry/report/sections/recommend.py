@@ -28,7 +28,7 @@ def section(results: Results) -> Section | None:
         Picture(results[paths.PROFILE_FIGURE], "Correlations, and bookings by cluster"),
         Table(
             "Withheld from the search being predicted",
-            ["column", "why"],
+            ["Column", "Why"],
             [[name.removeprefix("@"), why] for name, why in prepared["withheld"].items()],
         ),
     ]

@@ -66,10 +66,9 @@ def section(results: Results) -> Section | None:
         "The score",
         [f"On {scores['rows']['test']:,} bookings that it never saw, {score_line(results)}"],
         [
-            "AUC is the chance that a booking that cancelled was ranked above one that stayed: 0.5 "
-            "is a coin and 1 is perfect. Log loss and Brier judge the probabilities themselves, "
-            f"and lower is better. Of the test rows {test['observed']:.1%} cancelled, so always "
-            f"naming the commoner outcome has an accuracy of {test['majority_accuracy']:.3f}.",
+            f"Of the test rows {test['observed']:.1%} cancelled, so always naming the commoner "
+            f"outcome has an accuracy of {test['majority_accuracy']:.3f}. A higher AUC and PR-AUC "
+            "are better, and a lower log loss and Brier.",
             _scores("Test rows", beside),
             _scores("Each window of the test period, after refitting", windows),
             Picture(picture, "ROC, precision-recall and reliability curves of the test rows"),
