@@ -58,6 +58,10 @@ def test_a_sweep_lists_its_scores_and_its_cells_compare(ui, folder, page, runs):
         expect(page.get_by_role("link", name=name, exact=True)).to_be_visible()
         expect(page.get_by_text(f"{run.metrics['roc_auc']:.12f}"[:5]).first).to_be_visible()
 
+    names = page.get_by_role("columnheader").filter(has_text=re.compile("roc_auc|leaky"))
+    places = {name.inner_text().strip(): name.bounding_box()["x"] for name in names.all()}
+    assert min(places, key=places.get) == "roc_auc"
+
     sweep.get_by_role("checkbox").first.check()
     page.get_by_role("button", name="Compare", exact=True).click()
     expect(page.get_by_text("Comparing 5 Runs")).to_be_visible()
