@@ -58,6 +58,13 @@ def test_rare_categories_go_unnamed():
     }
 
 
+def test_months_keep_the_calendars_order():
+    column = pd.Series(["August"] * 40 + ["May"] * 30 + ["June"] * 20, dtype="category")
+    codes, names = levels(column)
+    assert names == ["May", "June", "August"]
+    assert np.bincount(codes).tolist() == [30, 20, 40]
+
+
 def test_a_column_of_mostly_zeros_keeps_ranges_for_the_rest():
     _, names = levels(pd.Series([0.0] * 9000 + list(range(1, 1101))))
     assert names[:3] == ["0", "1 to 100", "101 to 200"]

@@ -104,6 +104,7 @@ def test_monthly_rates_show_a_planted_drift(known):
     drifted = known.assign(**{schema.OUTCOME: np.where(late, 1.0, known[schema.OUTCOME])})
     table = monthly(drifted, np.where(late, 0.25, np.nan)).set_index("month")
     assert len(table) == 26
-    assert (table.loc["2017-01":, ["low", "predicted"]] == [1, 0.25]).all(axis=None)
+    assert (table.loc["2017-01":, ["observed", "high", "predicted"]] == [1, 1, 0.25]).all(axis=None)
+    assert table.loc["2017-01":, "low"].between(0.8, 0.9).all()  # some 25 days, each moving as one
     assert table.loc[:"2016-12", "high"].max() < 0.7
     assert table.loc[:"2016-12", "predicted"].isna().all()

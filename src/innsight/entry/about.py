@@ -35,7 +35,7 @@ def caption(origin: dict[str, Any]) -> str:
     """Return the origin in a line, for the foot of a figure."""
     words = [f"{origin['dataset']} data"]
     if "boundary" in origin:
-        words.append(f"boundary {origin['boundary']}")
+        words.append(f"boundary={origin['boundary']}")
     if origin.get("trained_on"):
         first, last = origin["trained_on"]
         words.append(f"trained on {origin.get('dated_by', 'arrivals')} from {first} to {last}")

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from innsight.study.bootstrap import LEVEL
+from innsight.table.months import month_number
 
 MOST_LEVELS = 12
 LEAST_ROWS = 20  # rarer values are pooled: their rates say little, and could single out a guest
@@ -20,12 +21,18 @@ def _range_name(first: float | pd.Timestamp, last: float | pd.Timestamp) -> str:
 
 
 def levels(column: pd.Series) -> tuple[np.ndarray, list[str]]:
-    """Return a code for each row and the codes' names: common categories, or ranges of numbers."""
+    """Return a code for each row and the codes' names: common categories, or ranges of numbers.
+
+    The commonest category comes first, unless all are months.
+    """
     codes, values = pd.factorize(column, sort=True)
     rows = np.bincount(codes[codes >= 0], minlength=len(values))
     if column.dtype == "category":
         common = np.argsort(-rows, kind="stable")[:MOST_LEVELS]
         common = common[rows[common] >= LEAST_ROWS]
+        months = [month_number(str(value)) or 0 for value in values[common]]
+        if all(months):
+            common = common[np.argsort(months, kind="stable")]
         level = np.full(len(values), len(common))
         level[common] = np.arange(len(common))
         names = [*map(str, values[common]), "(others)"]

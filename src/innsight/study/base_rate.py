@@ -40,18 +40,15 @@ def monthly(bookings: pd.DataFrame, p: np.ndarray) -> pd.DataFrame:
 
     `p` is NaN for rows without a prediction, and a month has one only if a third of its rows do.
     """
-    y, days = bookings[schema.OUTCOME].to_numpy(), clusters(bookings)
-    months = pd.Series(p).groupby(np.asarray(bookings[schema.ARRIVAL], "datetime64[M]"))
-    lines = []
-    for month, rows in sorted(months.indices.items()):
-        rate, known = Bootstrap(days[rows]).mean(y[rows]).summary(), p[rows][np.isfinite(p[rows])]
-        lines.append(
-            {
-                "month": f"{pd.Timestamp(month):%Y-%m}",
-                "rows": len(rows),
-                "observed": rate.pop("value"),
-                **rate,
-                "predicted": known.mean() if 3 * len(known) > len(rows) else np.nan,
-            }
-        )
-    return pd.DataFrame(lines)
+    month, months = pd.factorize(np.asarray(bookings[schema.ARRIVAL], "datetime64[M]"), sort=True)
+    rates = rates_by(month, bookings[schema.OUTCOME].to_numpy(), clusters(bookings))
+    predicted = pd.Series(p).groupby(month)
+    return pd.DataFrame(
+        {
+            "month": np.datetime_as_string(months, "M"),
+            "rows": rates["rows"],
+            "observed": rates["rate"],
+            **rates[["low", "high"]],
+            "predicted": predicted.mean().where(3 * predicted.count() > rates["rows"]),
+        }
+    )
