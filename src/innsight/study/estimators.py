@@ -78,8 +78,9 @@ class Trees(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self._predicted(X, leaves=True).reshape(len(X), -1)
 
     def _predicted(self, X: pd.DataFrame, leaves: bool) -> np.ndarray:
-        rows, threads = X.to_numpy("float32"), threads_for(len(X))
-        return np.asarray(self.booster_.predict(rows, pred_leaf=leaves, num_threads=threads))
+        # The number of threads is one global of LightGBM's, so calls side by side must agree on it.
+        rows = X.to_numpy("float32")
+        return np.asarray(self.booster_.predict(rows, pred_leaf=leaves, num_threads=1))
 
 
 class LinearProbability(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
