@@ -13,7 +13,8 @@ WORDS = ["dataset.simulate.rows=4000", "model=logistic,lightgbm", "boundary=book
 def runs(folder):
     query = (
         "select name, status, (select value from tags t where t.run_uuid = r.run_uuid and "
-        "key = 'mlflow.parentRunId') as parent, run_uuid from runs r"
+        "key = 'mlflow.parentRunId') as parent, (select value from tags t where t.run_uuid = "
+        "r.run_uuid and key = 'mlflow.note.content') as note, run_uuid from runs r"
     )
     with closing(sqlite3.connect(folder / "mlflow.db")) as store:
         return pd.read_sql(query, store)
@@ -53,6 +54,8 @@ def test_mlflow_gets_a_parent_and_a_child_for_each_cell(swept):
         "logistic check_in (leaky)",
     ]
     assert set(found["status"]) == {"FINISHED"}
+    assert found["note"].str.startswith("LEAKY").equals(found["name"].str.endswith("(leaky)"))
+    assert found["note"].str.contains("scores AUC").sum() == 4
 
 
 def test_a_repeat_redoes_only_what_is_missing_and_adds_no_run(swept, shell):
@@ -66,6 +69,14 @@ def test_a_repeat_redoes_only_what_is_missing_and_adds_no_run(swept, shell):
     assert [path.stat().st_mtime_ns for path in kept] == times
     assert (folder / "metrics" / "sweep.csv").read_text() == before
     assert len(runs(folder)) == 5
+
+
+def test_cells_too_large_to_prepare_together_give_the_same_table(swept, shell, tmp_path):
+    program = "from innsight.entry.sweep import engine; engine.MOST_HELD = 0; "
+    program += "from innsight.entry.cli import main; main()"
+    shell(tmp_path, "python", "-c", program, "sweep", *WORDS)
+    table = "metrics/sweep.csv"
+    assert (tmp_path / table).read_text() == (swept[0] / table).read_text()
 
 
 def test_a_failed_cell_is_reported_and_the_rest_finish(swept, shell):

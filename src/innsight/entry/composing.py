@@ -48,6 +48,14 @@ def as_word(value: Any) -> str:
     return str(value)
 
 
+def params_words(path: Path) -> tuple[dict[str, str], dict[str, str]]:
+    """Return a params.yaml as words: its choices, and the deeper settings under its `set`."""
+    params = read_yaml(path)
+    deeper = params.pop("set", None) or {}
+    choices, deeper = ({k: as_word(v) for k, v in flattened(part)} for part in (params, deeper))
+    return choices, deeper
+
+
 def composed(name: str, overrides: Mapping[str, str]) -> dict[str, Any]:
     """Return conf/NAME.yaml with its groups chosen and `overrides` applied."""
     from hydra import compose, initialize_config_dir  # here, as only one stage in all needs it

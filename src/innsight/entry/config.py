@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import Field
 
 from innsight.entry import workspace
-from innsight.entry.composing import as_word, composed, flattened, read_yaml
+from innsight.entry.composing import composed, params_words
 from innsight.entry.descriptions import load_description
 from innsight.entry.source import table_digest
 from innsight.study.ablation_settings import Ablation
@@ -19,7 +19,15 @@ from innsight.study.settings import Boundary, Dedupe, Features, Model, Split, Tr
 from innsight.table.description import Description, Strict, validated
 
 
-class Config(Strict):
+class Settings(Strict):
+    """A pipeline's settings, of which each step sees a part."""
+
+    def values(self, *keys: str) -> dict[str, Any]:
+        """Return these settings as plain JSON values."""
+        return self.model_dump(mode="json", include=set(keys))
+
+
+class Config(Settings):
     """Everything that decides a result. A DVC stage receives only the keys that it declares."""
 
     dataset: Description
@@ -37,10 +45,6 @@ class Config(Strict):
     walk_cap: float | None = Field(gt=0, lt=1)
     seed: int = Field(ge=0, lt=2**31)
 
-    def values(self, *keys: str) -> dict[str, Any]:
-        """Return these settings as plain JSON values."""
-        return self.model_dump(mode="json", include=set(keys))
-
 
 def fingerprint(values: Any) -> str:
     """Return a short hash of JSON values."""
@@ -52,29 +56,23 @@ def out_folder(words: dict[str, str]) -> Path:
     return Path(words.pop("out")).expanduser() if "out" in words else workspace.root()
 
 
-def _workspace_words(typed: Mapping[str, str]) -> dict[str, str]:
-    """Return params.yaml as words, less those that belong to a choice that `typed` replaces."""
-    if workspace.settings_folder() != workspace.root():
-        return {}
-    params = read_yaml(workspace.root() / "params.yaml")
-    deeper = params.pop("set", None) or {}
-    words = {key: as_word(value) for key, value in (*flattened(params), *flattened(deeper))}
-    if typed.get("experiment", "null") != "null":
-        return {}
-    if (words | dict(typed)).get("experiment", "null") != "null":  # a preset makes the choices
-        chosen = set(dict(flattened(params))) - {"experiment"}
-        return {key: word for key, word in words.items() if key not in chosen}
-    changed = tuple(f"{key}." for key, word in typed.items() if words.get(key) != word)
-    if "dataset." in changed or words.get("data") == "null":
-        words.pop("data", None)
-    return {key: word for key, word in words.items() if not key.startswith(changed)}
+def _with_the_workspaces(typed: Mapping[str, str]) -> dict[str, str]:
+    """Return `typed` over params.yaml, less its words for a choice that has been replaced."""
+    in_workspace = workspace.settings_folder() == workspace.root()
+    choices, deeper = params_words(workspace.root() / "params.yaml") if in_workspace else ({}, {})
+    own, words = choices | deeper, dict(typed)
+    preset = words.pop("experiment", own.pop("experiment", "null"))
+    if preset != "null":  # it makes the choices
+        return ({} if "experiment" in typed else deeper) | words | {"experiment": preset}
+    changed = tuple(f"{key}." for key, word in words.items() if own.get(key) != word)
+    if "dataset." in changed or own.get("data") == "null":
+        own.pop("data", None)
+    return {key: word for key, word in own.items() if not key.startswith(changed)} | words
 
 
 def settings(typed: Mapping[str, str]) -> Config:
     """Return the validated settings, with `typed` words over the workspace's own, but no digest."""
-    words = _workspace_words(typed) | dict(typed)
-    if words.get("experiment") == "null":
-        del words["experiment"]
+    words = _with_the_workspaces(typed)
     # Paths and a description's keys are users' text, which Hydra's grammar would refuse or expand.
     data, dataset = words.pop("data", None), words.pop("dataset", None)
     edits = [key for key in words if key.lstrip("+").startswith("dataset.")]

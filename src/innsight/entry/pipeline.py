@@ -3,9 +3,8 @@
 import sys
 from collections.abc import Callable, Iterable
 from importlib import import_module
-from typing import Any
 
-from innsight.entry.config import Config
+from innsight.entry.config import Config, Settings
 from innsight.entry.progress import working
 from innsight.entry.results import Results
 
@@ -40,7 +39,7 @@ def step_module(step: str) -> str:
 
 def run_steps(
     steps: Iterable[str],
-    config: Any,
+    config: Settings,
     results: Results,
     quiet: bool = False,
     module: Callable[[str], str] = step_module,

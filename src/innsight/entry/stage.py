@@ -1,23 +1,22 @@
 """Running one step as a DVC stage."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, get_type_hints
+from typing import get_type_hints
 
 from pydantic import TypeAdapter
 
 from innsight.entry import workspace
-from innsight.entry.config import Config, configured
+from innsight.entry.config import Config, Settings, configured
 from innsight.entry.exits import user_errors
 from innsight.entry.pipeline import NEEDS, run_steps, step_module
 from innsight.entry.results import Results
 from innsight.entry.startup import spare_the_collector
-from innsight.table.description import Strict
 
 SETTINGS = "data/settings"
 
 
 def write_settings(
-    config: Any,
+    config: Settings,
     needs: Mapping[str, tuple[str, ...]],
     module: Callable[[str], str] = step_module,
     folder: str = SETTINGS,
@@ -42,7 +41,7 @@ def configure() -> None:
 
 def run(
     step: str,
-    kind: type[Strict] = Config,
+    kind: type[Settings] = Config,
     module: Callable[[str], str] = step_module,
     folder: str = SETTINGS,
 ) -> None:

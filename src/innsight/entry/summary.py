@@ -70,9 +70,19 @@ def threshold_line(results: Results) -> str:
     )
 
 
+def leak_line(results: Results) -> str:
+    leaks = results["metrics/scores.json"]["about"]["leaks"]
+    return f"LEAKY: {', and '.join(leaks)}. New bookings will not score this well." if leaks else ""
+
+
+def note(results: Results) -> str:
+    """Return the description of a study's MLflow run."""
+    lines = (line(results) for line in (leak_line, score_line, threshold_line))
+    return "\n\n".join(filter(None, lines))
+
+
 def closing_lines(results: Results, folder: Path = Path()) -> str:
     """Return what a run prints last."""
-    leaks = results["metrics/scores.json"]["about"]["leaks"]
     odd = [f"{o['what']} ({o['rows']:,})" for o in results["metrics/ingest.json"]["oddities"]]
     withheld = [column["column"] for column in results["metrics/boundary.json"]["withheld"]]
     lines = [
@@ -80,7 +90,7 @@ def closing_lines(results: Results, folder: Path = Path()) -> str:
         *results["metrics/ingest.json"]["notes"],
         f"Odd rows, kept: {', '.join(odd)}." if odd else "",
         score_line(results),
-        f"LEAKY: {', and '.join(leaks)}. New bookings will not score this well." if leaks else "",
+        leak_line(results),
         f"Withheld: {', '.join(withheld) or 'nothing'}.",
         threshold_line(results),
         results["metrics/threshold.json"]["caution"],

@@ -15,7 +15,7 @@ from innsight.entry.pipeline import step_module
 from innsight.entry.results import Results
 from innsight.entry.sweep.cluster import chosen_launcher
 from innsight.entry.sweep.grid import grid
-from innsight.entry.sweep.running import swept
+from innsight.entry.sweep.running import require_success, swept
 from innsight.entry.sweep.study import (
     cell_record,
     cells_while_importing,
@@ -24,7 +24,6 @@ from innsight.entry.sweep.study import (
     sweep_table,
 )
 from innsight.entry.tracking.publisher import Publisher
-from innsight.errors import UserError
 
 TABLE = "metrics/sweep.csv"
 
@@ -49,6 +48,4 @@ def run(args: Namespace) -> None:
             print(
                 f"\nAll scores are in {os.path.relpath(out / TABLE)}; `innsight ui` compares them."
             )
-    if failures:
-        lines = "".join(f"\n  {name}: {why}" for name, why in failures.items())
-        raise UserError(f"{len(failures)} of {len(cells)} cells failed:{lines}")
+    require_success(cells, failures)

@@ -8,8 +8,8 @@ from typing import Any
 from pydantic import Field
 
 from innsight.entry import workspace
-from innsight.entry.composing import as_word, composed, flattened, read_yaml
-from innsight.entry.config import fingerprint
+from innsight.entry.composing import composed, params_words, read_yaml
+from innsight.entry.config import Settings, fingerprint
 from innsight.entry.results import FORMAT
 from innsight.entry.source import file_digest, given
 from innsight.errors import UserError
@@ -35,7 +35,7 @@ NEEDS: dict[str, tuple[str, ...]] = {
 STUDY = ("ingest", "prepare", "train", "evaluate")
 
 
-class RecommendConfig(Models):
+class RecommendConfig(Models, Settings):
     dataset: LogDescription
     data: str | None
     destinations: str | None
@@ -46,10 +46,6 @@ class RecommendConfig(Models):
     model: Family
     boundary: Boundary
     preparing: Preparing
-
-    def values(self, *keys: str) -> dict[str, Any]:
-        """Return these settings as plain JSON values."""
-        return self.model_dump(mode="json", include=set(keys))
 
     def about(self) -> dict[str, Any]:
         """Return the log behind a result."""
@@ -66,9 +62,8 @@ def _workspace_words() -> dict[str, str]:
     path = workspace.root() / "recommend" / "params.yaml"
     if workspace.settings_folder() != workspace.root() or not path.is_file():
         return {}
-    params = read_yaml(path)
-    deeper = params.pop("set", None) or {}
-    return {key: as_word(value) for key, value in (*flattened(params), *flattened(deeper))}
+    choices, deeper = params_words(path)
+    return choices | deeper
 
 
 def _description(dataset: str) -> LogDescription:

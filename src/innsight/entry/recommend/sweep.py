@@ -12,13 +12,12 @@ from innsight.entry.recommend.config import NEEDS, STUDY, configured, step_modul
 from innsight.entry.recommend.records import ARTIFACTS, run_record
 from innsight.entry.recommend.summary import SCORES
 from innsight.entry.results import Results
-from innsight.entry.sweep.cells import Cell
+from innsight.entry.sweep.cells import Cell, route
 from innsight.entry.sweep.cluster import chosen_launcher
 from innsight.entry.sweep.grid import grid
-from innsight.entry.sweep.running import swept
+from innsight.entry.sweep.running import require_success, swept
 from innsight.entry.tracking.publisher import Publisher
 from innsight.entry.tracking.record import Record
-from innsight.errors import UserError
 
 STEPS = {step: NEEDS[step] for step in STUDY} | {"validate": NEEDS["train"]}
 SHOWN = {"validation_map_at_5": "validation MAP@5", "map_at_5": "test MAP@5", "leaky": "leaky"}
@@ -30,10 +29,7 @@ def _cells(words: Mapping[str, str], out: Path) -> list[Cell]:
 
     def cell(typed: Mapping[str, str]) -> Cell:
         config, kept = configured(typed), (*ARTIFACTS, paths.VALIDATION)
-        steps = tuple(
-            (step_module(step), fingerprint(config.values(*set(needs) - {"data", "destinations"})))
-            for step, needs in STEPS.items()
-        )
+        steps = route(config, STEPS, step_module)
         folder = out / paths.CELLS / fingerprint([steps, code])
         return Cell({key: typed[key] for key in keys}, config, steps, kept, folder)
 
@@ -79,6 +75,4 @@ def sweep(words: dict[str, str], out: Path) -> None:
         board = table[[*cells[0].choices, *SHOWN]].rename(columns=SHOWN)
         print(board.to_string(index=False, float_format="%.3f"))
         print(f"\nAll scores are in {os.path.relpath(out / paths.SWEEP)}.")
-    if failures:
-        lines = "".join(f"\n  {name}: {why}" for name, why in failures.items())
-        raise UserError(f"{len(failures)} of {len(cells)} cells failed:{lines}")
+    require_success(cells, failures)

@@ -5,7 +5,7 @@ import pandas as pd
 from innsight.entry.about import stamped
 from innsight.entry.config import Config
 from innsight.entry.results import Results
-from innsight.entry.steps import boundary, encode, train
+from innsight.entry.steps import boundary, train
 from innsight.study.boundary import source_columns
 
 PREDICTIONS = "data/predictions.parquet"
@@ -21,7 +21,7 @@ def run(config: Config, results: Results) -> None:
             continue
         narrower = config.boundary.model_copy(update={"drop": (*config.boundary.drop, *fed)})
         blind, branch = config.model_copy(update={"boundary": narrower}), results.branch()
-        for step in (boundary, encode, train):
+        for step in (boundary, train):
             step.run(blind, branch)
         tables.append(branch[PREDICTIONS][KEPT].assign(without=column))
     table = pd.concat(tables, ignore_index=True)

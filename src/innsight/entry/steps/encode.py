@@ -3,12 +3,16 @@
 from innsight.entry.config import Config
 from innsight.entry.results import Results
 from innsight.study.models import encoder
-from innsight.study.training import encoded
+from innsight.study.training import Fold, encoded
 
 FOLDS = "encoded folds"  # held in memory only
 
 
-def run(config: Config, results: Results) -> None:
+def folds(config: Config, results: Results) -> list[Fold]:
     steps = encoder(config.dataset, results["metrics/boundary.json"]["admitted"], config.features)
     bookings, parts = results["data/known.parquet"], results["data/parts.parquet"]
-    results.values[FOLDS] = encoded(bookings, parts, steps)
+    return encoded(bookings, parts, steps)
+
+
+def run(config: Config, results: Results) -> None:
+    results.values[FOLDS] = folds(config, results)

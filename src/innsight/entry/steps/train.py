@@ -24,9 +24,7 @@ def _leaks(results: Results) -> list[str]:
 
 def run(config: Config, results: Results) -> None:
     bookings, boundary = results["data/known.parquet"], results["metrics/boundary.json"]
-    if encode.FOLDS not in results:
-        encode.run(config, results)
-    folds = results[encode.FOLDS]
+    folds = results[encode.FOLDS] if encode.FOLDS in results else encode.folds(config, results)
     unfitted = classifier(config.dataset, config.model, config.features, config.seed)
     with threadpool_limits(1, "blas"):  # its sums, and so the scores, vary with its threads
         fitted = trained(bookings, folds, unfitted, config.split, config.training, cores())

@@ -1,12 +1,13 @@
 """Running a sweep's cells. Cells whose first steps have equal settings share those steps."""
 
 import traceback
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from innsight.entry.config import Settings, fingerprint
 from innsight.entry.results import Results
 from innsight.errors import UserError
 
@@ -32,6 +33,16 @@ class Cell:
         return all((self.folder / name).is_file() for name in (*self.outputs, DONE))
 
 
+def route(
+    config: Settings, steps: Mapping[str, tuple[str, ...]], module: Callable[[str], str]
+) -> Route:
+    """Return a cell's `steps`. A table counts by its digest, wherever the file lies."""
+    return tuple(
+        (module(step), fingerprint(config.values(*set(needs) - {"data", "destinations"})))
+        for step, needs in steps.items()
+    )
+
+
 Note = Callable[[Cell], None]
 Outcome = tuple[Cell, str | None]  # with why it failed, or None
 
@@ -49,6 +60,12 @@ def reach(cell: Cell, depth: int) -> Results:
         import_module(steps[-1][0]).run(cell.config, results)
         _reached[steps] = results
     return _reached[steps]
+
+
+def held_bytes() -> int:
+    """Return the size of the tables among the results reached."""
+    values = {id(v): v for results in _reached.values() for v in results.values.values()}
+    return sum(int(v.memory_usage().sum()) for v in values.values() if hasattr(v, "memory_usage"))
 
 
 def forget(deeper_than: int, but: Cell | None = None) -> None:

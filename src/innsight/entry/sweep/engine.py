@@ -3,6 +3,7 @@
 import gc
 import multiprocessing
 import os
+from collections import deque
 from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
@@ -11,11 +12,24 @@ from importlib import import_module
 from threadpoolctl import threadpool_limits
 
 from innsight.entry.processes import context, cores, follow_parent
-from innsight.entry.sweep.cells import Cell, Note, Outcome, Route, cause, forget, reach, run_cells
+from innsight.entry.sweep.cells import (
+    Cell,
+    Note,
+    Outcome,
+    Route,
+    cause,
+    forget,
+    held_bytes,
+    reach,
+    run_cells,
+)
 
 TASKS_A_CORE = 4  # enough for the cores to finish at about the same time
 ROWS_IN_WORK = 6_000_000  # over all workers, to bound memory. One worker still uses every core
+MOST_HELD = 2 * 10**9  # bytes of shared results, past which the prepared cells go first
 DIED = "its worker process died, perhaps for lack of memory"
+
+Sized = tuple[list[int], list[Cell]]  # a task, with the lengths of the tables that it starts from
 
 
 def tasks(cells: Sequence[Cell], depth: int) -> list[list[Cell]]:
@@ -44,29 +58,37 @@ def on_cores(
     depth = next(d for d in range(1, len(modules) + 1) if len(tasks(waiting, d)) >= wanted)
     for module in modules:
         import_module(module)
-    sized = []
+    queue = deque(tasks(waiting, depth))
     try:
-        with threadpool_limits(1):  # OpenMP hangs after a fork if the parent has started threads
-            for task in tasks(waiting, depth):
-                try:
-                    held = reach(task[0], depth - 1).values.values()
-                    sized.append(([len(v) for v in held if hasattr(v, "shape")] or [1], task))
-                except Exception as error:
-                    why = cause(error)
-                    yield from ((cell, why) for cell in task)
-        rows = max((max(lengths) for lengths, _ in sized), default=1) or 1
-        # The largest first, so that no core is left alone with a long one at the end.
-        ready = [task for _, task in sorted(sized, key=_work, reverse=True)]
-        workers = max(1, min(cores(), len(ready), ROWS_IN_WORK // rows))
-        for cell, failure in _in_workers(ready, workers, depth - 1, note):
-            # One death breaks the whole pool, so each cell that it held gets a try by itself.
-            alone = failure == DIED
-            yield from _in_workers([[cell]], 1, depth - 1, note) if alone else [(cell, failure)]
+        while queue:
+            forget(0, but=queue[0][0])
+            sized: list[Sized] = []
+            with threadpool_limits(1):  # OpenMP hangs after a fork if the parent has had threads
+                while queue and (not sized or held_bytes() < MOST_HELD):
+                    task = queue.popleft()
+                    try:
+                        held = reach(task[0], depth - 1).values.values()
+                        sized.append(([len(v) for v in held if hasattr(v, "shape")] or [1], task))
+                    except Exception as error:
+                        why = cause(error)
+                        yield from ((cell, why) for cell in task)
+            yield from _finished(sized, depth - 1, note)
     finally:
         forget(0)
 
 
-def _work(sized: tuple[list[int], list[Cell]]) -> float:
+def _finished(sized: list[Sized], shared_depth: int, note: Note) -> Iterator[Outcome]:
+    """Run the largest tasks first, so that no core is left alone with a long one at the end."""
+    ready = [task for _, task in sorted(sized, key=_work, reverse=True)]
+    rows = max((max(lengths) for lengths, _ in sized), default=1) or 1
+    workers = max(1, min(cores(), len(ready), ROWS_IN_WORK // rows))
+    for cell, failure in _in_workers(ready, workers, shared_depth, note):
+        # One death breaks the whole pool, so each cell that it held gets a try by itself.
+        alone = failure == DIED
+        yield from _in_workers([[cell]], 1, shared_depth, note) if alone else [(cell, failure)]
+
+
+def _work(sized: Sized) -> float:
     lengths, task = sized
     return sum(lengths) * sum(cell.effort for cell in task)
 

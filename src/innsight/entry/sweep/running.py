@@ -15,6 +15,7 @@ from innsight.entry.sweep.engine import on_cores
 from innsight.entry.tracking import journal
 from innsight.entry.tracking.publisher import Publisher
 from innsight.entry.tracking.record import Record
+from innsight.errors import UserError
 
 FAMILY_TAGS = ("dataset", "dataset_digest", "simulated", "git_commit", "dvc_experiment")
 
@@ -90,3 +91,10 @@ def swept(
                 progress.write(f"{cell.name} failed: {failure}", sys.stderr)
             progress.update()
     return failures
+
+
+def require_success(cells: Sequence[Cell], failures: dict[str, str]) -> None:
+    """Raise a UserError that names each failed cell, and why."""
+    if failures:
+        lines = "".join(f"\n  {name}: {why}" for name, why in failures.items())
+        raise UserError(f"{len(failures)} of {len(cells)} cells failed:{lines}")

@@ -11,7 +11,7 @@ from innsight.entry.config import configured, fingerprint
 from innsight.entry.pipeline import NEEDS, STUDY, step_module
 from innsight.entry.processes import context, follow_parent
 from innsight.entry.results import Results
-from innsight.entry.sweep.cells import Cell
+from innsight.entry.sweep.cells import Cell, route
 from innsight.entry.sweep.grid import grid
 from innsight.entry.tracking.record import ARTIFACTS, MODEL, Record, study_record
 
@@ -30,10 +30,7 @@ def study_cells(words: Mapping[str, str], out: Path) -> list[Cell]:
     cells = []
     for typed in combinations:
         config = configured(typed)
-        steps = tuple(
-            (step_module(step), fingerprint(config.values(*set(needs) - {"data"})))
-            for step, needs in STEPS.items()
-        )
+        steps = route(config, STEPS, step_module)
         folder = out / "data" / "sweep" / fingerprint([steps, code])
         timings = [column.timing for column in config.dataset.columns.values()]
         width = sum(timing in config.boundary.timings for timing in timings)

@@ -11,6 +11,7 @@ from innsight.entry import workspace
 from innsight.entry.composing import as_word, flattened
 from innsight.entry.config import Config, fingerprint
 from innsight.entry.results import Results
+from innsight.entry.summary import note
 
 KEY_TAG = "innsight.key"
 MODEL = "data/model.skops"
@@ -115,8 +116,10 @@ def study_record(config: Config, results: Results, folder: Path) -> Record:
         "theory": threshold["theory"],
         **{f"cost_{rule}": cost for rule, cost in threshold["test"]["cost"].items()},
     }
+    record = scores_record(parameters(config), results["metrics/scores.json"], decided)
     return replace(
-        scores_record(parameters(config), results["metrics/scores.json"], decided),
+        record,
+        tags=record.tags | {"mlflow.note.content": note(results)},
         artifacts=tuple(folder.resolve() / name for name in ARTIFACTS if name in results),
         model=folder.resolve() / MODEL,
         results=results,
