@@ -9,66 +9,37 @@ largest takes about 7 GB of temporary disk. `logistic` fits ours and scikit-lear
 
 import argparse
 import json
-import os
-import subprocess
 import sys
 import time
 import warnings
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+import cost
+import tables
 
 MOST_BYTES, MOST_GROWTH, LEAST_SPEEDUP = 12e9, 1.2, 2
 
 
-def write_log(rows: int, folder: Path) -> None:
-    import pyarrow as pa
-    import pyarrow.csv
-
-    from innsight.table.searches.simulate import SimulatedLog
-
-    log = SimulatedLog(rows)
-    log.destination_table().to_csv(folder / "destinations.csv", index=False)
-    with (folder / "train.csv").open("wb") as file:
-        for number, batch in enumerate(log.batches()):
-            table = pa.Table.from_pandas(batch, preserve_index=False)
-            for name in ("srch_ci", "srch_co"):
-                at = table.schema.get_field_index(name)
-                table = table.set_column(at, name, table[name].cast(pa.date32()))
-            pyarrow.csv.write_csv(table, file, pyarrow.csv.WriteOptions(include_header=not number))
-
-
 def scale(sizes: list[int]) -> bool:
     """Print the cost of each size, and return whether all keep to the memory and growth limits."""
-    print(f"{'rows':>12}{'CSV GB':>9}{'wall s':>9}{'CPU s':>9}{'peak GB':>9}{'MAP@5':>8}  baseline")
+    print(f"{'rows':>12}{'CSV GB':>9}{'seconds':>9}{'peak GB':>9}{'MAP@5':>8}  baseline")
     kept, each_row = True, float("inf")
     for rows in sorted(sizes):
         with TemporaryDirectory() as scratch:
             folder = Path(scratch)
-            with ProcessPoolExecutor(1) as writer:  # a child's peak memory starts at its parent's
-                writer.submit(write_log, rows, folder).result()
+            tables.apart(tables.searches, rows, folder)
             words = ["data=train.csv", "destinations=destinations.csv", "cutoff=2014-10-01"]
-            start = time.perf_counter()
-            child = subprocess.Popen(
-                [sys.executable, "-m", "innsight", "recommend", *words],
-                cwd=folder,
-                env=os.environ | {"MLFLOW_TRACKING_URI": f"sqlite:///{folder / 'mlflow.db'}"},
-                stdout=subprocess.DEVNULL,
-            )
-            _, status, usage = os.wait4(child.pid, 0)
-            wall, cpu = time.perf_counter() - start, usage.ru_utime + usage.ru_stime
-            if status:
-                sys.exit(f"innsight recommend failed on {rows:,} rows.")
-            peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+            seconds, peak, _ = cost.measured(folder, "innsight", "recommend", *words)
             scores = json.loads((folder / "metrics" / "recommend.json").read_text())
             print(
-                f"{rows:12,}{(folder / 'train.csv').stat().st_size / 1e9:9.2f}{wall:9.0f}{cpu:9.0f}"
-                f"{peak / 1e9:9.2f}{scores['test']['map_at_5']:8.3f}"
+                f"{rows:12,}{(folder / 'train.csv').stat().st_size / 1e9:9.2f}{seconds:9.0f}"
+                f"{peak:9.2f}{scores['test']['map_at_5']:8.3f}"
                 f"{scores['baselines']['destination']['map_at_5']:10.3f}",
                 flush=True,
             )
-        kept &= peak < MOST_BYTES and cpu / rows <= MOST_GROWTH * each_row
-        each_row = cpu / rows
+        kept &= peak * 1e9 < MOST_BYTES and seconds / rows <= MOST_GROWTH * each_row
+        each_row = seconds / rows
     return kept
 
 

@@ -1,19 +1,19 @@
 """Run the public tables, and rewrite the measured blocks of README.md and docs/results.md.
 
-A block lies between `<!-- NAME -->` and `<!-- /NAME -->`. INNSIGHT_DATA names the tables' folder.
+INNSIGHT_DATA names the tables' folder.
 """
 
 import os
-import re
 import subprocess
 import tempfile
 from pathlib import Path
+
+from pages import CHECKOUT, markdown, rewrite
 
 from innsight.entry.report.section import Table
 from innsight.entry.report.sections import ablation, audit, backtest, recommend, scores
 from innsight.entry.results import Results
 
-CHECKOUT = Path(__file__).resolve().parents[1]
 DATA = Path(os.environ["INNSIGHT_DATA"]).resolve()
 SEARCHES = (
     f"data={DATA}/expedia/train_sample.csv.gz",
@@ -27,10 +27,6 @@ def results_of(folder, *commands):
     for words in commands:
         subprocess.run(["innsight", *words], cwd=folder, check=True, stdout=subprocess.DEVNULL)
     return Results(folder)
-
-
-def markdown(header, rows):
-    return "\n".join(f"| {' | '.join(cells)} |" for cells in (header, ["---"] * len(header), *rows))
 
 
 def tables(module, results, *starts):
@@ -84,12 +80,4 @@ def blocks(scratch):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as name:
-        measured = blocks(Path(name))
-    for page in (CHECKOUT / "README.md", CHECKOUT / "docs" / "results.md"):
-        text = re.sub(
-            r"(<!-- (\w+) -->\n).*?(<!-- /\2 -->)",
-            lambda found: f"{found[1]}{measured[found[2]]}\n{found[3]}",
-            page.read_text("utf-8"),
-            flags=re.DOTALL,
-        )
-        page.write_text(text, "utf-8")
+        rewrite(blocks(Path(name)))

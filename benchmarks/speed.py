@@ -1,10 +1,10 @@
-"""Time every command beside a plain script that does the same study, in one run.
+"""Time every command, and a plain script that does the same study, in one run.
 
-    python benchmarks/speed.py [--baseline plain_workflow.py] [PART ...]
+    python benchmarks/speed.py [--baseline plain_workflow.py] [--write] [PART ...]
 
 The parts are `ratios` (Portugal, against the baseline), `small`, `real`, `wide`, `1.2m` and `12m`.
-INNSIGHT_DATA names the folder of public tables. Run it on an idle machine. Memory is the peak, over
-the whole process tree, of the proportional set size, so that forked workers share their pages.
+INNSIGHT_DATA names the folder of public tables. Run it on an idle machine with 14 GB free. It ends
+with the targets that were missed, and then with status 1.
 """
 
 import argparse
@@ -13,18 +13,16 @@ import shutil
 import statistics
 import sys
 import tempfile
-import time
-from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
-import numpy as np
-import psutil
+import tables
+from cost import measured
+from pages import CHECKOUT, markdown, rewrite
 
-from innsight.table.simulate import simulate
-
-CHECKOUT = Path(__file__).resolve().parents[1]
 DATA = Path(os.environ.get("INNSIGHT_DATA", CHECKOUT / "data" / "raw")).resolve()
 PORTUGAL = DATA / "portugal" / "hotel_bookings.csv"
+EXPEDIA = (DATA / "expedia" / "train_sample.csv.gz", DATA / "expedia" / "destinations_pca5.csv.gz")
 GRID = [
     "model=logistic,forest,lightgbm",
     "split=random,chronological",
@@ -32,25 +30,16 @@ GRID = [
     "boundary=booking,check_in",
 ]
 SIZES = {"small": 12_000, "real": None, "wide": 1_200_000, "1.2m": 1_200_000, "12m": 12_000_000}
-
-
-def measured(folder, *words):
-    """Return the command's wall seconds and peak gigabytes."""
-    with tempfile.TemporaryFile() as log:
-        start, peak = time.perf_counter(), 0
-        process = psutil.Popen([str(word) for word in words], cwd=folder, stdout=log, stderr=log)
-        while True:
-            with suppress(psutil.TimeoutExpired):
-                status = process.wait(0.5)
-                break
-            with suppress(psutil.Error):
-                tree = [process, *process.children(recursive=True)]
-                peak = max(peak, sum(member.memory_full_info().pss for member in tree))
-        seconds = time.perf_counter() - start
-        if status:
-            log.seek(0)
-            sys.exit(f"{words} failed:\n{log.read().decode()[-3000:]}")
-    return seconds, peak / 1e9
+NEW_ROWS = 300
+# How many times as fast as which plain script each must be.
+TARGETS = {
+    "`innsight run`": (2, "plain pipeline"),
+    "`dvc repro`, nothing changed": (8, "plain pipeline"),
+    "`dvc repro`, new costs": (1, "plain pipeline"),
+    "`innsight sweep`, 24 cells": (3, "plain sweep"),
+    "`dvc repro`, cold": (1, "plain sweep"),
+}
+MOST_GROWTH, MOST_GIGABYTES, MOST_SILENCE = 12, 12, 6
 
 
 def workspace(folder, data=None):
@@ -62,67 +51,98 @@ def workspace(folder, data=None):
 
 
 def ratios(scratch, baseline, repeats):
-    times = {}
+    """Return the table of median times, and the targets missed."""
+    costs = {}
 
     def take(name, *words, folder=None):
         folder = folder or Path(tempfile.mkdtemp(dir=scratch))
-        times.setdefault(name, []).append(measured(folder, *words))
+        costs.setdefault(name, []).append(cost := measured(folder, *words))
+        print(f"{name}: {cost.seconds:.1f} s", file=sys.stderr)
 
     for repeat in range(repeats):
         take("plain pipeline", sys.executable, baseline, "pipeline", PORTUGAL, ".")
-        take("innsight run", "innsight", "run", "dataset=portugal")
-        take("innsight audit", "innsight", "audit", "dataset=portugal")
+        take("`innsight run`", "innsight", "run", "dataset=portugal")
         take("plain sweep", sys.executable, baseline, "sweep", PORTUGAL, ".")
-        take("innsight sweep", "innsight", "sweep", "dataset=portugal", *GRID)
+        take("`innsight sweep`, 24 cells", "innsight", "sweep", "dataset=portugal", *GRID)
         folder = workspace(scratch / f"pipeline-{repeat}")
-        take("dvc repro, cold", "dvc", "repro", folder=folder)
-        take("dvc repro, nothing changed", "dvc", "repro", folder=folder)
+        take("`dvc repro`, cold", "dvc", "repro", folder=folder)
+        take("`dvc repro`, nothing changed", "dvc", "repro", folder=folder)
         params = folder / "params.yaml"
         params.write_text(params.read_text().replace("walk: 300", "walk: 200"))
-        take("dvc repro, new costs", "dvc", "repro", folder=folder)
-    median = {name: statistics.median(s for s, _ in runs) for name, runs in times.items()}
-    print("\n| Portugal | seconds | GB | times as fast |\n| --- | --- | --- | --- |")
-    for name, runs in times.items():
-        plain = "plain sweep" if "sweep" in name or "cold" in name else "plain pipeline"
-        ratio = "" if name == plain else f"{median[plain] / median[name]:.1f} ({plain})"
-        print(f"| {name} | {median[name]:.1f} | {max(gb for _, gb in runs):.2f} | {ratio} |")
+        take("`dvc repro`, new costs", "dvc", "repro", folder=folder)
+    median = {name: statistics.median(c.seconds for c in runs) for name, runs in costs.items()}
+    rows, missed = [], []
+    for name, runs in costs.items():
+        least, plain = TARGETS.get(name, (1, name))
+        ratio, peak = median[plain] / median[name], max(cost.gigabytes for cost in runs)
+        said = f"{ratio:.1f} ({plain})" * (name in TARGETS)
+        rows.append([name, f"{median[name]:.1f}", f"{peak:.2f}", said])
+        missed += [f"{name} is {said} times as fast, not {least}"] * (ratio < least)
+    return markdown(["Portugal", "Seconds", "GB", "Times as fast"], rows), missed
 
 
-def table_file(scratch, size):
-    if SIZES[size] is None:
-        return PORTUGAL
-    table = simulate(SIZES[size], seed=7).table
-    if size == "wide":  # 3,000 properties and 5,000 agents, a few large and most small
-        rng = np.random.default_rng(7)
-        table["hotel"] = np.char.add(
-            "Hotel ", (rng.random(len(table)) ** 4 * 3000).astype("int").astype(str)
-        )
-        table["agent"] = (rng.random(len(table)) ** 3 * 5000).astype(int)
-    table.to_csv(scratch / "table.csv", index=False)
-    return scratch / "table.csv"
+def jobs(scratch, size):
+    """Write the inputs of this size, and return each command in an order in which they can run."""
+    table, (log, places) = PORTUGAL, EXPEDIA
+    if SIZES[size]:
+        table, log, places = (scratch / f"{n}.csv" for n in ("table", "train", "destinations"))
+        tables.apart(tables.bookings, SIZES[size], table, size == "wide")
+    with table.open("rb") as lines:
+        (scratch / "new.csv").write_bytes(b"".join(islice(lines, 1 + NEW_ROWS)))
+    found = {
+        "`dvc repro`": ["dvc", "repro"],
+        "`run`": ["innsight", "run"],
+        "`sweep`, two cells": ["innsight", "sweep", "model=logistic,lightgbm"],
+        **{
+            f"`{name}`": ["innsight", name]
+            for name in ("audit", "explore", "ablate", "importance", "backtest", "report")
+        },
+        f"`predict`, {NEW_ROWS} rows": ["innsight", "predict", scratch / "new.csv"],
+        "`predict`, all rows": ["innsight", "predict", table, "--out", "scored.csv"],
+        "`review`": ["innsight", "review", "scored.csv", table],
+        "`overbook`": ["innsight", "overbook", table, "--as-of", "2017-06-01"],
+        "`compare`": ["innsight", "compare", "."],
+        "`publish`": ["innsight", "publish"],
+        "`register`": ["innsight", "register"],
+        "`init --from`": ["innsight", "init", "new", "--from", table, "--target", "is_canceled"],
+    }
+    if size == "real":
+        found["`reproduce`"] = ["innsight", "reproduce"]
+    elif size != "wide":
+        tables.apart(tables.searches, SIZES[size], scratch)
+    if size != "wide":
+        paths = (f"data={log}", f"destinations={places}")
+        found["`recommend`"] = ["innsight", "recommend", *paths, "cutoff=2014-10-01"]
+    return table, found
 
 
 def commands(scratch, size, skipped):
-    table = table_file(scratch, size)
-    folder = workspace(scratch / size, table)
-    jobs = [
-        ["dvc", "repro"],
-        ["innsight", "run"],
-        ["innsight", "sweep", "model=logistic,lightgbm"],
-        *(["innsight", name] for name in ("audit", "explore", "ablate", "importance", "backtest")),
-        ["innsight", "predict", table, "--output", "scored.csv"],
-        ["innsight", "review", "scored.csv", table],
-        ["innsight", "overbook", table, "--as-of", "2017-06-01"],
-        ["innsight", "report"],
-        ["innsight", "publish"],
-        ["innsight", "init", scratch / "drafted", "--from", table, "--target", "is_canceled"],
-    ]
-    print(f"\n| {size} | seconds | GB |\n| --- | --- | --- |")
-    for words in (job for job in jobs if job[1] not in skipped):
-        seconds, gigabytes = measured(folder, *words)
-        print(f"| {words[0]} {words[1]} | {seconds:.1f} | {gigabytes:.2f} |", flush=True)
-    for made in (folder, scratch / "drafted"):
-        shutil.rmtree(made, ignore_errors=True)
+    """Return each command's cost on inputs of this size."""
+    scratch.mkdir()
+    table, found = jobs(scratch, size)
+    folder, costs = workspace(scratch / "workspace", table), {}
+    for name, words in found.items():
+        if words[1] not in skipped:
+            costs[name] = cost = measured(folder, *words)
+            print(size, name, *(f"{n} {v:.1f}" for n, v in cost._asdict().items()), file=sys.stderr)
+    shutil.rmtree(scratch)
+    return costs
+
+
+def scale(costs):
+    """Return the table of commands by size, and the targets missed."""
+    rows, missed = [], []
+    for name in dict.fromkeys(name for found in costs.values() for name in found):
+        its = {size: found[name] for size, found in costs.items() if name in found}
+        cells = {size: f"{cost.seconds:.1f} ({cost.gigabytes:.1f})" for size, cost in its.items()}
+        growth = its["12m"].seconds / its["1.2m"].seconds if {"1.2m", "12m"} <= set(its) else 0
+        peak, silence = (max(values) for values in list(zip(*its.values(), strict=True))[1:])
+        ends = [f"{growth:.1f}" if growth else "", f"{silence:.0f}"]
+        rows.append([name, *(cells.get(size, "") for size in costs), *ends])
+        missed += [f"{name} grows {growth:.1f} times"] * (growth > MOST_GROWTH)
+        missed += [f"{name} takes {peak:.1f} GB"] * (peak > MOST_GIGABYTES)
+        missed += [f"{name} is silent for {silence:.0f} s"] * (silence > MOST_SILENCE)
+    return markdown(["Seconds (GB)", *costs, "12m / 1.2m", "Longest silence"], rows), missed
 
 
 if __name__ == "__main__":
@@ -133,17 +153,23 @@ if __name__ == "__main__":
     parser.add_argument(
         "--baseline", type=Path, default=DATA.parent / "baselines" / "plain_workflow.py"
     )
-    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--repeats", type=int, default=3, help="of the ratios")
     parser.add_argument("--skip", nargs="*", default=[], metavar="COMMAND", help="such as repro")
+    parser.add_argument("--write", action="store_true", help="put the tables in docs/results.md")
     args = parser.parse_args()
     os.environ["INNSIGHT_DATA"] = str(DATA)
+    needs = {"ratios": (PORTUGAL, args.baseline), "real": (PORTUGAL, *EXPEDIA)}
+    found, costs = {}, {}
     with tempfile.TemporaryDirectory() as name:
         for part in args.parts:
-            if part in ("ratios", "real") and not PORTUGAL.exists():
-                print(f"Skipping {part}: {PORTUGAL} is not there.")
-            elif part != "ratios":
-                commands(Path(name), part, args.skip)
-            elif args.baseline.exists():
-                ratios(Path(name), args.baseline.resolve(), args.repeats)
+            if lacking := [path for path in needs.get(part, ()) if not path.exists()]:
+                print(f"Skipping {part}: {lacking[0]} is not there.", file=sys.stderr)
+            elif part == "ratios":
+                found["ratios"] = ratios(Path(name), args.baseline.resolve(), args.repeats)
             else:
-                print(f"Skipping the ratios: {args.baseline} is not there.")
+                costs[part] = commands(Path(name) / part, part, args.skip)
+                found["scale"] = scale(costs)
+    print(*(table for table, _ in found.values()), sep="\n\n")
+    if args.write and found:
+        rewrite({name: table for name, (table, _) in found.items()})
+    sys.exit("\n".join(f"Missed: {line}" for _, missed in found.values() for line in missed) or 0)
