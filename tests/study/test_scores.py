@@ -8,7 +8,7 @@ from sklearn import metrics
 from innsight.study.base_rate import deciles
 from innsight.study.baselines import best_column, rate_by
 from innsight.study.noise import beats_noise
-from innsight.study.scores import Ranking, scores
+from innsight.study.scores import Ranking, pr_auc_of, roc_auc_of, scores
 
 ROWS = st.lists(st.tuples(st.integers(0, 1), st.integers(1, 9), st.integers(0, 3)), max_size=40)
 
@@ -21,10 +21,10 @@ def test_scores_are_scikit_learns_with_ties_and_weights(rows):
     assert found["log_loss"] == pytest.approx(metrics.log_loss(y, p))
     assert found["brier"] == pytest.approx(metrics.brier_score_loss(y, p))
     assert found["roc_auc"] == pytest.approx(metrics.roc_auc_score(y, p))
-    assert Ranking(y, p).roc_auc(weights) == pytest.approx(
+    assert roc_auc_of(Ranking(y, p).counts(weights)) == pytest.approx(
         metrics.roc_auc_score(y, p, sample_weight=weights)
     )
-    assert Ranking(y, p).pr_auc(weights) == pytest.approx(
+    assert pr_auc_of(Ranking(y, p).counts(weights)) == pytest.approx(
         metrics.average_precision_score(y, p, sample_weight=weights)
     )
 

@@ -7,6 +7,8 @@ import sys
 import threading
 from typing import Any
 
+ROWS_IN_WORK = 6_000_000  # over all workers, to bound memory. One worker still uses every core
+
 
 def cores() -> int:
     """Return the cores that this process may use, within any container's quota."""

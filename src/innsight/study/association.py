@@ -41,8 +41,10 @@ def levels(column: pd.Series) -> tuple[np.ndarray, list[str]]:
         level = np.searchsorted(ends, np.arange(len(values)))
         starts = [0, *(ends + 1)]
         names = [_range_name(values[a], values[b]) for a, b in zip(starts, ends, strict=False)]
-    used, codes = np.unique(np.append(level, len(names))[codes], return_inverse=True)
-    return codes, [[*names, "(empty)"][code] for code in used]
+    if (codes < 0).any():
+        level = np.append(level, len(names))
+    used, level = np.unique(level, return_inverse=True)
+    return level[codes], [[*names, "(empty)"][code] for code in used]
 
 
 def _range_ends(rows: np.ndarray) -> np.ndarray:

@@ -12,7 +12,7 @@ import pandas as pd
 
 from innsight.study.dedupe import deduped
 from innsight.study.noise import clusters
-from innsight.study.scores import Ranking, log_losses
+from innsight.study.scores import Counts, Ranking, log_losses, pr_auc_of, roc_auc_of
 from innsight.study.settings import Dedupe
 from innsight.table import schema
 from innsight.table.description import Description
@@ -96,16 +96,22 @@ class Bootstrap:
     def mean(self, values: np.ndarray, rows: Rows = ALL) -> Estimate:
         return self.total(values, rows) / self.total(np.ones(len(values)), rows)
 
+    def _ranked(
+        self, y: np.ndarray, p: np.ndarray, rows: Rows, *scores: Callable[[Counts], float]
+    ) -> list[Estimate]:
+        """Return scores of the ranking. In its order, a resample reads memory from end to end."""
+        order = np.argsort(-p)
+        ranking, cluster = Ranking(y[order], p[order]), self.cluster[rows][order]
+        resampled = (ranking.counts(counts[cluster]) for counts in self._counts())
+        found = np.array([[score(counts) for score in scores] for counts in resampled])
+        return [Estimate(float(each[0]), each[1:]) for each in found.T]
+
     def roc_auc(self, y: np.ndarray, p: np.ndarray, rows: Rows = ALL) -> Estimate:
-        return self.of(Ranking(y, p).roc_auc, rows)
+        return self._ranked(np.asarray(y), np.asarray(p), rows, roc_auc_of)[0]
 
     def scores(self, y: np.ndarray, p: np.ndarray, rows: Rows = ALL) -> dict[str, Estimate]:
         """Return each of SCORES."""
         y, p = np.asarray(y, "float64"), np.asarray(p, "float64")
-        ranking = Ranking(y, p)
-        return {
-            "roc_auc": self.of(ranking.roc_auc, rows),
-            "pr_auc": self.of(ranking.pr_auc, rows),
-            "log_loss": self.mean(log_losses(y, p), rows),
-            "brier": self.mean((y - p) ** 2, rows),
-        }
+        ranked = self._ranked(y, p, rows, roc_auc_of, pr_auc_of)
+        losses = (self.mean(loss, rows) for loss in (log_losses(y, p), (y - p) ** 2))
+        return dict(zip(SCORES, (*ranked, *losses), strict=True))

@@ -69,6 +69,13 @@ def associations(
     )
 
 
+def _ranks(column: pd.Series) -> np.ndarray:
+    """Return what `Series.rank` does, by sorting the distinct values alone."""
+    codes, _ = pd.factorize(column, sort=True)
+    rows = np.bincount(codes[codes >= 0])
+    return np.asarray(np.append(rows.cumsum() - (rows - 1) / 2, np.nan)[codes])
+
+
 def _matrices(rows: pd.DataFrame) -> dict[str, np.ndarray]:
     """Return both kinds of correlation, from one copy of the rows.
 
@@ -77,7 +84,7 @@ def _matrices(rows: pd.DataFrame) -> dict[str, np.ndarray]:
     values = rows.to_numpy("float64", copy=True)
     pearson = pd.DataFrame(values, copy=False).corr().to_numpy()
     for at, name in enumerate(rows):
-        values[:, at] = rows[name].rank()
+        values[:, at] = _ranks(rows[name])
     return {"pearson": pearson, "spearman": pd.DataFrame(values, copy=False).corr().to_numpy()}
 
 

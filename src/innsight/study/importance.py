@@ -1,5 +1,6 @@
 """How much a model's scores suffer when a column is shuffled among the rows."""
 
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -41,7 +42,9 @@ def _mean(estimates: list[Estimate]) -> Estimate:
     )
 
 
-def importance(model: Pipeline, bookings: pd.DataFrame, seed: int = 0) -> dict[str, Any]:
+def importance(
+    model: Pipeline, bookings: pd.DataFrame, seed: int = 0, cores: int = 1
+) -> dict[str, Any]:
     """Return the AUC lost and the log loss gained by shuffling each input, the largest first.
 
     The file's own columns are shuffled, so whatever the model derives from one goes with it.
@@ -58,23 +61,26 @@ def importance(model: Pipeline, bookings: pd.DataFrame, seed: int = 0) -> dict[s
 
     auc, loss = scored(bookings)
     orders = [rng.permutation(len(bookings)) for _ in range(REPEATS)]
-    found: list[dict[str, Any]] = []
     inputs = shuffled_together(model)
-    for name, columns in tqdm(inputs.items(), "Shuffling", leave=False, delay=2):
-        shuffles = []
-        for order in orders:
-            rows = bookings.copy(deep=False)
-            for column in columns:
-                rows[column] = bookings[column].array[order]
-            shuffles.append(scored(rows))
-        aucs, losses = zip(*shuffles, strict=True)
-        found.append(
-            {
-                "column": name,
-                "shuffled": columns,
-                "roc_auc_lost": (auc - _mean(list(aucs))).summary(),
-                "log_loss_gained": (_mean(list(losses)) - loss).summary(),
-            }
+
+    def shuffled(columns: list[str], order: np.ndarray) -> pd.DataFrame:
+        rows = bookings.copy(deep=False)
+        for column in columns:
+            rows[column] = bookings[column].array[order]
+        return rows
+
+    def measured(name: str) -> dict[str, Any]:
+        aucs, losses = zip(
+            *(scored(shuffled(inputs[name], order)) for order in orders), strict=True
         )
+        return {
+            "column": name,
+            "shuffled": inputs[name],
+            "roc_auc_lost": (auc - _mean(list(aucs))).summary(),
+            "log_loss_gained": (_mean(list(losses)) - loss).summary(),
+        }
+
+    with ThreadPoolExecutor(cores) as pool:
+        found = list(tqdm(pool.map(measured, inputs), "Shuffling", len(inputs), False, delay=2))
     found.sort(key=lambda column: -column["roc_auc_lost"]["value"])
     return {"rows": len(bookings), "repeats": REPEATS, "roc_auc": auc.value, "columns": found}

@@ -9,6 +9,21 @@ import pandas as pd
 
 CURVE_POINTS = 200
 
+Counts = tuple[np.ndarray, np.ndarray]  # the cancelled and the stayed rows at each falling `p`
+
+
+def roc_auc_of(counts: Counts) -> float:
+    cancelled, stayed = counts
+    pairs = cancelled.sum() * stayed.sum()
+    ordered = (stayed * (cancelled.cumsum() - cancelled / 2)).sum()
+    return float(ordered / pairs) if pairs else np.nan
+
+
+def pr_auc_of(counts: Counts) -> float:
+    cancelled, stayed = counts
+    precision = cancelled.cumsum() / np.maximum((cancelled + stayed).cumsum(), 1e-12)
+    return float((cancelled * precision).sum() / cancelled.sum()) if cancelled.any() else np.nan
+
 
 class Ranking:
     """Rows in falling order of `p`, with ties taken together."""
@@ -18,21 +33,12 @@ class Ranking:
         self.thresholds = -negated
         self.y = np.asarray(y, "float64")
 
-    def counts(self, weights: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
-        """Return the cancelled and the stayed rows at each distinct `p`."""
+    def counts(self, weights: np.ndarray | None = None) -> Counts:
         cancelled = np.bincount(self.level, self.y if weights is None else self.y * weights)
         return cancelled, np.bincount(self.level, weights) - cancelled
 
-    def roc_auc(self, weights: np.ndarray | None = None) -> float:
-        cancelled, stayed = self.counts(weights)
-        pairs = cancelled.sum() * stayed.sum()
-        ordered = (stayed * (cancelled.cumsum() - cancelled / 2)).sum()
-        return float(ordered / pairs) if pairs else np.nan
-
-    def pr_auc(self, weights: np.ndarray | None = None) -> float:
-        cancelled, stayed = self.counts(weights)
-        precision = cancelled.cumsum() / np.maximum((cancelled + stayed).cumsum(), 1e-12)
-        return float((cancelled * precision).sum() / cancelled.sum()) if cancelled.any() else np.nan
+    def roc_auc(self) -> float:
+        return roc_auc_of(self.counts())
 
     def curve(self) -> pd.DataFrame:
         """Return recall, precision and false-alarm rate at up to 200 evenly spread thresholds."""
@@ -57,10 +63,10 @@ def log_losses(y: np.ndarray, p: np.ndarray) -> np.ndarray:
 def scores(y: np.ndarray, p: np.ndarray) -> dict[str, float]:
     """Return the scores that every result reports, with accuracy beside the majority's."""
     y, p = np.asarray(y, "float64"), np.asarray(p, "float64")
-    ranking, observed = Ranking(y, p), float(y.mean())
+    counts, observed = Ranking(y, p).counts(), float(y.mean())
     return {
-        "roc_auc": ranking.roc_auc(),
-        "pr_auc": ranking.pr_auc(),
+        "roc_auc": roc_auc_of(counts),
+        "pr_auc": pr_auc_of(counts),
         "log_loss": float(log_losses(y, p).mean()),
         "brier": float(((y - p) ** 2).mean()),
         "accuracy": float(((p >= 0.5) == y).mean()),

@@ -90,8 +90,9 @@ def trained(
         return model
 
     refits = [fold for fold in folds if split.refit or fold is not first]
-    with ThreadPoolExecutor(cores if threads_for(len(first.train)) == 1 else 1) as pool:
-        early, *late = pool.map(fit, [first, *refits], [first.fit, *(f.train for f in refits)])
+    with ThreadPoolExecutor(cores) as pool:
+        each = pool.map if threads_for(len(first.train)) == 1 else map
+        early, *late = each(fit, [first, *refits], [first.fit, *(f.train for f in refits)])
     models = late if split.refit else [early, *late]
 
     held = first.validation

@@ -50,5 +50,6 @@ def run(args: Namespace) -> None:
             *decision_lines(sheet, export.bookings, costs, chosen),
             *novelty_lines(export.bookings, known),
         ]
+    del export, past  # to make room for writing
     written, *_ = write_sheets(path, {"predictions": sheet}, notes)
     print(*notes, f"Wrote {os.path.relpath(written)}. Keep it for `innsight review`.", sep="\n")

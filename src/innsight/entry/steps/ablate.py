@@ -13,13 +13,12 @@ from innsight.entry.about import about, labelled
 from innsight.entry.config import Config
 from innsight.entry.figures.ablation import ablation_figure
 from innsight.entry.intervals import flat
-from innsight.entry.processes import cores
+from innsight.entry.processes import ROWS_IN_WORK, cores
 from innsight.entry.provenance import made_from
 from innsight.entry.results import Results
 from innsight.entry.steps import boundary, dedupe, evaluate, split, train
 from innsight.errors import UserError
 from innsight.study import worth
-from innsight.study.estimators import threads_for
 from innsight.study.ladder import Variant, column_variants, ladder, whole_blocks
 
 
@@ -54,7 +53,9 @@ def _studies(
         test = predictions.loc[predictions["part"] == "test", ["row", "y", "p"]]
         return Studied(evaluate.scored(results), test, judge.scores(test))
 
-    pool = ThreadPoolExecutor(cores() if threads_for(len(judge.rows)) == 1 else 1)
+    workers = max(1, min(cores(), ROWS_IN_WORK // len(judge.rows)))
+    threads = None if workers == 1 else 1  # OpenMP's limit holds for the thread that sets it
+    pool = ThreadPoolExecutor(workers, initializer=threadpool_limits, initargs=(threads, "openmp"))
     with threadpool_limits(1, "blas"):  # or one study's end would lift the limit for another
         try:
             done = tqdm(pool.map(study, variants), "Ablation", len(variants), False, delay=2)

@@ -10,6 +10,7 @@ from innsight.entry.config import Config
 from innsight.entry.figures.importance import importance_figure
 from innsight.entry.intervals import flat
 from innsight.entry.model_file import loaded_model
+from innsight.entry.processes import cores
 from innsight.entry.provenance import made_from
 from innsight.entry.results import Results
 from innsight.entry.steps import train
@@ -28,7 +29,7 @@ def run(config: Config, results: Results) -> None:
         "about": model.about,
         "made_from": made_from(config, "dataset", "dedupe", "boundary", "split"),
         "model": config.model.name,
-        **importance(model.pipeline, validation, config.seed),
+        **importance(model.pipeline, validation, config.seed, cores()),
     }
     found = results["metrics/importance.json"]
     rows = [

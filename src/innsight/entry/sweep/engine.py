@@ -11,7 +11,7 @@ from importlib import import_module
 
 from threadpoolctl import threadpool_limits
 
-from innsight.entry.processes import context, cores, follow_parent
+from innsight.entry.processes import ROWS_IN_WORK, context, cores, follow_parent
 from innsight.entry.sweep.cells import (
     Cell,
     Note,
@@ -25,7 +25,6 @@ from innsight.entry.sweep.cells import (
 )
 
 TASKS_A_CORE = 4  # enough for the cores to finish at about the same time
-ROWS_IN_WORK = 6_000_000  # over all workers, to bound memory. One worker still uses every core
 MOST_HELD = 2 * 10**9  # bytes of shared results, past which the prepared cells go first
 DIED = "its worker process died, perhaps for lack of memory"
 
