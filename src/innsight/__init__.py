@@ -8,4 +8,4 @@ os.environ["MLFLOW_MODEL_CATALOG_URI"] = ""
 
 # LightGBM's threads spin while they wait for each other. At OpenMP's default of 300,000 turns, a
 # large fit takes ten times as long whenever another process holds a core.
-os.environ.setdefault("GOMP_SPINCOUNT", "10000")
+os.environ.setdefault("GOMP_SPINCOUNT", "3000")

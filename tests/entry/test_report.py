@@ -15,7 +15,6 @@ from innsight.entry.report.page import page
 from innsight.entry.report.section import Section, Table
 from innsight.entry.report.sections import groups, importance, rows, sweep
 from innsight.entry.results import Results
-from innsight.entry.steps.encode import FOLDS
 from innsight.entry.steps.report import SECTIONS
 
 HOSTILE = '<img src=x onerror="document.title=1">$x^2$ {{ 7*7 }}'
@@ -76,7 +75,6 @@ def whole():
 )
 def test_what_an_earlier_study_left_is_named_and_left_out(whole, changed, cause, gone):
     results = whole.branch()
-    del results.values[FOLDS]
     run_steps(STUDY, configured(SMALL | changed), results, quiet=True)
     html, left_out = page(results, (*SECTIONS, importance))
     assert f"AUC {results['metrics/scores.json']['test']['roc_auc']:.3f}" in html

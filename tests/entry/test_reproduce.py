@@ -9,6 +9,7 @@ from innsight.entry import workspace
 from innsight.entry.config import configured
 from innsight.entry.pipeline import STUDY, run_steps
 from innsight.entry.results import Results
+from innsight.entry.steps import encode
 
 ROWS = {"measure": ["fact", "ingest", "rows", "read"], "published": 500}
 
@@ -45,7 +46,7 @@ def test_a_preset_is_an_ordinary_study_of_the_published_columns(
     words = {"experiment": f"protocol_{preset}", "data": str(export)}
     config, results = configured(words | {"model": "logistic"}), Results()
     run_steps(STUDY, config, results, quiet=True)
-    kinds = results["encoded folds"][0].codes.dtypes.astype(str).value_counts().to_dict()
+    kinds = encode.folds(config, results)[0].codes.dtypes.astype(str).value_counts().to_dict()
     assert kinds == {"float32": numbers, "uint8": categories}
     assert results["metrics/scores.json"]["leaky"]
 

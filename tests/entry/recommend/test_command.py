@@ -209,24 +209,21 @@ def test_a_new_users_bookings_are_resampled_together(files):
     assert scores["test"]["intervals"]["map_at_5"] == [None, None]  # one user shows no spread
 
 
-def test_the_pipeline_gives_the_commands_scores(clone, shell, documented, tmp_path_factory):
+def test_the_pipeline_gives_the_commands_scores_and_an_experiment_prepares_nothing_again(
+    clone, shell, documented, tmp_path_factory
+):
     folder = make_small(clone(tmp_path_factory.mktemp("clone")))
-    shell(folder, "dvc", "repro", "recommend/dvc.yaml:evaluate")
+    assert "MAP@5 by boundary" in shell(folder, *PIPELINE).stdout
     assert "simulated searches" in documented(SIMULATED)
     assert Results(folder)["metrics/recommend.json"] == Results(Path())["metrics/recommend.json"]
 
-
-@pytest.mark.server
-def test_the_whole_pipeline_runs_and_an_experiment_prepares_nothing_again(clone, shell, tmp_path):
-    assert "MAP@5 by boundary" in shell(make_small(clone(tmp_path)), *PIPELINE).stdout
-    shell(tmp_path, "git", "add", "--all")
-    shell(tmp_path, "git", "commit", "--quiet", "--message", "Recommend")
-    ran = re.findall(r"Running stage '.*:(\w+)'", shell(tmp_path, *EXPERIMENT).stdout)
+    shell(folder, "git", "add", "--all")
+    shell(folder, "git", "commit", "--quiet", "--message", "Recommend")
+    ran = re.findall(r"Running stage '.*:(\w+)'", shell(folder, *EXPERIMENT).stdout)
     assert set(ran) == {"configure", "train", "evaluate", "ablate", "track"}
-    assert Results(tmp_path)["metrics/recommend.json"]["model"] == "als"
+    assert Results(folder)["metrics/recommend.json"]["model"] == "als"
 
 
-@pytest.mark.server
 def test_the_benchmarks_print_their_tables(files, shell, tmp_path):
     shutil.copytree(files, tmp_path, dirs_exist_ok=True)
     Path("benchmarks").symlink_to(workspace.template() / "benchmarks")
