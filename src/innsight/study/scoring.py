@@ -34,8 +34,10 @@ def features_of(
     description, columns = model["rows"].described(), model["rows"].columns
     for name, alike in block_columns(description, columns).items():
         if name not in bookings:
-            block, _ = key_groups(np.append(row_keys(history, alike), row_keys(bookings, alike)))
-            sizes = np.bincount(block[: len(history)], minlength=len(block))[block[len(history) :]]
+            keys = row_keys(bookings, alike)
+            block, first = key_groups(keys)
+            past = pd.Index(keys[first]).get_indexer(row_keys(history, alike))
+            sizes = np.bincount(past[past >= 0], minlength=len(first))[block]
             features[name] = np.where(sizes, sizes, features[name])
     return features
 
