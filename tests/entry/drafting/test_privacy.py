@@ -83,6 +83,23 @@ def test_honest_categories_stay(header, values):
     assert why(header, values) is None
 
 
+@pytest.mark.parametrize(
+    ("header", "values"),
+    [
+        ("Hotel", ["The Kensington", "Harbour View", "The George"]),
+        ("Property", ["Kings Cross", "St James", "Victoria", "Maria Cristina"]),
+        ("Room Type", ["Double", "King Juliet Balcony"]),
+        ("Loyalty Tier", ["Titanium", "Ambassador"]),
+        ("Reisegrund", ["Messe", "Kur", "Hochzeit"]),
+        ("Gästeart", ["Neukunde", "Firmengast"]),
+        ("State", ["Ohio", "New York", "Rhode Island", "Utah"]),
+    ],
+)
+def test_hotels_rooms_and_places_may_sound_like_people(header, values):
+    assert why(header, values) is None
+    assert why("Property owner", [*values, "Anna Zzyzx"]) == privacy.NAMES
+
+
 def test_a_channel_manager_is_no_person():
     assert why("Channel manager", ["SiteMinder", "Zzyzx"]) is None
 

@@ -121,8 +121,8 @@ def _cast_property(casting: cast.Casting) -> None:
     if not casting.cast("property", None, lambda f: fits(f) and f.private not in PERSONAL):
         for field in casting.named("property", [f for f in casting.free(None) if fits(f)]):
             casting.notices.append(
-                f'property: "{field.name}" {field.private}, so it is not taken for the hotel. '
-                "--property insists."
+                f'property: "{field.name}" {field.private}, so it is not taken for the hotel, '
+                "and all rows count as one hotel's. --property insists."
             )
 
 

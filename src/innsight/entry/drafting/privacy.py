@@ -28,7 +28,7 @@ SAMPLE = 5000  # distinct values that stand for those of an id
 
 # By what the header says: the share of distinct values that may be at least this like a name.
 TOLERATED = {
-    "hotel": {Likeness.FULL_NAME: 0.2, Likeness.NAME: 0.5},
+    "hotel": {Likeness.FULL_NAME: 0.9},  # many are named after people
     "place": {Likeness.FULL_NAME: 0.2, Likeness.NAME: 0.5, Likeness.PAIR: 0.7},
     "thing": {Likeness.FULL_NAME: 0.0, Likeness.NAME: 0.1, Likeness.PAIR: 0.3},
     "person": {Likeness.PAIR: 0.0, Likeness.TRACE: 0.2},

@@ -83,8 +83,8 @@ personal:
 
 # What a header says of its values, by which those that might be names are judged
 name: ['\b(name|names|naam)\b|^(nombre|nom|nome)( |$)']
-place: ['region|provinc|country|national|\bland\b|\bpais|\bpays\b|\bcity|\btown|county|destination|stadt|\bort\b|wohnort|ciudad|cidade|\bville\b|citta|plaats|language']
-sort: ['\b(type|tipo|class|group code|status|method|plan)\b|typ$|categor|kategorie|segment']
+place: ['region|provinc|country|national|\bland\b|\bpais|\bpays\b|\bcity|\btown|county|destination|stadt|\bort\b|wohnort|ciudad|cidade|\bville\b|citta|plaats|language|\bstate\b|bundesland|kanton|district']
+sort: ['\b(type|tipo|class|group code|status|method|plan|tier|level)\b|typ$|art$|grund$|categor|kategorie|segment']
 person: ['guest|customer|client|\bgast|kunde|huesped|hospede|ospite|occupant|travell?er|\bagente?s?\b|booker|owner|\bhost\b|\brep\b|staff|\buser|person|^operat|assign(ee|ed to)|responsa|responsible|\bwho\b']
 business: ['promo|package|campaign|brand|hotel|property|resort|agenc|agentur|agenzia|operator|company|firma|empresa|societe|channel|kanal|canal|source|market|\brate|tarif|room|zimmer|habitacion|chambre|quarto|meal|board|polic|payment|currency|\bjob\b|occupation|profession|education|work|purpose|reason']
 remarks: ['\bnotes?\b|comment|remark|\bmemo\b|message|bemerkung|notiz|kommentar|observa|\bnotas?\b|comentario|remarque']
