@@ -15,12 +15,12 @@ def saved(name, table):
 
 
 def test_no_header_or_cell_of_a_csv_file_is_a_formula():
-    cells = ["=1+1", "-3.5", "-x", None, "@a"]
+    cells = ["=1+1", "-3.5e-05", "-x", None, "@a"]
     kinds = {"=text": "str", "category": "category", "object": "object"}
     saved("t.csv", pd.DataFrame({name: pd.Series(cells, dtype=kinds[name]) for name in kinds}))
     header, *rows = csv.reader(Path("t.csv").read_text().splitlines())
     assert header == ["'=text", "category", "object"]
-    assert rows == [[cell] * 3 for cell in ("'=1+1", "-3.5", "'-x", "", "'@a")]
+    assert rows == [[cell] * 3 for cell in ("'=1+1", "-3.5e-05", "'-x", "", "'@a")]
 
 
 def test_a_parquet_file_comes_back_whole_and_can_be_edited():

@@ -10,6 +10,8 @@ def test_row_keys_tell_columns_apart_and_ignore_representation():
     frame = pd.DataFrame({"a": [1, 2, 0.0, -0.0, np.nan, -np.nan], "b": [2, 1, 0, 0, 0, 0]})
     keys = row_keys(frame, ["a", "b"])
     assert pd.factorize(keys)[0].tolist() == [0, 1, 2, 2, 3, 3]
+    flags = pd.DataFrame({"nullable": pd.array([True, None], "boolean"), "plain": [1, np.nan]})
+    assert row_keys(flags, ["nullable"]).tolist() == row_keys(flags, ["plain"]).tolist()
 
 
 def test_row_keys_are_those_that_saved_models_hold_at_any_place_in_a_table():

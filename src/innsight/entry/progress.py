@@ -3,8 +3,9 @@
 import os
 import sys
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+import time
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from multiprocessing import parent_process
 from typing import Any
 
@@ -23,28 +24,40 @@ if sys.platform != "win32":
 
 
 @contextmanager
-def ticking(bar: Any) -> Iterator[Any]:
-    """Keep a tqdm bar's clock running between its steps, and close it at the end."""
+def _now_and_then(show: Callable[[], object]) -> Iterator[None]:
     done = threading.Event()
 
     def tick() -> None:
         while not done.wait(PATIENCE):
             with _updating:
-                bar.update(0)
+                show()
 
-    bar.miniters, bar.dynamic_miniters = 0, False  # or it waits for a step, to show anything
     clock = threading.Thread(target=tick, daemon=True)
     clock.start()
     try:
-        yield bar
+        yield
     finally:
         done.set()
         clock.join()
-        bar.close()
 
 
-def working(what: str) -> Any:
-    """Return a context that shows `what` and the time taken. A sweep's workers show nothing."""
-    shape = "{desc}: {elapsed}"
-    worker = parent_process() is not None
-    return ticking(tqdm(desc=what, bar_format=shape, leave=False, delay=PATIENCE, disable=worker))
+@contextmanager
+def ticking(what: str, **options: Any) -> Iterator[Any]:
+    """Yield a tqdm bar whose clock runs on between its steps."""
+    with tqdm(desc=what, miniters=0, **options) as bar, _now_and_then(lambda: bar.update(0)):
+        yield bar
+
+
+def working(what: str) -> AbstractContextManager[object]:
+    """Show `what` and the time taken: on one line of a terminal, or in whole lines of a log.
+
+    A sweep's workers show nothing.
+    """
+    if parent_process():
+        return nullcontext()
+    if sys.stderr.isatty():
+        return ticking(what, bar_format="{desc}: {elapsed}", leave=False, delay=PATIENCE)
+    start = time.monotonic()
+    return _now_and_then(
+        lambda: print(f"{what}: {tqdm.format_interval(time.monotonic() - start)}", file=sys.stderr)
+    )

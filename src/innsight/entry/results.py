@@ -18,7 +18,7 @@ from innsight.errors import UserError
 
 FORMAT = 1
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-NEGATIVE = r"-\d+(\.\d+)?"
+NEGATIVE = r"-\d+(\.\d+)?(e[-+]\d+)?"
 
 
 class Results:

@@ -23,11 +23,12 @@ def _hasher(column: pd.Series) -> Callable[[slice], np.ndarray]:
     if column.dtype.kind == "M":
         seconds = column.to_numpy("datetime64[s]")
         return lambda rows: hash_array(seconds[rows])
-    values = column.to_numpy()
+    values = column.array
 
     def hashed(rows: slice) -> np.ndarray:
         # Adding zero turns -0.0 into 0.0, and every kind of NaN becomes one value.
-        return np.asarray(hash_array(np.fmin(values[rows].astype("float64") + 0.0, np.inf)))
+        numbers = np.asarray(values[rows].astype("float64")) + 0.0
+        return np.asarray(hash_array(np.fmin(numbers, np.inf)))
 
     return hashed
 

@@ -54,8 +54,7 @@ def run(args: Namespace) -> None:
     out = out_folder(words)
     said = statuses_in(vars(args))
     if files or said or args.target is not None:
-        with working("audit"):
-            results[AUDIT] = _of_file(files, args.target, said, words)
+        results[AUDIT] = _of_file(files, args.target, said, words)
     else:
         run_steps(["audit"], configured(words), results, quiet=True)
     if saved:
@@ -81,18 +80,24 @@ def _of_file(
     from innsight.table.file_names import naming
     from innsight.table.read import read_table
 
-    raw = read_table(path)
-    with naming(str(path)):
-        outcome = _status(raw, target, said)
-    found = asdict(audit(raw, outcome or target, source=str(path)))
+    with working("reading"):
+        raw = read_table(path)
+        with naming(str(path)):
+            outcome, assumed = _status(raw, target, said)
+    for line in assumed:
+        print(printable(line), file=sys.stderr)
+    with working("audit"):
+        found = asdict(audit(raw, outcome or target, source=str(path)))
     for column in found["columns"].values():
         column["open"] = column["verdict"] != "clear"
     origin = {"dataset": path.name, "simulated": False, "digest": file_digest(path)}
     return {"about": {"format": FORMAT, **origin}, **found}
 
 
-def _status(raw: "pd.DataFrame", target: str, said: dict[str, list[str]]) -> "Outcome | None":
-    """Return what a target of several values means, and say so. Two values need no meaning."""
+def _status(
+    raw: "pd.DataFrame", target: str, said: dict[str, list[str]]
+) -> tuple["Outcome | None", list[str]]:
+    """Return what a target of several values means, also in words. Two values need no meaning."""
     from innsight.entry.drafting.status import outcome_of, spelled_out
     from innsight.table.headers import headers_of
     from innsight.table.kinds import looks_like_dates
@@ -100,13 +105,11 @@ def _status(raw: "pd.DataFrame", target: str, said: dict[str, list[str]]) -> "Ou
 
     header = headers_of(raw, [target]).get(target)
     if header is None or (len(as_categories(raw[header]).cat.categories) <= 2 and not said):
-        return None
+        return None, []
     dates = [name for name in raw if looks_like_dates(distinct(raw[name], NO_VALUE)[1].dropna())]
     notices: list[str] = []
     outcome = outcome_of(raw, str(header), dates, said, notices)
-    for line in (spelled_out(outcome), *(f"Note: {notice}" for notice in notices)):
-        print(printable(line), file=sys.stderr)
-    return outcome
+    return outcome, [spelled_out(outcome), *(f"Note: {notice}" for notice in notices)]
 
 
 def _text(found: dict[str, Any]) -> str:

@@ -6,8 +6,6 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from itertools import chain
 
-from tqdm import tqdm
-
 from innsight.entry.config import fingerprint
 from innsight.entry.progress import ticking
 from innsight.entry.sweep.cells import Cell, Note, Outcome
@@ -80,7 +78,7 @@ def swept(
     if done:
         print(f"{len(done)} of {len(cells)} cells are done already.", file=sys.stderr)
     with (
-        ticking(tqdm(desc="Sweep", total=len(cells), unit="cell")) as progress,
+        ticking("Sweep", total=len(cells), unit="cell") as progress,
         closing(launcher(waiting, fitting_step, sweep.note)) as ending,  # which stops its workers
     ):
         for cell, failure in chain(done, ending if waiting else ()):
