@@ -81,7 +81,7 @@ def ratios(scratch, baseline, repeats):
     return markdown(["Portugal", "Seconds", "GB", "Times as fast"], rows), missed
 
 
-def jobs(scratch, size):
+def jobs(scratch, size, skipped):
     """Write the inputs of this size, and return each command in an order in which they can run."""
     table, (log, places) = PORTUGAL, EXPEDIA
     if SIZES[size]:
@@ -108,7 +108,7 @@ def jobs(scratch, size):
     }
     if size == "real":
         found["`reproduce`"] = ["innsight", "reproduce"]
-    elif size != "wide":
+    elif size != "wide" and "recommend" not in skipped:
         tables.apart(tables.searches, SIZES[size], scratch)
     if size != "wide":
         paths = (f"data={log}", f"destinations={places}")
@@ -119,7 +119,7 @@ def jobs(scratch, size):
 def commands(scratch, size, skipped):
     """Return each command's cost on inputs of this size."""
     scratch.mkdir()
-    table, found = jobs(scratch, size)
+    table, found = jobs(scratch, size, skipped)
     folder, costs = workspace(scratch / "workspace", table), {}
     for name, words in found.items():
         if words[1] not in skipped:

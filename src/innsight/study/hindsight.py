@@ -19,12 +19,15 @@ MOST_ABSENT = 0.1  # cancellations that were never scored, as a share of those t
 def matched(wanted: pd.Series, among: pd.Series) -> np.ndarray:
     """Return where each wanted key is, or -1. The rooms that share a key pair off in order."""
     codes, _ = pd.factorize(pd.concat([wanted, among]))
-
-    def numbered(keys: np.ndarray) -> np.ndarray:
-        return np.asarray(keys * len(codes) + pd.Series(keys).groupby(keys, sort=False).cumcount())
-
     mine, theirs = np.split(codes, [len(wanted)])
-    return np.where(mine < 0, -1, pd.Index(numbered(theirs)).get_indexer(numbered(mine)))
+    mine_order, their_order = (np.argsort(keys, kind="stable") for keys in (mine, theirs))
+    mine, theirs = mine[mine_order], theirs[their_order]
+    earlier = np.arange(len(mine)) - np.searchsorted(mine, mine)
+    at = np.searchsorted(theirs, mine) + earlier
+    there = (mine >= 0) & (at < np.searchsorted(theirs, mine, "right"))
+    found = np.full(len(mine), -1)
+    found[mine_order[there]] = their_order[at[there]]
+    return found
 
 
 def absent_cancellations(later: pd.DataFrame, scored: np.ndarray) -> int:

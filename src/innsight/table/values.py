@@ -1,6 +1,5 @@
 """Cells as numbers, dates and categories. Each distinct value is parsed once."""
 
-from copy import deepcopy
 from dataclasses import dataclass
 
 import numpy as np
@@ -28,8 +27,10 @@ class Parsed:
 
 def categorical(codes: np.ndarray, texts: pa.Array) -> pd.Series:
     """Return the distinct `texts` at these codes, empty at -1."""
-    # pandas keeps the table that proved them distinct, gigabytes for ids; a copy has none.
-    dtype = deepcopy(pd.CategoricalDtype(pd.Index(texts, dtype="str")))
+    # The constructor would prove them distinct, as Python objects: seconds and gigabytes for ids.
+    # The state of a pickle skips that, and pandas keeps it readable from version to version.
+    dtype = pd.CategoricalDtype()
+    dtype.__setstate__({"categories": pd.Index(texts, dtype="str"), "ordered": False})
     return pd.Series(pd.Categorical.from_codes(codes, dtype=dtype, validate=False))
 
 

@@ -4,6 +4,7 @@ paired differences with intervals."""
 from argparse import ArgumentParser, Namespace
 
 from innsight.entry.compare.sides import side
+from innsight.entry.progress import working
 
 KINDS = "a git revision, a DVC experiment, an MLflow run's id, or a folder with metrics/ and data/"
 
@@ -16,8 +17,10 @@ def arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    a, b = side(args.a), side(args.b)
-    from innsight.entry.compare.markdown import comparison
-    from innsight.entry.compare.pairing import paired
+    with working("comparing"):
+        a, b = side(args.a), side(args.b)
+        from innsight.entry.compare.markdown import comparison
+        from innsight.entry.compare.pairing import paired
 
-    print(comparison(a, b, paired(a, b)))
+        text = comparison(a, b, paired(a, b))
+    print(text)

@@ -1,9 +1,9 @@
 """Whether two studies can be compared, and their differences on the test rows that they share."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import pandas as pd
-from tqdm import tqdm
 
 from innsight.entry.compare.sides import Side
 from innsight.study.bootstrap import RESAMPLES, SCORES, Bootstrap
@@ -59,7 +59,7 @@ def paired(a: Side, b: Side) -> Paired:
         return Paired(obstacles, 0, 0, {})
     resamples = MANY_RESAMPLES if len(shared) <= MANY_ROWS else RESAMPLES
     bootstrap, y = Bootstrap(x["cluster"].to_numpy(), resamples), x["y"].to_numpy()
-    sides = tqdm((x, z), "Resampling", delay=2)
-    old, new = (bootstrap.scores(y, rows["p"].to_numpy()) for rows in sides)
+    with ThreadPoolExecutor() as pool:
+        old, new = pool.map(bootstrap.scores, (y, y), (x["p"].to_numpy(), z["p"].to_numpy()))
     scores = {n: (old[n].value, new[n].value, (new[n] - old[n]).summary()) for n in SCORES}
     return Paired(obstacles, len(shared), bootstrap.size, scores)
