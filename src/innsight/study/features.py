@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 
 from innsight.study.blocks import block_columns
 from innsight.study.boundary import source_columns
-from innsight.study.keys import group_sizes, key_groups, row_keys
+from innsight.study.keys import group_sizes, row_keys
 from innsight.table import schema
 from innsight.table.description import Description
 from innsight.table.roles import prepared
@@ -60,9 +60,8 @@ class RawRows(TransformerMixin, BaseEstimator):  # type: ignore[misc]
                 features[name] = sizes
                 if remember:
                     keys = row_keys(frame.loc[sizes > 1, alike], alike)
-                    _, first = key_groups(keys)
-                    first = first[np.argsort(keys[first])]
-                    self.blocks_[name] = (keys[first], sizes[sizes > 1][first])
+                    blocks, first = np.unique(keys, return_index=True)
+                    self.blocks_[name] = (blocks, sizes[sizes > 1][first])
         if schema.ARRIVAL in frame:
             features[schema.ARRIVAL] = frame[schema.ARRIVAL]
         return pd.DataFrame(features, index=X.index, copy=False)

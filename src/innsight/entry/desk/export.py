@@ -66,7 +66,8 @@ def history(given: Path | None, model: ModelInUse) -> pd.DataFrame | None:
             return None
     else:
         return None
-    return past[[name for name in past if name in model.inputs or name not in description.columns]]
+    unused = description.columns.keys() - model.inputs
+    return past[[name for name in past if name not in unused]]
 
 
 def training_profile(model: ModelInUse, past: pd.DataFrame | None) -> Profile | None:
