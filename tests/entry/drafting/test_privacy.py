@@ -88,6 +88,8 @@ def test_honest_categories_stay(header, values):
     [
         ("Hotel", ["The Kensington", "Harbour View", "The George"]),
         ("Property", ["Kings Cross", "St James", "Victoria", "Maria Cristina"]),
+        ("Hotel", ["The George", "St James"]),
+        ("City", ["St. Louis", "Saint Paul"]),
         ("Room Type", ["Double", "King Juliet Balcony"]),
         ("Loyalty Tier", ["Titanium", "Ambassador"]),
         ("Reisegrund", ["Messe", "Kur", "Hochzeit"]),
@@ -98,6 +100,12 @@ def test_honest_categories_stay(header, values):
 def test_hotels_rooms_and_places_may_sound_like_people(header, values):
     assert why(header, values) is None
     assert why("Property owner", [*values, "Anna Zzyzx"]) == privacy.NAMES
+
+
+@pytest.mark.parametrize("header", ["x", "Agent", "Group name", "Source"])
+@pytest.mark.parametrize("names", [["The Smith Family"], ["St Zzyzx, Anna"]])
+def test_a_name_that_starts_like_a_hotels_is_left_out(header, names):
+    assert why(header, names) == privacy.NAMES
 
 
 def test_a_channel_manager_is_no_person():

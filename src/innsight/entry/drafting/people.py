@@ -13,13 +13,12 @@ PARTS = r"[()\[\]|;:]| [-\u2013/] "  # "Sunny Travel (Anna)" names a firm and a 
 WORD = r"[^\W_]+(?:['\u2019-][^\W_]+)*"
 JOINT = r"(?<=[a-z])(?=[A-Z][a-z])|(?<=[a-z])(?=\d)"  # within AnnaSmith and asmith2
 SYLLABLE = r"(?=.*[AEIOU])[A-Z]{2,3}"
-PLACE_STARTS = ("the", "st", "saint", "sankt")  # The George, St James
 SHORTEST_WITHIN = 5  # letters of a name that is looked for in a login, such as asmith
 
 
 class Likeness(IntEnum):
     NONE = 0  # everyday words, codes, a firm or a place
-    TRACE = 1  # an unknown word beside everyday ones, or a name beside several
+    TRACE = 1  # an unknown word beside everyday ones
     WORD = 2  # an unknown word by itself
     PAIR = 3  # unknown words, or one with an initial, written as a name is
     NAME = 4  # a common name by itself
@@ -78,7 +77,7 @@ def _sort(word: str) -> str:
     return "everyday" if word.isascii() and len(word) <= 2 and word.islower() else "unknown"
 
 
-def _of_part(part: str) -> Likeness:
+def _of_part(part: str, of_a_sort: bool = False) -> Likeness:
     words = [word for word in re.findall(WORD, re.sub(JOINT, " ", part)) if not word.isdigit()]
     if len(words) > 1 and _listed()["owners"].intersection(map(folded, words)):
         # A person may stand beside the firm, as in "Sunny Travel, Anna Smith"
@@ -87,13 +86,11 @@ def _of_part(part: str) -> Likeness:
         return Likeness.FULL_NAME if beside else Likeness.NONE
     if _key(part) in _listed()["owners"] or _key(part) in _known():
         return Likeness.NONE
-    if words and folded(words[0]) in PLACE_STARTS:
-        return Likeness.NONE
     sorts = [_sort(word) for word in words]
     unknown = [word for word, sort in zip(words, sorts, strict=True) if sort == "unknown"]
     if "name" in sorts and len(words) == 1:  # BEN is also Benin
         return Likeness.WORD if _is_code(words[0]) else Likeness.NAME
-    if sorts.count("everyday") == len(words) - 1 > 1 and "name" in sorts:  # King Juliet Balcony
+    if of_a_sort and "name" in sorts and sorts.count("everyday") == len(words) - 1 > 1:
         return Likeness.TRACE
     if "name" in sorts or ("title" in sorts and unknown):
         return Likeness.FULL_NAME
@@ -107,6 +104,9 @@ def _of_part(part: str) -> Likeness:
     return Likeness.TRACE if "everyday" in sorts else Likeness.WORD
 
 
-def likeness(text: str) -> Likeness:
-    """Return how much the most name-like part of a text reads like a person's name."""
-    return max(map(_of_part, re.split(PARTS, text)))
+def likeness(text: str, of_a_sort: bool = False) -> Likeness:
+    """Return how much the most name-like part of a text reads like a person's name.
+
+    A sort of room or rate may have a name among everyday words: King Juliet Balcony.
+    """
+    return max(_of_part(part, of_a_sort) for part in re.split(PARTS, text))

@@ -24,6 +24,7 @@ CARD = r"[2-6]\d{14,15}"
 DAY = r"\b(?:(?:19|20)\d\d[./-]\d\d?[./-]\d\d?|\d\d?[./-]\d\d?[./-](?:19|20)\d\d)\b"
 LONG_NUMBER = r"\d(?:[ ()./-]{0,2}\d){8}|\d[eE]\+\d\d"
 LOCAL_NUMBER = r"(?:^|[^\w.,-])(?:\d{7,8}|\d{3}[ .-]\d{4}|\d{4} \d{4}|\d\d(?:[ .-]\d\d){3})$"
+NAMED_PLACE = r"(?i)^(?:the|st|saint|sankt)\b.*"  # The George, St James
 SAMPLE = 5000  # distinct values that stand for those of an id
 
 # By what the header says: the share of distinct values that may be at least this like a name.
@@ -41,8 +42,7 @@ def text_privacy(name: str, texts: pd.Series, rows: int) -> str | None:
 
     A column that is kept has had every one of its values read.
     """
-    subject = _subject(name)
-    business = subject in ("hotel", "place", "thing")
+    business = _subject(name) in ("hotel", "place", "thing")
     unique = len(texts) > max(20, rows * (0.8 if business else 0.2))
     some = texts.iloc[:: 1 + len(texts) // SAMPLE]
     if texts.str.contains(EMAIL).any():
@@ -50,7 +50,7 @@ def text_privacy(name: str, texts: pd.Series, rows: int) -> str | None:
     if texts.str.contains(f"{PHONE}|{MASKED_CARD}").any() or _are_cards(some):
         return DIALLED
     searched = some if unique else texts
-    if _are_names(some, subject) or (len(searched) > len(some) and _are_names(searched, subject)):
+    if _are_names(some, name) or (len(searched) > len(some) and _are_names(searched, name)):
         return NAMES
     undated = searched.str.replace(DAY, "day", regex=True)
     if undated.str.contains(LONG_NUMBER).any() or undated.str.contains(LOCAL_NUMBER).mean() > 0.2:
@@ -88,11 +88,14 @@ def _subject(name: str) -> str:
     return "person" if says(name, "name") else "nothing"
 
 
-def _are_names(texts: pd.Series, subject: str) -> bool:
+def _are_names(texts: pd.Series, name: str) -> bool:
+    subject, of_a_sort = _subject(name), says(name, "sort")
     shapes = texts.str.replace(r"\d+", "0", regex=True).unique()
     if 2 < len(shapes) <= 24 and all(month_number(shape.strip("0 -/")) for shape in shapes):
         return False  # Jan, Marco and Julio
-    found = np.array([likeness(shape) for shape in shapes])
+    if subject in ("hotel", "place"):
+        shapes = pd.Series(shapes).str.replace(NAMED_PLACE, "", regex=True)
+    found = np.array([likeness(shape, of_a_sort) for shape in shapes])
     return any((found >= level).mean() > share for level, share in TOLERATED[subject].items())
 
 
