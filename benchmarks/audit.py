@@ -111,8 +111,8 @@ def alarms(tables: int, rows: int) -> pd.DataFrame:
     for seed in tqdm(range(tables), "honest tables", delay=2):
         for size in (rows // 10, rows):
             for kind, table in honest(size, seed).items():
-                found = _audited(table) if seed % 2 else audit(table, "is_canceled")
-                verdicts = [column.verdict for column in found.columns.values()]
+                result = _audited(table) if seed % 2 else audit(table, "is_canceled")
+                verdicts = [column.verdict for column in result.columns.values()]
                 flags = {f"any {v}": v in verdicts for v in ("leak", "suspect")}
                 seen.append({"kind": kind, "rows": size, **flags})
     return pd.DataFrame(seen).groupby(["kind", "rows"], sort=False).mean().map("{:.0%}".format)

@@ -25,10 +25,10 @@ def flags():
     """Audit a table, and return the verdict and the weightiest code of each flagged column."""
 
     def run(frame, description=None):
-        found = audit(frame, None if description else "y", description=description)
+        result = audit(frame, None if description else "y", description=description)
         return {
             name: (column.verdict, column.evidence[0].code)
-            for name, column in found.columns.items()
+            for name, column in result.columns.items()
             if column.verdict != "clear"
         }
 

@@ -22,23 +22,23 @@ LATE = {*STATUS, "required_car_parking_spaces", "assigned_room_type"}
 LATE |= {"booking_changes", "total_of_special_requests"}
 
 
-def verdicts(found, *wanted):
-    return {name for name, column in found.columns.items() if column.verdict in wanted}
+def verdicts(result, *wanted):
+    return {name for name, column in result.columns.items() if column.verdict in wanted}
 
 
 @pytest.mark.real
 def test_portugal_whatever_its_columns_are_called_or_declared(real_data):
     raw = read_table(real_data / "portugal/hotel_bookings.csv")
     description = load_description("portugal")
-    found = audit(raw, description=description)
-    assert verdicts(found, "leak", "suspect") >= LATE
-    assert len(verdicts(found, "leak", "suspect") - LATE) <= 4
-    assert all(description.columns[name].timing != "booking" for name in verdicts(found, "leak"))
-    parking = found.columns["required_car_parking_spaces"].evidence[0].numbers
+    result = audit(raw, description=description)
+    assert verdicts(result, "leak", "suspect") >= LATE
+    assert len(verdicts(result, "leak", "suspect") - LATE) <= 4
+    assert all(description.columns[name].timing != "booking" for name in verdicts(result, "leak"))
+    parking = result.columns["required_car_parking_spaces"].evidence[0].numbers
     assert (parking["observed"], parking["with_copies"]) == (0, 7416)
-    assert [f.code for f in found.columns["deposit_type"].evidence] == ["effect-in-copies"]
-    assert [f.code for f in found.columns["previous_cancellations"].evidence] == ["effect-flips"]
-    assert "31,994 repeat" in found.table[0].finding
+    assert [f.code for f in result.columns["deposit_type"].evidence] == ["effect-in-copies"]
+    assert [f.code for f in result.columns["previous_cancellations"].evidence] == ["effect-flips"]
+    assert "31,994 repeat" in result.table[0].finding
 
     opaque = {name: f"c{99 - number}" for number, name in enumerate(raw)}
     text = description.model_dump_json()
@@ -49,7 +49,7 @@ def test_portugal_whatever_its_columns_are_called_or_declared(real_data):
     for name, column in values["columns"].items():
         column["timing"] = "outcome" if name == opaque[STATUS[1]] else "booking"
     again = audit(raw.rename(columns=opaque), description=Description(**values))
-    assert {opaque[name]: column.verdict for name, column in found.columns.items()} == {
+    assert {opaque[name]: column.verdict for name, column in result.columns.items()} == {
         name: column.verdict for name, column in again.columns.items()
     }
 
@@ -60,15 +60,15 @@ def test_portugal_whatever_its_columns_are_called_or_declared(real_data):
     [("titanic.csv", "survived", {"boat", "body"}), ("bank.csv.gz", "y", {"duration"})],
 )
 def test_known_leaks_are_found_without_a_description(real_data, file, target, flagged):
-    found = audit(read_table(real_data / "leaks" / file), target)
-    assert flagged <= verdicts(found, "leak", "suspect")
-    assert verdicts(found, "leak") <= flagged
+    result = audit(read_table(real_data / "leaks" / file), target)
+    assert flagged <= verdicts(result, "leak", "suspect")
+    assert verdicts(result, "leak") <= flagged
 
 
 @pytest.mark.real
 def test_adult_has_no_leak(real_data):
-    found = audit(read_table(real_data / "leaks/adult.csv.gz"), "income")
-    assert not verdicts(found, "leak") and len(verdicts(found, "suspect")) <= 2
+    result = audit(read_table(real_data / "leaks/adult.csv.gz"), "income")
+    assert not verdicts(result, "leak") and len(verdicts(result, "suspect")) <= 2
 
 
 def test_the_simulator_is_flagged_just_where_it_leaks(simulation, description):
@@ -85,9 +85,9 @@ def test_text_cells_give_the_verdicts_of_typed_ones(simulation, export):
 
 def test_a_sampled_table_still_counts_all_its_copies(table, monkeypatch):
     monkeypatch.setattr(sample, "MOST_ROWS", 1000)
-    found = audit(pd.concat([table.assign(x=table["y"])] * 2).sort_values("y"), "y")
-    assert found.rows == {"read": 8000, "decided": 8000, "examined": 1000}
-    assert verdicts(found, "leak") == {"x"} and found.table[0].numbers["rows"] == 8000
+    result = audit(pd.concat([table.assign(x=table["y"])] * 2).sort_values("y"), "y")
+    assert result.rows == {"read": 8000, "decided": 8000, "examined": 1000}
+    assert verdicts(result, "leak") == {"x"} and result.table[0].numbers["rows"] == 8000
 
 
 def test_no_value_of_an_id_or_an_undescribed_column_is_quoted(simulation, description):
@@ -97,9 +97,9 @@ def test_no_value_of_an_id_or_an_undescribed_column_is_quoted(simulation, descri
         card=777_000_000 + rows + 100_000 * table["is_canceled"],
         mail=[f"secret{n}@example.invalid" for n in rows + 100_000 * table["is_canceled"]],
     )
-    for found in (audit(private, description=description), audit(private, "is_canceled")):
-        assert {"name", "card", "mail"} <= verdicts(found, "leak", "suspect")
-        text = json.dumps(plain(asdict(found))).lower()
+    for result in (audit(private, description=description), audit(private, "is_canceled")):
+        assert {"name", "card", "mail"} <= verdicts(result, "leak", "suspect")
+        text = json.dumps(plain(asdict(result))).lower()
         assert "secret" not in text and "777000" not in text and "777100" not in text
 
 
@@ -117,9 +117,9 @@ CELLS = [st.none(), st.integers(0, 3), st.floats(), st.sampled_from(["", "a", "2
 )))  # fmt: skip
 def test_any_small_table_gets_a_verdict_for_every_column(columns):
     frame = pd.DataFrame(dict(enumerate(columns)))
-    found = audit(frame.assign(y=np.arange(len(frame)) % 2), "y")
-    assert list(found.columns) == [str(name) for name in frame]
-    assert ("disguised-outcome" in found.not_checked) or found.rows["examined"] >= 20
+    result = audit(frame.assign(y=np.arange(len(frame)) % 2), "y")
+    assert list(result.columns) == [str(name) for name in frame]
+    assert ("disguised-outcome" in result.not_checked) or result.rows["examined"] >= 20
 
 
 def test_a_date_that_is_filled_or_empty_serves_as_the_target(table):

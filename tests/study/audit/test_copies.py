@@ -32,8 +32,8 @@ def test_copies_twins_and_guests_are_counted_with_those_across_the_split():
         },
         columns=columns | {"late": {"kind": "number", "timing": "check_in"}},
     )
-    found = {f.code: f.numbers for f in audit(frame, description=description).table}
-    assert {code: (n["rows"], n["groups"], n["straddling"]) for code, n in found.items()} == {
+    result = {f.code: f.numbers for f in audit(frame, description=description).table}
+    assert {code: (n["rows"], n["groups"], n["straddling"]) for code, n in result.items()} == {
         "exact-copies": (2, 1, 0),
         "copies-but-for-id": (2, 1, 0),
         "conflicting-twins": (2, 1, 0),

@@ -4,6 +4,7 @@ import pytest
 
 from innsight.study.audit import audit
 from innsight.table.description import Description
+from innsight.table.simulate import simulate
 
 
 @pytest.fixture
@@ -25,8 +26,8 @@ def audited(frame, **more):
 
 
 def test_a_steady_table_has_no_finding(dated):
-    found = audited(dated)
-    assert not found.table and not any(column.evidence for column in found.columns.values())
+    result = audited(dated)
+    assert not result.table and not any(column.evidence for column in result.columns.values())
 
 
 def test_an_effect_that_flips_is_noted_and_one_that_fades_is_not(dated, rng):
@@ -50,14 +51,39 @@ def test_drift_names_the_column_that_moved(dated):
 
 def test_future_arrivals_that_are_all_cancelled_are_noted_and_blame_no_column(dated):
     future = dated["day"] >= "2021-06-01"
-    found = audited(dated[~future | (dated["y"] == 1)])
-    (finding,) = (f for f in found.table if f.code == "unknown-outcomes")
+    result = audited(dated[~future | (dated["y"] == 1)])
+    (finding,) = (f for f in result.table if f.code == "unknown-outcomes")
     assert finding.numbers["after_the_last_stay"] == dated["y"][future].sum()
-    assert found.columns["day"].verdict == "clear"
+    assert result.columns["day"].verdict == "clear"
 
 
 def test_arrivals_after_the_export_are_left_out(dated):
-    found = audited(dated, exported="2021-06-01")
-    (finding,) = found.table
+    result = audited(dated, exported="2021-06-01")
+    (finding,) = result.table
     assert finding.numbers["undecided"] == (dated["day"] > "2021-06-01").sum()
-    assert found.rows["decided"] == len(dated) - finding.numbers["undecided"]
+    assert result.rows["decided"] == len(dated) - finding.numbers["undecided"]
+
+
+def growing(table, description):
+    columns = audit(table, description=description).columns
+    return {name for name, column in columns.items() if column.timing == "lifetime"}
+
+
+def test_counts_that_grow_are_found_and_noise_is_not(simulation, description):
+    assert growing(simulation.table, description) == {
+        "booking_changes",
+        "total_of_special_requests",
+    }
+    assert growing(simulate(8000, 1, late_signal=0).table, description) == set()
+
+
+def test_a_flag_or_a_note_that_comes_with_time_is_found(simulation, description):
+    asked = simulation.table["total_of_special_requests"] > 0
+    table = simulation.table.assign(flag=np.where(asked, "Y", "N"), note=np.where(asked, "x", ""))
+    assert {"flag", "note"} <= growing(table, description)
+
+
+def test_without_the_date_of_cancelling_it_is_not_checked(simulation, description):
+    roles = description.roles.model_copy(update={"cancelled_on": None})
+    result = audit(simulation.table, description=description.model_copy(update={"roles": roles}))
+    assert "cancellation" in result.not_checked["grows-with-life"]

@@ -1,4 +1,4 @@
-"""The leak audit: late columns and duplicates, found from a table's values."""
+"""The leak audit: late columns and duplicates, detected from a table's values."""
 
 from innsight.study.audit.checks import audit, leaks
 from innsight.study.audit.findings import Audit, Finding, Judged

@@ -9,15 +9,21 @@ import pandas as pd
 
 from innsight.errors import NotApplicableError, UserError
 from innsight.study.audit import copies, periods, skill
-from innsight.study.audit.disguise import disguises
-from innsight.study.audit.explainer import Explainer
-from innsight.study.audit.findings import CHECKS, Audit, Evidence, Finding, Weight, judged
-from innsight.study.audit.growth import growth
-from innsight.study.audit.pairs import pairs
-from innsight.study.audit.relations import relations
-from innsight.study.audit.ruled_out import ruled_out
-from innsight.study.audit.sample import Sample, copy_groups, own_keys, sampled
-from innsight.study.audit.subject import Subject, described, with_roles, without_roles
+from innsight.study.audit.disguise import find_disguises
+from innsight.study.audit.expectation import OutcomeModel
+from innsight.study.audit.findings import CHECKS, Audit, Evidence, Finding, Severity, judge
+from innsight.study.audit.relations import find_relations
+from innsight.study.audit.ruled_out import find_ruled_out
+from innsight.study.audit.sample import (
+    AuditedTable,
+    Sample,
+    copy_groups,
+    draw_sample,
+    from_bookings,
+    from_description,
+    from_target,
+    local_keys,
+)
 from innsight.study.dedupe import TWIN, booking_time_columns
 from innsight.study.splits import Chronological, Shuffled
 from innsight.table import schema
@@ -30,16 +36,18 @@ MOST_COLUMNS = 1000
 T = TypeVar("T")
 
 
-def _leaking(sample: Sample, explainer: Explainer, sure: bool) -> tuple[Evidence, set[str]]:
+def _check_leaks(
+    sample: Sample, model: OutcomeModel, leaks_only: bool
+) -> tuple[Evidence, set[str]]:
     """Return what LEAK_CHECKS find, and the columns that would drown out every later check."""
-    wanted: tuple[Weight, ...] = ("leak",) if sure else ("leak", "suspect")
-    evidence = disguises(sample)
-    barred = {name for name, _ in evidence}
-    evidence += ruled_out(sample, explainer, barred, wanted)
-    barred |= {name for name, finding in evidence if finding.verdict == "leak"}
-    evidence += relations(sample, explainer, pairs(sample, barred), barred, sure)
-    barred |= {name for name, finding in evidence if finding.verdict == "leak"}
-    return [(name, finding) for name, finding in evidence if finding.verdict in wanted], barred
+    wanted: tuple[Severity, ...] = ("leak",) if leaks_only else ("leak", "suspect")
+    evidence = find_disguises(sample)
+    excluded = {name for name, _ in evidence}
+    evidence += find_ruled_out(sample, model, excluded, wanted)
+    excluded |= {name for name, finding in evidence if finding.verdict == "leak"}
+    evidence += find_relations(sample, model, excluded, leaks_only)
+    excluded |= {name for name, finding in evidence if finding.verdict == "leak"}
+    return [(name, finding) for name, finding in evidence if finding.verdict in wanted], excluded
 
 
 def leaks(
@@ -49,14 +57,14 @@ def leaks(
 
     Only those columns, the roles and the masked `rows` are read.
     """
-    subject = described(bookings, description, names, rows)
-    sample = sampled(subject, copy_groups(subject))
-    return dict(_leaking(sample, Explainer(sample), sure=True)[0])
+    audited = from_bookings(bookings, description, names, rows)
+    sample = draw_sample(audited, copy_groups(audited))
+    return dict(_check_leaks(sample, OutcomeModel(sample), leaks_only=True)[0])
 
 
-def _subject(
+def _audited_table(
     frame: pd.DataFrame, target: str | Outcome | None, description: Description | None, source: str
-) -> Subject:
+) -> AuditedTable:
     frame = frame.rename(columns=str).reset_index(drop=True)
     if frame.columns.has_duplicates:
         name = frame.columns[frame.columns.duplicated()][0]
@@ -69,23 +77,23 @@ def _subject(
     # Lists and other objects are taken as their text.
     frame = frame.astype({name: "str" for name, kind in frame.dtypes.items() if kind == "object"})
     if description is not None and target is None:
-        return with_roles(frame, description, source)
+        return from_description(frame, description, source)
     if description is None and target is not None:
-        return without_roles(frame, target if isinstance(target, Outcome) else str(target), source)
+        return from_target(frame, target if isinstance(target, Outcome) else str(target), source)
     raise UserError("An audit takes either a target or a description, which names its own.")
 
 
-def _about_rows(
-    subject: Subject,
+def _check_rows(
+    audited: AuditedTable,
     groups: np.ndarray,
     early: list[str],
     splitter: Chronological | Shuffled,
 ) -> list[Finding]:
     """Return the copies, twins and guests, with how many of each straddle the split."""
-    twins, sides = pd.factorize(own_keys(subject.cells, early))[0], None
+    twins, sides = pd.factorize(local_keys(audited.cells, early))[0], None
     with suppress(UserError):  # without the dates or the rows for that split, there is none
-        sides = next(splitter.split(subject.roles.assign(**{TWIN: twins})))
-    return copies.repeats(subject, groups, twins, sides)
+        sides = next(splitter.split(audited.roles.assign(**{TWIN: twins})))
+    return copies.find_repeats(audited, groups, twins, sides)
 
 
 def audit(
@@ -104,7 +112,7 @@ def audit(
     """
     skipped: dict[str, str] = {}
 
-    def tried(code: str, check: Callable[..., list[T]], *inputs: Any) -> list[T]:
+    def attempt(code: str, check: Callable[..., list[T]], *inputs: Any) -> list[T]:
         try:
             return check(*inputs)
         except NotApplicableError as reason:
@@ -113,29 +121,29 @@ def audit(
 
     in_time = Chronological(description.test_from if description else None)
     in_time = splitter if isinstance(splitter, Chronological) else in_time
-    subject = _subject(frame, target, description, source)
-    groups = copy_groups(subject)
-    sample = sampled(subject, groups)
-    explainer = Explainer(sample)
-    evidence, barred = _leaking(sample, explainer, sure=False)
-    evidence += tried("grows-with-life", growth, sample, barred)
-    evidence += skill.dominant(sample, explainer, barred)
-    evidence += skill.telling_ids(sample, explainer, barred)
-    evidence += copies.effects_in_copies(sample, barred)
-    evidence += tried("effect-flips", periods.flips, sample, barred)
-    columns = {name: judged([f for n, f in evidence if n == name]) for name in subject.cells}
-    early = [name for name in subject.compared if columns[name].verdict == "clear"]
+    audited = _audited_table(frame, target, description, source)
+    groups = copy_groups(audited)
+    sample = draw_sample(audited, groups)
+    model = OutcomeModel(sample)
+    evidence, excluded = _check_leaks(sample, model, leaks_only=False)
+    evidence += attempt("grows-with-life", periods.find_growth, sample, excluded)
+    evidence += skill.find_dominant(sample, model, excluded)
+    evidence += skill.find_telling_ids(sample, model, excluded)
+    evidence += copies.find_effects_in_copies(sample, excluded)
+    evidence += attempt("effect-flips", periods.find_flips, sample, excluded)
+    columns = {name: judge([f for n, f in evidence if n == name]) for name in audited.cells}
+    early = [name for name in audited.compared if columns[name].verdict == "clear"]
     if description:
-        early = [subject.headers[name] for name in booking_time_columns(description)]
-    table = _about_rows(subject, groups, early, splitter or in_time)
-    table += skill.telling_order(sample, explainer, barred)
-    table += tried("unknown-outcomes", periods.unknown_outcomes, subject)
-    table += tried("drift", periods.drift, subject, sample, in_time, barred)
-    if schema.GUEST not in subject.roles:
+        early = [audited.headers[name] for name in booking_time_columns(description)]
+    table = _check_rows(audited, groups, early, splitter or in_time)
+    table += skill.find_telling_order(sample, model, excluded)
+    table += attempt("unknown-outcomes", periods.find_unknown_outcomes, audited)
+    table += attempt("drift", periods.find_drift, audited, sample, in_time, excluded)
+    if schema.GUEST not in audited.roles:
         skipped["repeated-guests"] = "needs the guest's id as a role"
     if (rarer := int(min(sample.y.sum(), (1 - sample.y).sum()))) < FEWEST:
         few = f"needs {FEWEST} {sample.unit} of each outcome, and one has {rarer}"
         skipped |= dict.fromkeys((*LEAK_CHECKS, "dominant-column", "telling-id"), few)
     rows = {"read": len(frame), "decided": len(groups), "examined": len(sample.y)}
     not_checked = {code: skipped[code] for code in CHECKS if code in skipped}
-    return Audit(subject.target, rows, columns, table, not_checked)
+    return Audit(audited.target, rows, columns, table, not_checked)

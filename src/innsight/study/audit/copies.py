@@ -3,9 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from innsight.study.audit.findings import Evidence, Finding, found
-from innsight.study.audit.sample import Sample, own_keys, too_coarse
-from innsight.study.audit.subject import Subject
+from innsight.study.audit.findings import Evidence, Finding, new_finding
+from innsight.study.audit.sample import AuditedTable, Sample, local_keys, too_coarse
 from innsight.study.keys import group_sizes
 from innsight.table import schema
 
@@ -40,19 +39,21 @@ def _repeats(
         "straddling": across,
         "straddling_if_shuffled": shuffled,
     }
-    return [found(code, "note", f"{sentence}.", **numbers)]
+    return [new_finding(code, "note", f"{sentence}.", **numbers)]
 
 
-def repeats(subject: Subject, copies: np.ndarray, twins: np.ndarray, sides: Sides) -> list[Finding]:
+def find_repeats(
+    audited: AuditedTable, copies: np.ndarray, twins: np.ndarray, sides: Sides
+) -> list[Finding]:
     """Return the copies, the twins whose outcomes differ, and the guests who come again.
 
     `copies` and `twins` number the groups of each from 0.
     """
     exact = copies
-    if others := [name for name in subject.cells if name not in subject.compared]:
-        exact = pd.factorize(copies.astype("uint64") + own_keys(subject.cells, others))[0]
+    if others := [name for name in audited.cells if name not in audited.compared]:
+        exact = pd.factorize(copies.astype("uint64") + local_keys(audited.cells, others))[0]
     chance = ", as may happen by chance with so few values"
-    chance = chance if too_coarse(subject.cells[subject.compared]) else ""
+    chance = chance if too_coarse(audited.cells[audited.compared]) else ""
 
     def later(groups: np.ndarray) -> str:
         return f"({len(groups) - groups.max() - 1:,} repeat an earlier one{chance})"
@@ -62,11 +63,11 @@ def repeats(subject: Subject, copies: np.ndarray, twins: np.ndarray, sides: Side
     findings = _repeats("exact-copies", what, exact, sizes > 1, sides)
     what = f"have a copy but for an id or a column that is not described {later(copies)}"
     findings += _repeats("copies-but-for-id", what, copies, group_sizes(copies) > sizes, sides)
-    rate = np.bincount(twins, subject.roles[schema.OUTCOME]) / np.bincount(twins)
+    rate = np.bincount(twins, audited.roles[schema.OUTCOME]) / np.bincount(twins)
     what = f"have a twin, equal in every early column, whose outcome differs{chance}"
     findings += _repeats("conflicting-twins", what, twins, (rate % 1 > 0)[twins], sides)
-    if schema.GUEST in subject.roles:
-        guests = subject.roles[schema.GUEST].to_numpy() + 1  # 0 if unknown
+    if schema.GUEST in audited.roles:
+        guests = audited.roles[schema.GUEST].to_numpy() + 1  # 0 if unknown
         again, what = (guests > 0) & (group_sizes(guests) > 1), "share their guest with another"
         findings += _repeats("repeated-guests", what, guests, again, sides)
     return findings
@@ -79,11 +80,11 @@ def _explained(ones: np.ndarray, rows: np.ndarray) -> np.ndarray:
     return np.asarray(((ones - rate * rows) / rows.sum()) ** 2 / spread)
 
 
-def effects_in_copies(sample: Sample, barred: set[str]) -> Evidence:
+def find_effects_in_copies(sample: Sample, excluded: set[str]) -> Evidence:
     """Return the columns with a value whose effect mostly goes when copies count once."""
     evidence = []
     for name, column in sample.columns.items():
-        if name in barred or column.kind == "id":
+        if name in excluded or column.kind == "id":
             continue
         ones, rows = column.total(sample.y * sample.copies), column.total(sample.copies)
         once = column.total(sample.y)
@@ -103,5 +104,5 @@ def effects_in_copies(sample: Sample, barred: set[str]) -> Evidence:
                 "explained": round(before[code], 4),
                 "explained_without_copies": round(after[code], 4),
             }
-            evidence.append((name, found("effect-in-copies", "note", sentence, **numbers)))
+            evidence.append((name, new_finding("effect-in-copies", "note", sentence, **numbers)))
     return evidence

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import betaln
 
-from innsight.study.audit.chance import ALPHA, most_expected
-from innsight.study.audit.findings import Evidence, Weight, found
-from innsight.study.audit.sample import Coded, Sample
+from innsight.study.audit.expectation import ALPHA, poisson_upper_bound
+from innsight.study.audit.findings import Evidence, Severity, new_finding
+from innsight.study.audit.sample import CodedColumn, Sample
 
 MISTAKES = 0.1  # a disguise makes at most this share of the mistakes of always guessing one outcome
 FEWEST_ROWS = 10  # rarer values are pooled, or every row could be a rule of its own
@@ -44,7 +44,7 @@ def _by_value(form: str, ones: np.ndarray, rows: np.ndarray, own: np.ndarray) ->
     )
 
 
-def _rules(column: Coded, y: np.ndarray) -> Iterator[Rule]:
+def _rules(column: CodedColumn, y: np.ndarray) -> Iterator[Rule]:
     ones, rows = column.total(y), column.counts
     yield Rule("emptiness", np.add.reduceat(ones, [0, 1]), np.add.reduceat(rows, [0, 1]))
     if column.kind != "id":
@@ -58,12 +58,12 @@ def _rules(column: Coded, y: np.ndarray) -> Iterator[Rule]:
     yield _by_value("repeats", ones, rows, rows > 1)
 
 
-def fewest_mistakes(column: Coded, sample: Sample) -> int:
+def fewest_mistakes(column: CodedColumn, sample: Sample) -> int:
     """Return the mistakes of the best rule on this column alone, short of learning rare values."""
     return min(rule.mistakes for rule in _rules(column, sample.y) if rule.form != "repeats")
 
 
-def disguise(column: Coded, sample: Sample, tests: int) -> tuple[Weight, Rule] | None:
+def best_rule(column: CodedColumn, sample: Sample, tests: int) -> tuple[Severity, Rule] | None:
     """Return the simplest rule that reads the outcome off the column, and how sure it is.
 
     It is a leak if chance cannot hide more mistakes than MISTAKES allows, or if a few labels make
@@ -87,13 +87,13 @@ def disguise(column: Coded, sample: Sample, tests: int) -> tuple[Weight, Rule] |
     apart = betaln(1 + share * rule.ones, 1 + share * (rule.rows - rule.ones)).sum()
     if apart - betaln(1 + share * y.sum(), 1 + share * (1 - y).sum()) < np.log(tests / ALPHA):
         return None
-    bounded = most_expected(share * rule.mistakes, tests) <= MISTAKES * share * rarer
+    bounded = poisson_upper_bound(share * rule.mistakes, tests) <= MISTAKES * share * rarer
     labels = rule.form == "emptiness" or len(column.values) < FEWEST_ROWS
-    sure = rule.form != "repeats" and (bounded or (labels and rule.mistakes == 0))
-    return "leak" if sure else "suspect", rule
+    certain = rule.form != "repeats" and (bounded or (labels and rule.mistakes == 0))
+    return "leak" if certain else "suspect", rule
 
 
-def hits(rule: Rule, sample: Sample) -> str:
+def describe_rule(rule: Rule, sample: Sample) -> str:
     """Return how often the rule is right, beside always guessing the commoner outcome."""
     rows, mistakes, blind = rule.numbers().values()
     return (
@@ -102,15 +102,17 @@ def hits(rule: Rule, sample: Sample) -> str:
     )
 
 
-def disguises(sample: Sample) -> Evidence:
+def find_disguises(sample: Sample) -> Evidence:
     """Return the columns from which the outcome can be read."""
     evidence = []
     for name, column in sample.columns.items():
-        if not (seen := disguise(column, sample, len(sample.columns))):
+        if not (best := best_rule(column, sample, len(sample.columns))):
             continue
-        verdict, rule = seen
-        how = HOW.get(rule.form) or f"whether it is above {sample.shown(column, rule.cut)}"
+        verdict, rule = best
+        how = HOW.get(rule.form) or f"whether it is above {sample.quote(column, rule.cut)}"
         code = "telling-id" if rule.form == "repeats" else "disguised-outcome"
-        sentence = f"{how} {hits(rule, sample)}."
-        evidence.append((name, found(code, verdict, sentence, form=rule.form, **rule.numbers())))
+        sentence = f"{how} {describe_rule(rule, sample)}."
+        evidence.append(
+            (name, new_finding(code, verdict, sentence, form=rule.form, **rule.numbers()))
+        )
     return evidence

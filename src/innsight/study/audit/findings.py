@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 from innsight.table.description import Timing
 
 Verdict = Literal["leak", "suspect", "clear"]
-Weight = Literal["leak", "suspect", "note"]  # a note changes no verdict
+Severity = Literal["leak", "suspect", "note"]  # a note changes no verdict
 
 CAVEAT = (
     '"clear" proves nothing: it means that no check found evidence. Only whoever runs the system '
@@ -93,14 +93,14 @@ CHECKS = {
 @dataclass(frozen=True)
 class Finding:
     code: str
-    verdict: Weight
+    verdict: Severity
     finding: str  # a sentence, with its numbers
     numbers: dict[str, Any]
     consequence: str
     remedy: str
 
 
-def found(code: str, verdict: Weight, sentence: str, **numbers: Any) -> Finding:
+def new_finding(code: str, verdict: Severity, sentence: str, **numbers: Any) -> Finding:
     """Return a finding of the check `code`, with that check's consequence and remedy."""
     check = CHECKS[code]
     sentence = sentence[0].upper() + sentence[1:]
@@ -117,14 +117,14 @@ class Judged:
     evidence: list[Finding]  # weightiest first
 
 
-def judged(findings: list[Finding]) -> Judged:
+def judge(findings: list[Finding]) -> Judged:
     """Return the verdict that a column's findings add up to."""
     evidence = sorted(findings, key=lambda f: ("leak", "suspect", "note").index(f.verdict))
-    weight = evidence[0].verdict if evidence else "note"
+    severity = evidence[0].verdict if evidence else "note"
     pointed = {finding.numbers.get("timing") or CHECKS[finding.code].timing for finding in evidence}
     latest_first: tuple[Timing, ...] = ("outcome", "check_in", "lifetime")
     timing = next((timing for timing in latest_first if timing in pointed), None)
-    return Judged("clear" if weight == "note" else weight, timing, evidence)
+    return Judged("clear" if severity == "note" else severity, timing, evidence)
 
 
 @dataclass(frozen=True)

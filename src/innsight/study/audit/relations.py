@@ -1,74 +1,205 @@
-"""Two columns that look harmless alone, and tell the outcome when compared."""
+"""Two columns that look harmless alone, and tell the outcome when compared.
+
+All pairs are screened on a few rows at once, and no more are kept than there are columns.
+"""
 
 from collections import Counter
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from functools import partial
-from itertools import product
+from itertools import islice, product
 
 import numpy as np
+import pandas as pd
 
-from innsight.study.audit.chance import excess
-from innsight.study.audit.disguise import disguise, fewest_mistakes, hits
-from innsight.study.audit.explainer import Explainer
-from innsight.study.audit.findings import Evidence, Finding, found
-from innsight.study.audit.pairs import Pair
+from innsight.study.audit.disguise import best_rule, describe_rule, fewest_mistakes
+from innsight.study.audit.expectation import OutcomeModel, explained_share
+from innsight.study.audit.findings import Evidence, Finding, new_finding
 from innsight.study.audit.ruled_out import LIMITS, shortfall
-from innsight.study.audit.sample import Coded, Sample
+from innsight.study.audit.sample import CodedColumn, Sample, encode, spread
+from innsight.table import schema
+from innsight.table.months import month_number
+from innsight.table.values import spelling_key
 
+FEWEST_MONTHS = 6
+MOST_TRIED = 8  # combinations of a year, a month and a day
+SCREENED_ROWS = 1000
+COPIED = 0.5  # Cohen's kappa from which one column counts as a near copy of another
+MISTAKES = 0.2  # of an ordering of two numbers on the screened rows, as a share of a blind guess's
 CODE = "telling-relation"
 STRONG = 0.1  # share of the variance that the columns leave, themselves included
 
 
+def _derived_dates(sample: Sample) -> list[CodedColumn]:
+    """Return such dates, to compare with the table's own. They are never blamed themselves."""
+    if not any(c.kind == "date" and not c.dating for c in sample.columns.values()):
+        return []
+    named = {schema.ARRIVAL: "@day of arrival", schema.BOOKED: "@day of booking"}
+    days = {name: sample.roles[role] for role, name in named.items() if role in sample.roles}
+    return [encode(n, "date", d, dating=True) for n, d in (days or _assembled(sample)).items()]
+
+
+def _numbered(column: CodedColumn) -> np.ndarray:
+    """Return the column's distinct values as numbers, with months' names as theirs."""
+    if column.kind == "category" and FEWEST_MONTHS <= len(column.values) <= 12:
+        return np.array([month_number(word) for word in column.values], "float64")
+    return np.asarray(column.values if column.kind == "number" else [], "float64")
+
+
+def _assembled(sample: Sample) -> dict[str, pd.Series]:
+    """Return the first year, month and day that make real dates, which 31 April is not."""
+    numbers = {name: _numbered(column) for name, column in sample.columns.items()}
+
+    def within(low: int, high: int, fewest: int) -> list[str]:
+        span = np.arange(low, high + 1)
+        return [n for n, v in numbers.items() if len(v) >= fewest and np.isin(v, span).all()]
+
+    for names in islice(
+        product(within(1970, 2100, 1), within(1, 12, FEWEST_MONTHS), within(1, 31, 31)), MOST_TRIED
+    ):
+        parts = {
+            part: np.append(np.nan, numbers[name])[sample.columns[name].codes]
+            for part, name in zip(("year", "month", "day"), names, strict=True)
+        }
+        days = pd.to_datetime(pd.DataFrame(parts), errors="coerce")
+        if days.isna().mean() < 0.005:  # unrelated columns give about 2% of impossible days
+            return {'@date in "{}", "{}" and "{}"'.format(*names): days}
+    return {}
+
+
+@dataclass(frozen=True)
+class Pair:
+    first: CodedColumn
+    second: CodedColumn
+    copied: bool  # they agree far more often than chance would have it
+    relation: CodedColumn  # 1 where the first is less, 2 equal, 3 greater or another category
+
+    @property
+    def labels(self) -> list[str]:
+        """Return the two names for a message. A date derived from several columns is no column."""
+        names = (self.first.name, self.second.name)
+        return [f"the {name[1:]}" if name.startswith("@") else f'"{name}"' for name in names]
+
+    @property
+    def comparison(self) -> str:
+        return "how {} compares with {}".format(*self.labels)
+
+    def ways(self) -> dict[str, np.ndarray]:
+        """Return the rows in which the first stands to the second in each way."""
+        less, equal, greater = (self.relation.codes == code for code in (1, 2, 3))
+        ways = {"differs from": less | greater, "equals": equal}
+        if self.first.kind == "category":
+            return ways
+        phrase = ("before", "after") if self.first.kind == "date" else ("below", "above")
+        return {f"is {phrase[0]}": less, f"is {phrase[1]}": greater} | ways
+
+
+def _on_one_scale(columns: list[CodedColumn], rows: np.ndarray | slice) -> np.ndarray:
+    """Return a line of numbers for each column, equal where the values are. Empty is NaN."""
+    if columns[0].kind != "category":
+        return np.array([column.numbers(rows) for column in columns])
+    labels = (pd.util.hash_array(spelling_key(c.values).to_numpy(object)) >> 12 for c in columns)
+    return np.array(
+        [np.append(np.nan, n)[c.codes[rows]] for n, c in zip(labels, columns, strict=True)]
+    )
+
+
+def _screen(
+    columns: list[CodedColumn], sample: Sample
+) -> Iterator[tuple[float, bool, CodedColumn, CodedColumn]]:
+    """Yield the pairs of one kind that may tell, how much they seem to, and if one is a copy."""
+    rows = spread(len(sample.y), SCREENED_ROWS)
+    values, y = _on_one_scale(columns, rows), sample.y[rows] == 1
+    shifted, blind = np.roll(values, len(rows) // 2, axis=1), max(min(y.sum(), (~y).sum()), 1)
+    filled = ~np.isnan(values)
+    for at, first in enumerate(columns[:-1]):
+        own, others = values[at], values[at + 1 :]
+        both = np.maximum((filled[at] & filled[at + 1 :]).sum(axis=1), 1)
+        apart = np.maximum((filled[at] & ~np.isnan(shifted[at + 1 :])).sum(axis=1), 1)
+        equal, chance = own == others, (own == shifted[at + 1 :]).sum(axis=1) / apart
+        copied = equal.sum(axis=1) / both - chance > COPIED * (1 - chance)
+        mistakes, telling = np.zeros(len(others)), np.zeros(len(others))
+        for way in (equal, own < others, own > others, ~(filled[at] & filled[at + 1 :])):
+            count, ones = way.sum(axis=1), (way & y).sum(axis=1)
+            mistakes += np.minimum(ones, count - ones)
+            telling += (ones - count * y.mean()) ** 2 / np.maximum(count, 1)
+        separates = (first.kind == "number") & (mistakes <= MISTAKES * blind)
+        for other in np.flatnonzero(copied | separates | (first.kind == "date")):
+            yield telling[other], bool(copied[other]), first, columns[at + 1 + other]
+
+
+def _pairs(sample: Sample, excluded: set[str]) -> list[Pair]:
+    """Return the dates, near copies and numbers to compare, leaving out the `excluded` columns."""
+    columns = [c for c in sample.columns.values() if c.name not in excluded and len(c.values) > 1]
+    columns += _derived_dates(sample)
+    kept = []
+    for kind in ("category", "number", "date"):
+        if len(alike := [column for column in columns if column.kind == kind]) > 1:
+            kept += [p for p in _screen(alike, sample) if not (p[2].dating and p[3].dating)]
+    compared = []
+    for _, copied, first, second in sorted(kept, key=lambda entry: -entry[0])[: len(columns)]:
+        a, b = _on_one_scale([first, second], slice(None))
+        less = (a < b) & (first.kind != "category")
+        codes = np.select([less, a == b, np.isnan(a) | np.isnan(b)], [1, 2, 0], 3)
+        compared.append(
+            Pair(first, second, copied, CodedColumn("", "category", codes, pd.RangeIndex(3)))
+        )
+    return compared
+
+
 def _as_disguise(pair: Pair, sample: Sample, tests: int) -> Finding | None:
     """Return a finding if the comparison gives the outcome, as neither column does alone."""
-    if not (seen := disguise(pair.relation, sample, tests)):
+    if not (best := best_rule(pair.relation, sample, tests)):
         return None
-    verdict, rule = seen
+    verdict, rule = best
     if 2 * rule.mistakes >= min(fewest_mistakes(c, sample) for c in (pair.first, pair.second)):
         return None
-    sentence = f"{pair.subject} {hits(rule, sample)}."
-    return found(CODE, verdict, sentence, **rule.numbers(), timing="outcome")
+    sentence = f"{pair.comparison} {describe_rule(rule, sample)}."
+    return new_finding(CODE, verdict, sentence, **rule.numbers(), timing="outcome")
 
 
 def _as_shortfall(
-    pair: Pair, sample: Sample, chances: Callable[[], np.ndarray], tests: int, sure: bool
+    pair: Pair,
+    sample: Sample,
+    probabilities: Callable[[], np.ndarray],
+    tests: int,
+    leaks_only: bool,
 ) -> Finding | None:
     """Return a finding if one way of comparing all but rules an outcome out."""
     ways, findings = pair.ways(), []
-    for (words, rows), side in product(ways.items(), (0, 1)):
+    for (phrase, rows), side in product(ways.items(), (0, 1)):
         # A near copy was made from its original, so a milder effect of changing it counts too.
-        changed = pair.copied and words == "differs from"
+        changed = pair.copied and phrase == "differs from"
         for fitted in (False, True):  # most fail against the overall rate, and need no model
             short = shortfall(
-                sample, rows, side, chances() if fitted else None, 2 * len(ways) * tests
+                sample, rows, side, probabilities() if fitted else None, 2 * len(ways) * tests
             )
             halved = changed and short.bound <= LIMITS["suspect"][1]
-            weight = short.verdict or ("suspect" if halved else None)
-            if weight is None or (sure and weight != "leak"):
+            severity = short.verdict or ("suspect" if halved else None)
+            if severity is None or (leaks_only and severity != "leak"):
                 break
         else:
             first, second = pair.labels
-            sentence = f"where {first} {words} {second}, {short.sentence(sample, side)}"
-            finding = found(CODE, weight or "suspect", sentence, **short.numbers())
-            findings.append((weight != "leak", short.bound, finding))
+            sentence = f"where {first} {phrase} {second}, {short.sentence(sample, side)}"
+            finding = new_finding(CODE, severity or "suspect", sentence, **short.numbers())
+            findings.append((severity != "leak", short.bound, finding))
     return min(findings, key=lambda entry: entry[:2])[2] if findings else None
 
 
-def _as_skill(pair: Pair, sample: Sample, chances: np.ndarray, tests: int) -> Finding | None:
+def _as_skill(pair: Pair, sample: Sample, probabilities: np.ndarray, tests: int) -> Finding | None:
     """Return a finding if the comparison says much that the two columns do not say apart."""
     y, codes = sample.y, pair.relation.codes
-    explained = min(excess(codes, y, p, tests) for p in (chances, float(y.mean())))
+    explained = min(explained_share(codes, y, p, tests) for p in (probabilities, float(y.mean())))
     if explained < STRONG:
         return None
     sentence = (
-        f"{pair.subject} explains {explained:.0%} of the variance in the outcome that all the "
+        f"{pair.comparison} explains {explained:.0%} of the variance in the outcome that all the "
         "columns leave."
     )
-    return found(CODE, "suspect", sentence, rows=len(y), explained=round(explained, 3))
+    return new_finding(CODE, "suspect", sentence, rows=len(y), explained=round(explained, 3))
 
 
-def _rewritten(pair: Pair) -> Coded | None:
+def _rewritten(pair: Pair) -> CodedColumn | None:
     """Return the column of a near copy that was changed, where the values tell.
 
     On the rows where the two differ, the original still looks as it does on the other rows.
@@ -86,7 +217,7 @@ def _rewritten(pair: Pair) -> Coded | None:
     return pair.first if distances[0] > distances[1] else pair.second
 
 
-def _later(pair: Pair, involved: Counter[str]) -> Coded | None:
+def _later(pair: Pair, involved: Counter[str]) -> CodedColumn | None:
     """Return the column that was written later, or None where the data cannot tell."""
     first, second = pair.first, pair.second
     if first.dating != second.dating:
@@ -98,18 +229,19 @@ def _later(pair: Pair, involved: Counter[str]) -> Coded | None:
     return None
 
 
-def relations(
-    sample: Sample, explainer: Explainer, compared: list[Pair], barred: set[str], sure: bool
+def find_relations(
+    sample: Sample, model: OutcomeModel, excluded: set[str], leaks_only: bool
 ) -> Evidence:
     """Return the telling comparisons, each blamed on its later column or else on both."""
+    compared = _pairs(sample, excluded)
     telling, tests = [], len(compared)
     for pair in compared:
-        others = partial(explainer.chances, {*barred, pair.first.name, pair.second.name})
+        others = partial(model.probabilities, {*excluded, pair.first.name, pair.second.name})
         finding = _as_disguise(pair, sample, tests) or _as_shortfall(
-            pair, sample, others, tests, sure
+            pair, sample, others, tests, leaks_only
         )
-        if not finding and not sure:
-            finding = _as_skill(pair, sample, explainer.chances(barred), tests)
+        if not finding and not leaks_only:
+            finding = _as_skill(pair, sample, model.probabilities(excluded), tests)
         if finding:
             telling.append((pair, finding))
     involved = Counter(column.name for pair, _ in telling for column in (pair.first, pair.second))

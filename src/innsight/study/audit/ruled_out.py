@@ -6,13 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from innsight.study.audit.chance import most_expected
-from innsight.study.audit.explainer import Explainer
-from innsight.study.audit.findings import Evidence, Finding, Weight, found
-from innsight.study.audit.sample import Coded, Sample, spread
+from innsight.study.audit.expectation import OutcomeModel, poisson_upper_bound
+from innsight.study.audit.findings import Evidence, Finding, Severity, new_finding
+from innsight.study.audit.sample import CodedColumn, Sample, spread
 
 # The most that may be observed, and the most that chance may hide, as shares of the expected.
-LIMITS: dict[Weight, tuple[float, float]] = {"leak": (0.01, 0.1), "suspect": (0.05, 0.5)}
+LIMITS: dict[Severity, tuple[float, float]] = {"leak": (0.01, 0.1), "suspect": (0.05, 0.5)}
 FEW_VALUES = 20  # among more, some agent or town is bound to be extreme for honest reasons
 COMMON = 0.01  # the share of rows that one value among many must hold
 STEP = 0.5  # share of the expected that the next values must show, or the fall is gradual
@@ -31,7 +30,7 @@ class Shortfall:
     bound: float  # the most that observed / expected can be, allowing for chance and parties
 
     @property
-    def verdict(self) -> Weight | None:
+    def verdict(self) -> Severity | None:
         for verdict, (ratio, bound) in LIMITS.items():
             if self.observed <= ratio * self.expected and self.bound <= bound:
                 return verdict
@@ -49,14 +48,16 @@ class Shortfall:
 
 
 def shortfall(
-    sample: Sample, rows: np.ndarray, side: int, chances: np.ndarray | None, tests: int
+    sample: Sample, rows: np.ndarray, side: int, probabilities: np.ndarray | None, tests: int
 ) -> Shortfall:
-    """Count the outcome `side` in the masked rows. Without `chances`, expect the overall rate."""
+    """Count the outcome `side` in the masked rows. By default, expect the overall rate."""
     count, share = int(rows.sum()), sample.independent(rows)
-    ones = count * sample.y.mean() if chances is None else chances[rows].sum()
+    ones = count * sample.y.mean() if probabilities is None else probabilities[rows].sum()
     expected = float(ones if side else count - ones)
     observed = int((sample.y[rows] == side).sum())
-    bound = most_expected(observed * share, tests) / (expected * share) if expected else np.inf
+    bound = (
+        poisson_upper_bound(observed * share, tests) / (expected * share) if expected else np.inf
+    )
     return Shortfall(count, int(sample.copies[rows].sum()), observed, expected, bound)
 
 
@@ -64,7 +65,7 @@ def shortfall(
 class Claim:
     """That the outcome `side` is missing from a run of a column's codes, or from all the rest."""
 
-    column: Coded
+    column: CodedColumn
     side: int
     low: int
     high: int
@@ -74,11 +75,11 @@ class Claim:
         return np.asarray(((codes >= self.low) & (codes <= self.high)) != self.rest)
 
 
-def _claims(column: Coded, side: int, seen: np.ndarray, rate: float) -> Iterator[Claim]:
-    """Yield the sets of values in which the outcome, `seen` so often for each code, is rare."""
+def _claims(column: CodedColumn, side: int, observed: np.ndarray, rate: float) -> Iterator[Claim]:
+    """Yield the sets of values in which the outcome, `observed` so often for each code, is rare."""
     rows, last = column.counts, len(column.values)
     rare = LIMITS["suspect"][0] * rate
-    singles = seen <= rare * rows
+    singles = observed <= rare * rows
     singles[1:] &= (column.kind != "id") & (
         (last <= FEW_VALUES) | (rows[1:] >= COMMON * rows.sum())
     )
@@ -86,37 +87,37 @@ def _claims(column: Coded, side: int, seen: np.ndarray, rate: float) -> Iterator
         Claim(column, side, code, code) for code in np.flatnonzero(singles & (rows > 0)).tolist()
     )
     for code in dict.fromkeys([0, int(rows.argmax())]):
-        if seen.sum() - seen[code] < rare * (rows.sum() - rows[code]):
+        if observed.sum() - observed[code] < rare * (rows.sum() - rows[code]):
             yield Claim(column, side, code, code, rest=True)
     if column.kind in ("number", "date") and last > 2:
         # The likelihood ratio of "ruled out" to "as elsewhere" is greatest at the likeliest cut.
         ratio = LIMITS["leak"][0]
-        gain = seen[1:] * np.log(ratio) - (rows - seen)[1:] * np.log1p((ratio - 1) * rate)
+        gain = observed[1:] * np.log(ratio) - (rows - observed)[1:] * np.log1p((ratio - 1) * rate)
         for low, high in (
             (1, 1 + int(gain[:-1].cumsum().argmax())),
             (last - int(gain[:0:-1].cumsum().argmax()), last),
         ):
-            if seen[low : high + 1].sum() <= rare * rows[low : high + 1].sum():
+            if observed[low : high + 1].sum() <= rare * rows[low : high + 1].sum():
                 yield Claim(column, side, low, high)
 
 
-def _tests(column: Coded, sample: Sample) -> int:
+def _tests(column: CodedColumn, sample: Sample) -> int:
     return 2 * len(sample.columns) * (2 + min(len(column.values), int(1 / COMMON)))
 
 
-def _screened(column: Coded, sample: Sample, wanted: tuple[Weight, ...]) -> list[Claim]:
+def _screen(column: CodedColumn, sample: Sample, wanted: tuple[Severity, ...]) -> list[Claim]:
     """Return the strongest claims that hold against the overall rate. No model is fitted."""
     ones, rate = column.total(sample.y), float(sample.y.mean())
     held = []
-    for side, seen, overall in ((1, ones, rate), (0, column.counts - ones, 1 - rate)):
-        for claim in _claims(column, side, seen, overall):
+    for side, observed, overall in ((1, ones, rate), (0, column.counts - ones, 1 - rate)):
+        for claim in _claims(column, side, observed, overall):
             short = shortfall(sample, claim.of(column.codes), side, None, _tests(column, sample))
             if _capped(claim, short.verdict) in wanted:
                 held.append((short.bound, claim))
     return [claim for _, claim in sorted(held, key=lambda pair: pair[0])[:MOST_CLAIMS]]
 
 
-def _capped(claim: Claim, verdict: Weight | None) -> Weight | None:
+def _capped(claim: Claim, verdict: Severity | None) -> Severity | None:
     """Return no more than `suspect` where an honest explanation is at hand.
 
     A day may be special, a walk-in has no time to cancel, and one of many agents may never do so.
@@ -127,51 +128,53 @@ def _capped(claim: Claim, verdict: Weight | None) -> Weight | None:
     return "suspect" if verdict and excused else verdict
 
 
-def _step(claim: Claim, sample: Sample, chances: np.ndarray) -> float:
+def _step(claim: Claim, sample: Sample, probabilities: np.ndarray) -> float:
     """Return observed / expected among the values just beside the run. An honest effect fades."""
     column, steps = claim.column, [1.0]
     if claim.rest or claim.high == 0 or not column.ordered:
         return 1.0
-    seen = column.total(sample.y == claim.side)
-    expected = column.total(chances if claim.side else 1 - chances)
-    for beside in (np.arange(claim.low - 1, 0, -1), np.arange(claim.high + 1, len(seen))):
+    observed = column.total(sample.y == claim.side)
+    expected = column.total(probabilities if claim.side else 1 - probabilities)
+    for beside in (np.arange(claim.low - 1, 0, -1), np.arange(claim.high + 1, len(observed))):
         if len(near := beside[: 1 + np.searchsorted(expected[beside].cumsum(), BESIDE)]):
-            steps.append(seen[near].sum() / expected[near].sum())
+            steps.append(observed[near].sum() / expected[near].sum())
     return min(steps)
 
 
-def ruled_out(
-    sample: Sample, explainer: Explainer, disguised: set[str], wanted: tuple[Weight, ...]
+def find_ruled_out(
+    sample: Sample, model: OutcomeModel, disguised: set[str], wanted: tuple[Severity, ...]
 ) -> Evidence:
     """Return the columns with such a value, as far as their verdict is among `wanted`.
 
     A column is not explained away by a leak, nor by one that marks the same rows as it does.
     """
     columns = [column for name, column in sample.columns.items() if name not in disguised]
-    claims = [claim for column in columns for claim in _screened(column, sample, wanted)]
+    claims = [claim for column in columns for claim in _screen(column, sample, wanted)]
     some = spread(len(sample.y), 20_000)
     marks = np.array([claim.of(claim.column.codes[some]) for claim in claims], "float32")
-    shared, barred = marks @ marks.T, set(disguised)
+    shared, excluded = marks @ marks.T, set(disguised)
     best: dict[str, Finding] = {}
     for at in np.argsort([-mark.sum() for mark in marks], kind="stable"):
         claim, name = claims[at], claims[at].column.name
         alike = np.flatnonzero(2 * shared[at] >= np.maximum(shared.diagonal(), shared[at, at]))
-        chances = explainer.chances({name, *barred, *(claims[n].column.name for n in alike)})
+        probabilities = model.probabilities(
+            {name, *excluded, *(claims[n].column.name for n in alike)}
+        )
         rows = claim.of(claim.column.codes)
-        short = shortfall(sample, rows, claim.side, chances, _tests(claim.column, sample))
+        short = shortfall(sample, rows, claim.side, probabilities, _tests(claim.column, sample))
         verdict = _capped(claim, short.verdict)
-        if verdict and (step := _step(claim, sample, chances)) < STEP:
+        if verdict and (step := _step(claim, sample, probabilities)) < STEP:
             coarse = len(claim.column.values) <= FEW_VALUES  # so that a fall takes a step or two
             verdict = "suspect" if coarse and step >= STEP / 2 else None
-        if verdict is None or verdict not in wanted or name in barred:
+        if verdict is None or verdict not in wanted or name in excluded:
             continue
         where = sample.where(claim.column, claim.low, claim.high)
         if claim.rest:
-            other = f"it differs from {sample.shown(claim.column, claim.low)}" if claim.low else ""
+            other = f"it differs from {sample.quote(claim.column, claim.low)}" if claim.low else ""
             where = other or "it is filled"
         sentence = f"where {where}, {short.sentence(sample, claim.side)}"
         if verdict == "leak" or name not in best:
-            best[name] = found("ruled-out", verdict, sentence, **short.numbers())
+            best[name] = new_finding("ruled-out", verdict, sentence, **short.numbers())
         if verdict == "leak":
-            barred.add(name)
+            excluded.add(name)
     return list(best.items())

@@ -1,23 +1,149 @@
-"""The rows that the checks of columns examine, with each column as small whole numbers."""
+"""The table under audit, and the sample of its rows that the checks of columns examine."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from innsight.study.audit.subject import Subject
+from innsight.errors import UserError, suggestion
 from innsight.study.keys import row_keys
 from innsight.table import schema
-from innsight.table.description import Kind
+from innsight.table.description import Column, Description, Kind, Outcome
+from innsight.table.file_names import naming
+from innsight.table.headers import headers_of
+from innsight.table.ingest import ingest
+from innsight.table.kinds import guessed_kind
+from innsight.table.outcome import Exported, outcomes
+from innsight.table.values import as_categories, as_kind
 
+SIDES = ("stayed", "cancelled")
+READERS_OWN = (schema.FILE, schema.FAULT)
 MOST_ROWS = 200_000  # a larger table is sampled
 MOST_BINS = 32
 BY_CHANCE = 0.01  # twins a row that a table may have by chance, if its copies are to mean anything
 
 
 @dataclass(frozen=True)
-class Coded:
+class AuditedTable:
+    """Rows whose outcome is known. No declared timing is in here, so none can sway a verdict."""
+
+    target: str
+    sides: tuple[str, str]  # what to say of rows whose outcome is 0, and 1
+    cells: pd.DataFrame  # the columns to judge
+    kinds: dict[str, Kind]
+    roles: pd.DataFrame  # ROW, OUTCOME, and whichever other columns of `schema` are known
+    compared: list[str]  # the columns in which copies agree
+    quotable: frozenset[str] = frozenset()  # the only columns whose values may be shown
+    dating: frozenset[str] = frozenset()  # those that date the booking and its stay
+    headers: dict[str, str] = field(default_factory=dict)  # the file's name for a described one
+    undecided: int = 0  # rows left out, as their outcome is not known
+    exported: Exported | None = None
+
+
+def from_bookings(
+    bookings: pd.DataFrame, description: Description, names: list[str], rows: np.ndarray
+) -> AuditedTable:
+    """Return the columns `names` of ingested bookings, at the rows that the mask `rows` picks."""
+    roles = description.roles
+    kinds = {name: description.columns[name].kind for name in names}
+    kinds |= {name: "id" for name in roles.inputs("booking_id", "guest_id") if name in kinds}
+    plain = [name for name in names if kinds[name] != "id"]
+    derived = [name for name in bookings if name not in description.columns]
+    picked = bookings[[*names, *derived]]
+    picked = picked if rows.all() else picked[rows].reset_index(drop=True)
+    return AuditedTable(
+        target=roles.outcome.column,
+        sides=SIDES,
+        cells=picked[names],
+        kinds=kinds,
+        roles=picked[derived],
+        compared=plain,
+        quotable=frozenset(plain),
+        dating=frozenset(roles.inputs("arrival", "booked", "lead_time")),
+    )
+
+
+def from_description(raw: pd.DataFrame, description: Description, source: str) -> AuditedTable:
+    """Return every column of `raw`. Those that the description leaves out are typed by guess."""
+    ingested = ingest(raw, description, source)
+    bookings, target = ingested.bookings, description.roles.outcome.column
+    names = [name for name in description.columns if name != target]
+    own = from_bookings(bookings, description, names, bookings[schema.OUTCOME].notna().to_numpy())
+    header = {name: name for name in names}  # for those that ingest counts itself
+    header |= {name: str(own) for name, own in headers_of(raw, description.needed()).items()}
+    rest = raw.drop(columns=[header[name] for name in (*names, target)], errors="ignore")
+    others, guessed = _guess_kinds(rest, own.roles[schema.ROW])
+    cells = pd.concat([own.cells.rename(columns=header), others], axis=1)
+    kinds = {header[name]: kind for name, kind in own.kinds.items()} | guessed
+    kinds |= {header[name]: "id" for name in description.roles.inputs("booking_id", "guest_id")}
+    compared = [header[name] for name in own.compared]
+    return replace(
+        own,
+        target=header[target],
+        cells=cells[[name for name in dict.fromkeys([*raw, *cells]) if name in cells]],
+        kinds=kinds,
+        compared=compared,
+        quotable=frozenset(compared),
+        dating=frozenset(header[name] for name in own.dating),
+        headers=header,
+        undecided=len(bookings) - len(cells),
+        exported=ingested.exported,
+    )
+
+
+def from_target(raw: pd.DataFrame, target: str | Outcome, source: str) -> AuditedTable:
+    """Return every column of `raw` but the target, typed by guess."""
+    name = target if isinstance(target, str) else target.column
+    if not (header := headers_of(raw, [name])):
+        raise UserError(
+            f'{source}: has no column "{name}" to take as the target.{suggestion(name, raw)}'
+        )
+    name = str(header[name])
+    if schema.FAULT in raw:  # a line that could not be split has no cell to trust
+        raw = raw[as_categories(raw[schema.FAULT]).isna()]
+    with naming(source):
+        y, sides = _outcome(raw[name], target)
+    rows = np.flatnonzero(~np.isnan(y))
+    others, kinds = _guess_kinds(raw.drop(columns=name), rows)
+    roles = pd.DataFrame({schema.ROW: raw.index[rows], schema.OUTCOME: y[rows]})
+    compared = [name for name in kinds if kinds[name] != "id"]
+    return AuditedTable(name, sides, others, kinds, roles, compared, undecided=len(raw) - len(rows))
+
+
+def _outcome(cells: pd.Series, target: str | Outcome) -> tuple[np.ndarray, tuple[str, str]]:
+    """Return 0, 1 or NaN for each row, and what to say of each side."""
+    values = as_categories(cells)
+    labels = values.cat.categories
+    if isinstance(target, Outcome):
+        y, sides = outcomes(cells, target), SIDES
+    elif len(labels) == 2:
+        y = np.where(values.isna(), np.nan, values.cat.codes)
+        sides = (f'have {cells.name} "{labels[0]}"', f'have {cells.name} "{labels[1]}"')
+    elif values.isna().any() and (len(labels) == 1 or guessed_kind(cells) == "date"):
+        y = np.asarray(values.notna(), "float64")
+        sides = (f"have {cells.name} empty", f"have {cells.name} filled")
+    else:
+        raise UserError(
+            f'the target "{cells.name}" has {len(labels):,} different values, and an audit needs '
+            "two. Choose another column or, for a status, give an Outcome that lists its values."
+        )
+    if not ((y == 0).any() and (y == 1).any()):
+        raise UserError(f'the target "{cells.name}" gives one outcome only. Export both.')
+    return y, sides
+
+
+def _guess_kinds(raw: pd.DataFrame, rows: np.ndarray) -> tuple[pd.DataFrame, dict[str, Kind]]:
+    kinds = {name: guessed_kind(raw[name]) for name in raw if name not in READERS_OWN}
+    typed = {
+        name: as_kind(raw[name], Column(kind=kind, timing="booking")).array.take(np.asarray(rows))
+        for name, kind in kinds.items()
+    }
+    return pd.DataFrame(typed, index=pd.RangeIndex(len(rows)), copy=False), kinds
+
+
+@dataclass(frozen=True)
+class CodedColumn:
     name: str
     kind: Kind
     codes: np.ndarray  # 0 for an empty cell, then 1, 2... in the order of the values
@@ -64,23 +190,23 @@ class Coded:
         return np.asarray(np.append(np.nan, days)[self.codes[rows]])
 
 
-def coded(
+def encode(
     name: str, kind: Kind, cells: pd.Series, quotable: bool = False, dating: bool = False
-) -> Coded:
+) -> CodedColumn:
     """Return typed cells as codes. Ids are ordered by length first, so that 9 comes before 10."""
     codes, values = pd.factorize(cells, sort=True)
     values = pd.Index(np.asarray(values))
     if kind == "id" and values.dtype.kind not in "fM" and len(values):
         order = np.argsort(values.str.len(), kind="stable")
         codes, values = np.append(np.argsort(order), -1)[codes], values[order]
-    return Coded(name, kind, codes + 1, values, quotable, dating)
+    return CodedColumn(name, kind, codes + 1, values, quotable, dating)
 
 
 @dataclass(frozen=True)
 class Sample:
     """Distinct rows, in the table's order. A block of copies counts once."""
 
-    columns: dict[str, Coded]
+    columns: dict[str, CodedColumn]
     y: np.ndarray
     sides: tuple[str, str]
     roles: pd.DataFrame
@@ -92,7 +218,7 @@ class Sample:
         """Return the parties among the masked `rows`, as a share of them."""
         return np.count_nonzero(np.bincount(self.party[rows])) / max(int(rows.sum()), 1)
 
-    def shown(self, column: Coded, code: int) -> str:
+    def quote(self, column: CodedColumn, code: int) -> str:
         """Return a value for a message or, if it may not be shown, where to look it up."""
         if not column.quotable:
             row = self.roles[schema.ROW].iloc[int((column.codes == code).argmax())]
@@ -102,17 +228,17 @@ class Sample:
             return f'"{value}"'
         return f"{value:%Y-%m-%d}" if column.kind == "date" else f"{value:.10g}"
 
-    def where(self, column: Coded, low: int, high: int) -> str:
+    def where(self, column: CodedColumn, low: int, high: int) -> str:
         """Return "it is ..." for the run of codes from `low` to `high`."""
         if high == 0:
             return "it is empty"
         if low == high:
-            return f"it {'is' if column.quotable else 'has'} {self.shown(column, low)}"
+            return f"it {'is' if column.quotable else 'has'} {self.quote(column, low)}"
         if high == len(column.values):
-            return f"it is at least {self.shown(column, low)}"
+            return f"it is at least {self.quote(column, low)}"
         if low == 1:
-            return f"it is at most {self.shown(column, high)}"
-        return f"it is from {self.shown(column, low)} to {self.shown(column, high)}"
+            return f"it is at most {self.quote(column, high)}"
+        return f"it is from {self.quote(column, low)} to {self.quote(column, high)}"
 
 
 def spread(rows: int, most: int) -> np.ndarray:
@@ -137,37 +263,37 @@ def after_the_last_stay(roles: pd.DataFrame) -> np.ndarray:
     return np.asarray(arrival > arrival[roles[schema.OUTCOME] == 0].max())
 
 
-def own_keys(cells: pd.DataFrame, names: list[str]) -> np.ndarray:
+def local_keys(cells: pd.DataFrame, names: list[str]) -> np.ndarray:
     """Return `row_keys` that hold within this table only, and so need not read an id's text."""
     plain = {n: cells[n].cat.codes if cells[n].dtype == "category" else cells[n] for n in names}
     return row_keys(pd.DataFrame(plain, cells.index, copy=False), names)
 
 
-def copy_groups(subject: Subject) -> np.ndarray:
+def copy_groups(audited: AuditedTable) -> np.ndarray:
     """Return a number that a row shares with its copies, from 0 in order of appearance."""
-    y = subject.roles[schema.OUTCOME].to_numpy("uint64")
-    return np.asarray(pd.factorize(own_keys(subject.cells, subject.compared) + y)[0])
+    y = audited.roles[schema.OUTCOME].to_numpy("uint64")
+    return np.asarray(pd.factorize(local_keys(audited.cells, audited.compared) + y)[0])
 
 
-def sampled(subject: Subject, groups: np.ndarray) -> Sample:
+def draw_sample(audited: AuditedTable, groups: np.ndarray) -> Sample:
     """Return the rows to examine: the first of each of the `copy_groups`."""
-    y = subject.roles[schema.OUTCOME].to_numpy()
-    if coarse := too_coarse(subject.cells[subject.compared]):
+    y = audited.roles[schema.OUTCOME].to_numpy()
+    if coarse := too_coarse(audited.cells[audited.compared]):
         groups = np.arange(len(y))
     first = np.diff(np.maximum.accumulate(groups), prepend=-1) > 0
-    early = ~after_the_last_stay(subject.roles)
+    early = ~after_the_last_stay(audited.roles)
     # A table sorted by outcome may have no cancellation but among the last arrivals.
     rows = np.flatnonzero(first & early if y[early].any() else first)
     rows = rows[spread(len(rows), MOST_ROWS)]
-    roles = subject.roles.take(rows).reset_index(drop=True)
+    roles = audited.roles.take(rows).reset_index(drop=True)
     columns = {}
-    for name in subject.cells:
-        kind, cells = subject.kinds[name], subject.cells[name].take(rows)
-        columns[name] = coded(name, kind, cells, name in subject.quotable, name in subject.dating)
+    for name in audited.cells:
+        kind, cells = audited.kinds[name], audited.cells[name].take(rows)
+        columns[name] = encode(name, kind, cells, name in audited.quotable, name in audited.dating)
     party = np.arange(len(rows))
     if schema.ARRIVAL in roles and schema.BOOKED in roles:
         party = pd.factorize(row_keys(roles, [schema.PROPERTY, schema.ARRIVAL, schema.BOOKED]))[0]
     unit = "rows" if coarse else "distinct rows"
     return Sample(
-        columns, y[rows], subject.sides, roles, np.bincount(groups)[groups[rows]], party, unit
+        columns, y[rows], audited.sides, roles, np.bincount(groups)[groups[rows]], party, unit
     )

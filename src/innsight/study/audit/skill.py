@@ -3,10 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from innsight.study.audit.chance import errors_needed, excess
-from innsight.study.audit.explainer import Explainer
-from innsight.study.audit.findings import Evidence, Finding, found
-from innsight.study.audit.sample import Coded, Sample
+from innsight.study.audit.expectation import OutcomeModel, critical_z, explained_share
+from innsight.study.audit.findings import Evidence, Finding, new_finding
+from innsight.study.audit.sample import CodedColumn, Sample
 from innsight.study.noise import standard_error
 from innsight.study.scores import Ranking, log_losses
 
@@ -18,20 +17,20 @@ CERTAINTY_IF_NARROW = 1 / 3  # with fewer other columns, one is bound to carry m
 TELLING = 0.02  # share of the unexplained variance that an id or the row order must explain
 
 
-def dominant(sample: Sample, explainer: Explainer, barred: set[str]) -> Evidence:
+def find_dominant(sample: Sample, model: OutcomeModel, excluded: set[str]) -> Evidence:
     """Return the columns without which the model loses an implausible share of its skill."""
     y = sample.y
-    others = sum(c.kind != "id" and n not in barred for n, c in sample.columns.items()) - 1
+    others = sum(c.kind != "id" and n not in excluded for n, c in sample.columns.items()) - 1
     certainty = CERTAINTY if others >= FEWEST_OTHERS else CERTAINTY_IF_NARROW
     entropy = log_losses(y, np.full(len(y), y.mean())).mean()
-    full = explainer.chances(barred)
+    full = model.probabilities(excluded)
     losses = log_losses(y, full)
     evidence = []
-    for name in [name for name in explainer.ranked if name not in barred][:CONTENDERS]:
-        without = explainer.chances({name, *barred})
+    for name in [name for name in model.ranked if name not in excluded][:CONTENDERS]:
+        without = model.probabilities({name, *excluded})
         gains = log_losses(y, without) - losses
         gain, skill = gains.mean(), entropy - losses.mean()
-        margin = errors_needed(CONTENDERS) * standard_error(gains, sample.party) / len(y)
+        margin = critical_z(CONTENDERS) * standard_error(gains, sample.party) / len(y)
         if skill > 0 and gain > max(SHARE * skill, certainty * entropy, margin):
             share = min(gain / skill, 1)
             auc = [round(Ranking(y, p).roc_auc(), 3) for p in (full, without)]
@@ -40,17 +39,19 @@ def dominant(sample: Sample, explainer: Explainer, barred: set[str]) -> Evidence
                 f"without it, AUC falls from {auc[0]:.3f} to {auc[1]:.3f}."
             )
             numbers = {"share": round(share, 3), "roc_auc": auc[0], "roc_auc_without": auc[1]}
-            evidence.append((name, found("dominant-column", "suspect", sentence, **numbers)))
+            evidence.append((name, new_finding("dominant-column", "suspect", sentence, **numbers)))
     return evidence
 
 
-def _by_order(column: Coded, sample: Sample, chances: np.ndarray) -> tuple[str, float] | None:
+def _by_order(
+    column: CodedColumn, sample: Sample, probabilities: np.ndarray
+) -> tuple[str, float] | None:
     """Return what stretches of the column's order add to the other columns, if that is much."""
     filled = column.codes > 0
     bins, y, tests = column.bins[filled], sample.y[filled], len(sample.columns) + 1
     if not 0 < y.sum() < len(y):
         return None
-    explained = min(excess(bins, y, p, tests) for p in (chances[filled], y.mean()))
+    explained = min(explained_share(bins, y, p, tests) for p in (probabilities[filled], y.mean()))
     if explained * sample.independent(filled) < TELLING:
         return None
     rates = pd.Series(y).groupby(bins).mean()
@@ -60,24 +61,26 @@ def _by_order(column: Coded, sample: Sample, chances: np.ndarray) -> tuple[str, 
     ), round(explained, 3)
 
 
-def telling_ids(sample: Sample, explainer: Explainer, barred: set[str]) -> Evidence:
+def find_telling_ids(sample: Sample, model: OutcomeModel, excluded: set[str]) -> Evidence:
     """Return the ids whose order, and so whose length or prefix, predicts the outcome."""
     evidence = []
     for name, column in sample.columns.items():
-        if column.kind != "id" or name in barred:
+        if column.kind != "id" or name in excluded:
             continue
-        if seen := _by_order(column, sample, explainer.chances(barred)):
-            sentence = f"its order predicts the outcome: {seen[0]}"
-            evidence.append((name, found("telling-id", "suspect", sentence, explained=seen[1])))
+        if effect := _by_order(column, sample, model.probabilities(excluded)):
+            sentence = f"its order predicts the outcome: {effect[0]}"
+            evidence.append(
+                (name, new_finding("telling-id", "suspect", sentence, explained=effect[1]))
+            )
     return evidence
 
 
-def telling_order(sample: Sample, explainer: Explainer, barred: set[str]) -> list[Finding]:
+def find_telling_order(sample: Sample, model: OutcomeModel, excluded: set[str]) -> list[Finding]:
     """Return a finding if a row's position in the file predicts its outcome."""
     rows = len(sample.y)
-    position = Coded("", "id", np.arange(1, rows + 1), pd.RangeIndex(rows))
-    seen = _by_order(position, sample, explainer.chances(barred))
-    if seen is None:
+    position = CodedColumn("", "id", np.arange(1, rows + 1), pd.RangeIndex(rows))
+    effect = _by_order(position, sample, model.probabilities(excluded))
+    if effect is None:
         return []
-    sentence = f"the order of the rows predicts the outcome: {seen[0]}"
-    return [found("telling-order", "note", sentence, explained=seen[1])]
+    sentence = f"the order of the rows predicts the outcome: {effect[0]}"
+    return [new_finding("telling-order", "note", sentence, explained=effect[1])]

@@ -1,4 +1,4 @@
-"""What the other columns say of each row's outcome.
+"""What to expect of a column: from chance, given the tests tried, and from the other columns.
 
 The model is logistic, with one effect for each bin of each column. It refits in milliseconds
 without any given column, which trees do not, and the gate need not import a library for it.
@@ -8,18 +8,41 @@ from collections.abc import Iterable
 from functools import cached_property
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import chdtrc, expit, gammainccinv, logit, ndtri
 
-from innsight.study.audit.chance import excess
 from innsight.study.audit.sample import Sample
 
+ALPHA = 0.01  # each check's chance of a false finding in a whole table, shared among its tests
 MOST_COLUMNS = 20  # the strongest alone; a fit then costs the same however wide the table is
 MOST_ROWS = 15_000  # in each half
 SWEEPS = 4
 PRIOR = 2.0  # precision of a bin's effect, in log odds
 
 
-class Explainer:
+def poisson_upper_bound(observed: float, tests: int) -> float:
+    """Return the largest Poisson mean of which `observed` is still a believable draw."""
+    return float(gammainccinv(observed + 1, ALPHA / tests))
+
+
+def critical_z(tests: int) -> float:
+    """Return how many standard errors from zero an estimate must lie."""
+    return float(-ndtri(ALPHA / 2 / max(tests, 1)))
+
+
+def explained_share(bins: np.ndarray, y: np.ndarray, p: np.ndarray | float, tests: int) -> float:
+    """Return the share of the variance left by the chances `p` that `bins` explain.
+
+    What any binning would explain is taken off, and the share is 0 unless it is beyond chance.
+    """
+    variance = np.bincount(bins, np.broadcast_to(p * (1 - p), y.shape))
+    used = variance > 0
+    statistic = (np.bincount(bins, y - p)[used] ** 2 / variance[used]).sum()
+    if chdtrc(used.sum(), statistic) > ALPHA / tests:
+        return 0.0
+    return float((statistic - used.sum()) / len(y))
+
+
+class OutcomeModel:
     """Each half of the parties is predicted from the other, so no row explains itself."""
 
     def __init__(self, sample: Sample) -> None:
@@ -31,7 +54,7 @@ class Explainer:
         """Return the columns that say anything of the outcome alone, strongest first."""
         y = self.sample.y
         alone = {
-            name: excess(column.bins, y, float(y.mean()), 1)
+            name: explained_share(column.bins, y, float(y.mean()), 1)
             for name, column in self.sample.columns.items()
             if column.kind != "id"
         }
@@ -45,22 +68,22 @@ class Explainer:
         rows = np.flatnonzero(side), np.flatnonzero(~side)
         return [(rng.permutation(rows[n])[:MOST_ROWS], rows[1 - n]) for n in (0, 1)]
 
-    def chances(self, without: Iterable[str]) -> np.ndarray:
+    def probabilities(self, without: Iterable[str]) -> np.ndarray:
         """Return each row's chance of outcome 1, judged without these columns."""
-        barred = set(without)
-        names = tuple(name for name in self.ranked if name not in barred)[:MOST_COLUMNS]
+        excluded = set(without)
+        names = tuple(name for name in self.ranked if name not in excluded)[:MOST_COLUMNS]
         if names not in self.fitted:
             bins = [self.sample.columns[name].bins for name in names]
-            chances = np.empty(len(self.sample.y))
+            probabilities = np.empty(len(self.sample.y))
             for fit, rest in self.halves:
-                start, effects = _backfitted([b[fit] for b in bins], self.sample.y[fit], bins)
+                start, effects = _backfit([b[fit] for b in bins], self.sample.y[fit], bins)
                 shift = sum(effect[b[rest]] for effect, b in zip(effects, bins, strict=True))
-                chances[rest] = expit(start + shift)
-            self.fitted[names] = chances.clip(1e-6, 1 - 1e-6)
+                probabilities[rest] = expit(start + shift)
+            self.fitted[names] = probabilities.clip(1e-6, 1 - 1e-6)
         return self.fitted[names]
 
 
-def _backfitted(
+def _backfit(
     bins: list[np.ndarray], y: np.ndarray, whole: list[np.ndarray]
 ) -> tuple[float, list[np.ndarray]]:
     """Return the base log odds and each bin's effect, by Newton steps on one column at a time."""
