@@ -7,4 +7,5 @@ min_child_samples: 10
 subsample: 0.25
 colsample_bynode: 0.3
 max_bin: 31
+bin_construct_sample_cnt: 10000 # rows drawn to place the bins; LightGBM's own number is 200000
 cat_smooth: 40

@@ -8,6 +8,7 @@ min_child_samples: 40
 colsample_bytree: 0.5
 reg_lambda: 10
 max_bin: 31
+bin_construct_sample_cnt: 10000 # rows drawn to place the bins; LightGBM's own number is 200000
 cat_smooth: 40
 cat_l2: 40
 max_cat_to_onehot: 16

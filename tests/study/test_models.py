@@ -8,6 +8,7 @@ import pytest
 from scipy.special import expit, logit
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
+from sklearn.neighbors import KNeighborsClassifier
 
 from innsight.entry.composing import composed
 from innsight.entry.model_file import loaded_model, model_bytes
@@ -20,9 +21,10 @@ from innsight.table.description import Description
 from innsight.table.simulate import simulate
 
 TRAIN, TEST = slice(0, 6000), slice(6000, None)
+CHOICES = [*get_args(Family), "sklearn_forest", "sklearn_logistic"]
 
 
-@pytest.fixture(scope="module", params=[*get_args(Family), "sklearn_forest"])
+@pytest.fixture(scope="module", params=CHOICES)
 def fitted(request, description, columns, simulation):
     model = Model(**composed("config", {"model": request.param})["model"])
     table = simulation.table[TRAIN]
@@ -56,6 +58,23 @@ def test_saved_model_gives_one_row_what_it_gives_it_among_many(fitted, simulatio
     assert loaded.predict_proba(rows)[:, 1] == pytest.approx(together)
     alone = loaded.predict_proba(rows.iloc[[in_a_block]])[0, 1]
     assert alone == pytest.approx(together[in_a_block], abs=1e-4)
+
+
+@pytest.mark.parametrize("narrow", [True, False])
+@pytest.mark.parametrize("choice", CHOICES)
+def test_every_model_saves_repeatably_and_loads(choice, narrow, description, columns, simulation):
+    model, rows = Model(**composed("config", {"model": choice})["model"]), simulation.table[:500]
+    inputs = ["lead_time", "deposit_type"] if narrow else columns
+    first, second = (
+        pipeline(description, inputs, model, Features(derived=not narrow)).fit(
+            rows, rows["is_canceled"]
+        )
+        for _ in range(2)
+    )
+    archive = model_bytes(first, {})
+    loaded = loaded_model(archive, "model").pipeline
+    assert loaded.predict_proba(rows) == pytest.approx(first.predict_proba(rows), abs=1e-12)
+    assert archive == model_bytes(second, {})
 
 
 def test_boosting_on_a_small_table_is_not_overconfident(description, columns):
@@ -108,7 +127,13 @@ def test_linear_reports_its_share_outside_0_to_1(planted):
     assert 0.005 < facts["share_under_0"] < facts["share_over_1"] < 0.1
 
 
-@pytest.mark.parametrize("model", [{"name": "lightgbm", "num_leaves": 1}, {"name": "knn", "k": 1}])
-def test_a_bad_parameter_is_the_users_mistake(planted, model):
-    with pytest.raises(UserError, match=f"model={model['name']} cannot be fitted"):
-        planted[1](**model)
+def test_a_parameter_that_the_table_cannot_bear_is_the_users_mistake(planted):
+    with pytest.raises(UserError, match="model=knn cannot be fitted"):
+        planted[1](name="knn", n_neighbors=50, max_rows=20)
+
+
+def test_a_neighbours_model_that_holds_a_tree_opens():
+    rows = np.random.default_rng(0).random((50, 3))
+    model = KNeighborsClassifier(algorithm="kd_tree").fit(rows, rows[:, 0] > 0.5)
+    loaded = loaded_model(model_bytes(model, {}), "model").pipeline
+    assert (loaded.predict_proba(rows) == model.predict_proba(rows)).all()

@@ -28,6 +28,8 @@ TRUSTED = [
     "innsight.study.models.Classifier",
     "lightgbm.basic.Booster",
     "numpy.dtype",
+    "sklearn.metrics._dist_metrics.EuclideanDistance64",
+    "sklearn.neighbors._kd_tree.KDTree",  # in the `knn` models that 0.2.0 saved of narrow tables
     "sklearn.tree._tree.Tree",
 ]
 

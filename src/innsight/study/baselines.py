@@ -4,32 +4,43 @@ import numpy as np
 import pandas as pd
 
 from innsight.study.encoding import categories_of
-from innsight.study.scores import Ranking
+from innsight.study.scores import roc_auc_of
 
 BINS = 20
 PRIOR_ROWS = 20  # pulls the rate of a small bin toward the overall rate
-MOST_ROWS = 25_000  # enough to choose a column
+
+
+def _binned_rates(
+    codes: pd.DataFrame, name: str, y: np.ndarray, train: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return each row's category or twentieth, and the cancel rate of each among `train`."""
+    bins = codes[name].to_numpy()
+    if name not in categories_of(codes):
+        seen = np.sort(bins[train])
+        edges = np.unique(seen[np.linspace(0, len(seen) - 1, BINS + 1).astype(int)])
+        below = np.zeros(len(bins), "uint8")
+        for edge in edges:  # several times as fast as `searchsorted` among so few
+            below += bins > edge
+        bins = np.where(np.isnan(bins), np.uint8(BINS + 2), below)
+    size, trained, outcomes = int(bins.max()) + 1, bins[train], y[train]
+    cancelled = np.bincount(trained, outcomes, size) + PRIOR_ROWS * outcomes.mean()
+    return bins, cancelled / (np.bincount(trained, None, size) + PRIOR_ROWS)
 
 
 def rate_by(codes: pd.DataFrame, name: str, y: np.ndarray, train: np.ndarray) -> np.ndarray:
     """Return for every row the cancel rate, among `train`, of its category or its twentieth."""
-    values = codes[name].to_numpy()
-    if name not in categories_of(codes):
-        seen = np.sort(values[train])
-        edges = np.unique(seen[np.linspace(0, len(seen) - 1, BINS + 1).astype(int)])
-        values = np.where(np.isnan(values), BINS + 2, np.searchsorted(edges, values))
-    size = int(values.max()) + 1
-    cancelled = np.bincount(values[train], y[train], size) + PRIOR_ROWS * y[train].mean()
-    return np.asarray((cancelled / (np.bincount(values[train], None, size) + PRIOR_ROWS))[values])
+    bins, rates = _binned_rates(codes, name, y, train)
+    return np.asarray(rates[bins])
 
 
 def best_column(codes: pd.DataFrame, y: np.ndarray, fit: np.ndarray, validation: np.ndarray) -> str:
     """Return the column whose rates, learnt on `fit`, rank the `validation` rows best."""
-    fit, validation = (rows[:: 1 + len(rows) // MOST_ROWS] for rows in (fit, validation))
-    rows = np.concatenate([fit, validation])
-    codes, y, train = codes.take(rows), y[rows], np.arange(len(fit))
+    outcomes = y[validation]
 
     def auc(name: str) -> float:
-        return Ranking(y[len(fit) :], rate_by(codes, name, y, train)[len(fit) :]).roc_auc()
+        bins, rates = _binned_rates(codes, name, y, fit)
+        rank = np.unique(-rates, return_inverse=True)[1][bins[validation]]
+        cancelled = np.bincount(rank, outcomes)
+        return roc_auc_of((cancelled, np.bincount(rank) - cancelled))
 
     return str(max(codes, key=auc))

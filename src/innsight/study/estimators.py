@@ -57,8 +57,7 @@ class Trees(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             "force_col_wise": True,
             "num_threads": threads_for(len(X)),
             "max_cat_threshold": _values_in_a_split(X),
-            "is_enable_sparse": False,
-            "bin_construct_sample_cnt": max(10_000, len(X) // 100),
+            "subsample_freq": 1,  # at LightGBM's 0, `subsample` does nothing
             "verbosity": -1,
             **self.parameters,
         }

@@ -1,5 +1,6 @@
 """Every model family as one kind of scikit-learn pipeline: raw rows in, probabilities out."""
 
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -21,7 +22,6 @@ from innsight.study.encoding import Codes, Dummies
 from innsight.study.estimators import LinearProbability, Mahalanobis, Trees, both_sides
 from innsight.study.features import RawRows
 from innsight.study.settings import Features, Model
-from innsight.study.shortcuts import equal_rows_as_one, start_near_the_optimum
 from innsight.table import schema
 from innsight.table.description import DateParts, Description
 
@@ -33,7 +33,8 @@ ON_DUMMIES = {
     "qda": QuadraticDiscriminantAnalysis,
     "mahalanobis": Mahalanobis,
     "naive_bayes": GaussianNB,
-    "knn": KNeighborsClassifier,
+    # On a narrow table it would build a tree, whose saved bytes differ from one fit to the next.
+    "knn": partial(KNeighborsClassifier, algorithm="brute"),
 }
 # On fewer rows, boosting at the configured rate fits noise and gives overconfident probabilities.
 ROWS_FOR_FULL_RATE = 20_000
@@ -69,7 +70,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             parameters["learning_rate"] = parameters.get("learning_rate", 0.1) * gentler
             return None, Trees(parameters, self.rising, self.seed)
         if engine == "lightgbm":
-            forest = {"boosting": "rf", "objective": "regression", "subsample_freq": 1}
+            forest = {"boosting": "rf", "objective": "regression"}
             return None, Trees(forest | parameters, [], self.seed)
         estimator = ON_DUMMIES[self.family]()
         if "random_state" in estimator.get_params():
@@ -85,14 +86,11 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         try:
             self.dummies_, self.estimator_ = self._parts(len(X))
             weighted = has_fit_parameter(self.estimator_, "sample_weight")
-            newton = self.parameters.get("solver") == "newton-cholesky"
+            if len(X) < self.parameters.get("n_neighbors", 0):
+                raise ValueError(f"n_neighbors is more than the {len(X):,} rows that it is given")
             if self.dummies_:
                 self.dummies_.fit(X)
-            if newton or self.family == "lightgbm":
-                X, y, sample_weight = equal_rows_as_one(X, y, sample_weight)
             inputs = self.inputs(X)
-            if newton:
-                start_near_the_optimum(self.estimator_, inputs, y, sample_weight)
             self.estimator_.fit(inputs, y, **({"sample_weight": sample_weight} if weighted else {}))
         except (ValueError, TypeError, LightGBMError) as error:
             raise UserError(

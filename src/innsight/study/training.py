@@ -81,7 +81,11 @@ def trained(
     half_life = training.half_life if split.in_time else None
     if training.trials:
         classifier, facts["tuning"] = tuned(
-            classifier, bookings.take(first.fit), first.codes.take(first.fit), training
+            classifier,
+            bookings.take(first.fit),
+            first.codes.take(first.fit),
+            training.trials,
+            half_life,
         )
 
     def fit(fold: Fold, rows: np.ndarray) -> Classifier:

@@ -11,11 +11,11 @@ from typing import Any
 
 import psutil
 from hydra import compose, initialize_config_dir
-from hydra._internal.callbacks import Callbacks  # which every launcher must be handed
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.core.plugins import Plugins
 from hydra.errors import HydraException
+from hydra.experimental.callback import Callback
 from hydra.types import HydraContext
 from omegaconf.errors import OmegaConfBaseException
 
@@ -37,7 +37,8 @@ def hydra_launcher(words: list[str], folder: Path, task: Callable[[Any], None]) 
             loader = GlobalHydra.instance().config_loader()
         if "submitit" not in config.hydra.launcher._target_:
             raise UserError(f"Choose {LAUNCHERS}, or leave out every hydra key.")
-        context = HydraContext(config_loader=loader, callbacks=Callbacks())
+        idle: Any = Callback()  # a launcher calls it before and after each job
+        context = HydraContext(config_loader=loader, callbacks=idle)
         return Plugins.instance().instantiate_launcher(
             hydra_context=context, task_function=task, config=config
         )
