@@ -5,7 +5,9 @@ import pytest
 
 from innsight.entry import workspace
 from innsight.entry.config import configured
+from innsight.entry.idle_settings import idle_in_sweep, refuse_idle
 from innsight.entry.scaffold import FIRST_PARAMS
+from innsight.entry.sweep.grid import grid
 from innsight.errors import UserError
 
 
@@ -41,11 +43,89 @@ def test_a_path_stays_text(params, export, tmp_path):
     assert configured({"dataset": "portugal", "data": name}).data == name
 
 
+NAMES = [
+    "país",
+    "Room Type",
+    "Count (nights)",
+    "Price [EUR]",
+    "guest's",
+    "# a: b",
+    "${x}",
+    "NO",
+    "010",
+]
+
+
+@pytest.mark.parametrize("key", ["boundary.add", "boundary.drop", "ablation.without"])
+def test_column_names_stay_text_when_typed_swept_or_in_params(params, key):
+    group, leaf = key.split(".")
+
+    def names(words):
+        return list(getattr(getattr(configured(words), group), leaf))
+
+    typed = f"[{','.join(NAMES)}, 'a, b', \"it's, too\", Room\\ Type]"
+    assert names({key: typed}) == [*NAMES, "a, b", "it's, too", "Room Type"]
+    _, cells = grid({key: "[],Room Type,[país,guest's],['a, b']"})
+    assert list(map(names, cells)) == [[], ["Room Type"], ["país", "guest's"], ["a, b"]]
+    params(f"set: {{{group}: {{{leaf}: [país, NO, 010, 1.10, '${{x}}', 'a, \"b\"']}}}}", "utf-8")
+    assert names({}) == ["país", "NO", "010", "1.10", "${x}", 'a, "b"']
+
+
+def test_a_groups_values_stay_text(params):
+    params("costs: {group: país de origem, group_values: NO, group_walk: 400}", "utf-8")
+    costs = configured({}).costs
+    assert (costs.group, costs.group_values) == ("país de origem", ("NO",))
+    assert configured({"costs.group_values": "[007,Österreich]"}).costs.group_values == (
+        "007",
+        "Österreich",
+    )
+
+
+def test_a_sweep_takes_a_key_that_names_a_column():
+    key = "dataset.columns.Tipo de habitación.timing"
+    assert grid({key: "booking,outcome", "dataset.simulate.rows": "range(5,7)"})[1][-1] == {
+        key: "outcome",
+        "dataset.simulate.rows": "6",
+    }
+
+
+@pytest.mark.parametrize(
+    ("words", "idle"),
+    [
+        ("run split=random +split.cutoff=2017-01-01", "split.cutoff"),
+        ("run split=as_of +split.folds=3", "split.folds"),
+        ("run split.cutoff=2017-01-01 split.test_share=0.4", "split.test_share"),
+        ("run dataset.test_from=2017-01-01 split.test_share=0.4", "split.test_share"),
+        ("run model=knn training.half_life=30", "training.half_life"),
+        ("run features.fill=zero", "features.fill"),
+        ("run training.trials=5 model.num_leaves=7", "model.num_leaves"),
+        ("run boundary.add=[meal] boundary.drop=[meal]", "boundary.add"),
+        ("recommend forest.depth=3", "forest.depth"),
+        ("recommend model=popular,counts als.factors=4,8", "als.factors"),
+        ("recommend cutoff=2014-10-01 test_share=0.5", "test_share"),
+    ],
+)
+def test_a_setting_without_effect_is_refused_before_any_work(innsight, tmp_path, words, idle):
+    done = innsight(*words.split())
+    assert done.returncode == 2
+    assert f"{idle} would have no effect" in done.stderr
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_setting_that_acts_in_one_cell_of_a_sweep_stands():
+    words = {"model": "lightgbm,logistic", "features.fill": "zero"}
+    configs = [configured(cell) for cell in grid(words)[1]]
+    refuse_idle(words, configs, idle_in_sweep)
+    with pytest.raises(UserError, match="fill would have no effect"):
+        refuse_idle(words, configs[:1], idle_in_sweep)
+
+
 @pytest.mark.parametrize(
     ("words", "message"),
     [
         ({"modle": "forest"}, 'Unknown key "modle". Did you mean "model"'),
         ({"model.num_leafs": "7"}, 'Did you mean "model.num_leaves"'),
+        ({"+model.num_leafs": "7"}, 'Did you mean "num_leaves"'),
         ({"model": "forrest"}, 'Did you mean "forest"'),
         ({"dataset": "portgal"}, 'Did you mean "portugal"'),
         ({"costs.walk": "-3"}, "costs.walk"),

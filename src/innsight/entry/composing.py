@@ -3,14 +3,24 @@
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import yaml
 
 from innsight.entry import workspace
+from innsight.entry.text_settings import holds_text, text_setting
 from innsight.errors import UserError, suggestion
 
 FAST_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+
+
+class TextLoader(FAST_LOADER):  # type: ignore[misc,valid-type]
+    """Leaves every value but null as text, for the description to type: NO is Norway, not false."""
+
+    yaml_implicit_resolvers: ClassVar[Any] = {
+        first: [(tag, form) for tag, form in resolvers if tag.endswith((":null", ":merge"))]
+        for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
+    }
 
 
 def read_yaml(path: Path, loader: Any = FAST_LOADER) -> dict[str, Any]:
@@ -50,10 +60,16 @@ def as_word(value: Any) -> str:
 
 def params_words(path: Path) -> tuple[dict[str, str], dict[str, str]]:
     """Return a params.yaml as words: its choices, and the deeper settings under its `set`."""
-    params = read_yaml(path)
-    deeper = params.pop("set", None) or {}
-    choices, deeper = ({k: as_word(v) for k, v in flattened(part)} for part in (params, deeper))
-    return choices, deeper
+
+    def words(typed: Mapping[str, Any], text: Mapping[str, Any]) -> dict[str, str]:
+        plain = {k: as_word(v) for k, v in flattened(typed) if not holds_text(k)}
+        return plain | {
+            k: json.dumps(v, ensure_ascii=False) for k, v in flattened(text) if holds_text(k)
+        }
+
+    typed, text = read_yaml(path), read_yaml(path, TextLoader)
+    deeper = words(typed.pop("set", None) or {}, text.pop("set", None) or {})
+    return words(typed, text), deeper
 
 
 def composed(name: str, overrides: Mapping[str, str]) -> dict[str, Any]:
@@ -67,8 +83,14 @@ def composed(name: str, overrides: Mapping[str, str]) -> dict[str, Any]:
 
     def with_(words: Mapping[str, str]) -> dict[str, Any]:
         with initialize_config_dir(str(conf), version_base=None):
-            config = compose(name, [f"{key}={value}" for key, value in words.items()])
-        return dict(OmegaConf.to_container(config, resolve=True))  # type: ignore[arg-type]
+            config = compose(name, [f"{k}={v}" for k, v in words.items() if not holds_text(k)])
+        values: Any = OmegaConf.to_container(config, resolve=True)
+        for key in filter(holds_text, words):
+            group, leaf = key.lstrip("+").split(".", 1)
+            if not isinstance(values.get(group), dict):
+                raise ValueError(f"{key} is not a setting")
+            values[group][leaf] = text_setting(f"{group}.{leaf}", words[key])
+        return dict(values)
 
     try:
         return with_(overrides)

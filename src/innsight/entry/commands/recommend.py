@@ -9,6 +9,7 @@ from pathlib import Path
 
 from innsight.entry.composing import pairs
 from innsight.entry.config import out_folder
+from innsight.entry.idle_settings import idle_in_recommender, refuse_idle
 from innsight.entry.pipeline import run_steps
 from innsight.entry.recommend import paths
 from innsight.entry.recommend.config import STUDY, RecommendConfig, configured, step_module
@@ -56,9 +57,13 @@ def run(args: Namespace) -> None:
     if swept:
         from innsight.entry.recommend.sweep import sweep
 
+        own = {key: word for key, word in words.items() if not key.lstrip("+").startswith("hydra")}
+        refuse_idle(own, map(configured, grid(own)[1]), idle_in_recommender)
         sweep(words, out)
         return
     config = configured(words)
+    if not (args.ablate or advising):  # these fit other models too
+        refuse_idle(words, [config], idle_in_recommender)
     if advising:
         from innsight.entry.recommend.serving import advice
 

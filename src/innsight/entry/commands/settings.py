@@ -5,6 +5,7 @@ from pathlib import Path
 
 from innsight.entry.composing import pairs
 from innsight.entry.config import Config, configured, out_folder
+from innsight.entry.idle_settings import idle_in_study, refuse_idle
 
 
 def add_settings(parser: ArgumentParser, example: str = "dataset=portugal model=forest") -> None:
@@ -22,4 +23,6 @@ def settings_of(args: Namespace) -> tuple[Config, Path]:
     """Return the validated settings and the folder for the outputs."""
     words = pairs(args.settings)
     out = out_folder(words)
-    return configured(words), out
+    config = configured(words)
+    refuse_idle(words, [config], idle_in_study)
+    return config, out

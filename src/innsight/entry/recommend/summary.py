@@ -35,12 +35,14 @@ def compared(scores: dict[str, Any]) -> dict[str, dict[str, Any]]:
 
 
 def finding(scores: dict[str, Any]) -> str:
-    test = scores["test"]
+    test, popular = scores["test"], scores["baselines"]["destination"]["map_at_5"]
+    loses = round(test["map_at_5"], 3) < round(popular, 3)
     return (
-        f"On {scores['rows']['test']:,} bookings from {scores['cutoff']} on "
+        ("THE MODEL LOSES TO ITS BASELINE. " if loses else "")
+        + f"On {scores['rows']['test']:,} bookings from {scores['cutoff']} on "
         f"({scores['about']['dataset']}), model {scores['model']} has the booked cluster among its "
         f"five {test['recall_at_5']:.1%} of the time. Its MAP@5 is {ranged(test, 'map_at_5')}, "
-        f"against {scores['baselines']['destination']['map_at_5']:.3f} for what is popular at the "
+        f"against {popular:.3f} for what is popular at the "
         "destination." + (" LEAKY: the distance identifies the hotel." if scores["leaky"] else "")
     )
 

@@ -2,23 +2,28 @@
 
 import itertools
 import math
+import re
 from collections.abc import Mapping
 from pathlib import Path
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import HydraException
 
+from innsight.entry.text_settings import holds_text, split_items
 from innsight.errors import UserError
 
 MOST_CELLS = 2000
 PATHS = ("data", "dataset", "destinations")  # users' text, outside Hydra's grammar
+FUNCTION = re.compile(r"(range|choice|sort|shuffle|int|float|str)\(.*\)")
 
 
 def _values(key: str, word: str) -> list[str]:
     if key in PATHS:
         return [word] if Path(word).exists() else word.split(",")
+    if holds_text(key) and not FUNCTION.fullmatch(word):
+        return split_items(word)
     try:
-        override = OverridesParser.create().parse_override(f"{key}={word}")
+        override = OverridesParser.create().parse_override(f"key={word}")
         if not override.is_sweep_override():
             return [word]
         return list(itertools.islice(override.sweep_string_iterator(), MOST_CELLS + 1))
