@@ -14,6 +14,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from innsight.entry.composing import composed
 from innsight.study import calibration, estimators, models
+from innsight.study.audit.expectation import PRIOR, _backfit
 from innsight.study.baselines import BINS, PRIOR_ROWS, best_column, rate_by
 from innsight.study.books.model import TREES
 from innsight.study.encoding import categories_of
@@ -124,3 +125,13 @@ def test_the_baseline_is_the_best_of_the_plain_rates_by_group(table):
     while aucs:
         assert best_column(codes[list(aucs)], y, fit, validation) == max(aucs, key=aucs.get)
         del aucs[max(aucs, key=aucs.get)]
+
+
+def test_the_audits_few_sweeps_come_near_the_converged_logistic_fit(table):
+    codes, y, _ = table
+    bins = [codes[name].fillna(9).round().rank(method="dense").to_numpy("int64") for name in codes]
+    start, effects = _backfit(bins, y, bins)
+    ours = expit(start + sum(effect[column] for effect, column in zip(effects, bins, strict=True)))
+    dummies = OneHotEncoder().fit_transform(np.column_stack(bins))
+    plain = LogisticRegression(C=1 / PRIOR, solver="newton-cholesky").fit(dummies, y)
+    assert np.abs(ours - plain.predict_proba(dummies)[:, 1]).mean() < 1e-3
