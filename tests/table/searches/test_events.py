@@ -5,6 +5,8 @@ import pytest
 
 from innsight.entry.recommend.config import configured
 from innsight.errors import UserError
+from innsight.table.description import Reading
+from innsight.table.read import read_table
 from innsight.table.searches import scan
 from innsight.table.searches.description import LogDescription
 from innsight.table.searches.events import destination_features, events
@@ -53,6 +55,31 @@ def test_a_scan_in_batches_equals_a_plain_reading(log, read, request, name):
     request.getfixturevalue("scanned")
     text = log.rename(columns=str.upper).to_csv(index=False, sep=";", decimal=",")
     pd.testing.assert_frame_equal(read(text, name), expected)
+
+
+PLAIN = "1,x,y\n" * 30_000  # more rows than DuckDB looks at before it guesses
+
+
+@pytest.mark.parametrize(
+    ("text", "reading"),
+    [
+        ("a,b,c\n" + PLAIN + '"2","x",y\n', {}),
+        ("a,b,c\n" + PLAIN + '2,"p,""q""","r\ns"\n', {}),
+        ("a,b,c\n1,'p','q'\n#2,x,y\n" + PLAIN, {}),
+        ('a,b,c\n1,"p\\",q\n' + PLAIN, {}),
+        ("Searches\n\na,b,c\n" + PLAIN + ",,\n", {}),
+        ("from,to,by\na,b,c\n" + PLAIN, {"header_row": 2}),
+        ("\ufeffa,a,c\n" + PLAIN, {}),
+    ],
+    ids=["late quote", "late escape", "no quotes", "backslash", "title", "header_row", "twice"],
+)
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_a_scan_guesses_nothing_that_a_plain_reading_does_not(
+    scanned, tmp_path, text, reading, pack
+):
+    (path := tmp_path / "log.csv").write_bytes(pack(text.encode()))
+    cells = pd.concat(scan.batches(path, Reading(**reading))).astype("str")
+    pd.testing.assert_frame_equal(cells, read_table(path, Reading(**reading)).astype("str"))
 
 
 @pytest.mark.parametrize(

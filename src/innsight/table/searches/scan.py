@@ -16,7 +16,10 @@ from innsight.table.read import read_table
 
 WHOLE_BYTES = 64_000_000  # a file up to this size is read at once, as any other table is
 BATCH_ROWS = 1_000_000
-SNIFF = "SELECT Delimiter FROM sniff_csv(?, ignore_errors = true)"
+# What is not stated, DuckDB guesses from the file's name and its first rows.
+DIALECT = """quote = '"', escape = '"', comment = '', all_varchar = true, compression = $packing"""
+SNIFF = f"SELECT Delimiter FROM sniff_csv($path, {DIALECT}, ignore_errors = true)"
+READ = f"$path, {DIALECT}, sep = $separator, header = false, hive_partitioning = false"
 
 
 @contextmanager
@@ -46,28 +49,52 @@ def _gathered(pieces: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
         yield pa.Table.from_batches(held)
 
 
+def _lines(
+    connection: duckdb.DuckDBPyConnection, path: Path, reading: Reading
+) -> pa.RecordBatchReader:
+    """Return the file's cells, from its header on."""
+    with path.open("rb") as file:
+        packing = "gzip" if file.read(2) == b"\x1f\x8b" else "none"
+    # DuckDB takes a path for a pattern, in which a character in brackets stands for itself.
+    pattern = "".join(f"[{c}]" if c in "*?[" else c for c in str(path.resolve()))
+    source = {"path": pattern, "packing": packing}
+    separator = reading.separator or connection.execute(SNIFF, source).fetchall()[0][0]
+    skip = f", skip = {reading.header_row - 1}" if reading.header_row else ""
+    lines = connection.sql(f"FROM read_csv({READ}{skip})", params=source | {"separator": separator})
+    return lines.to_arrow_reader(BATCH_ROWS)
+
+
+def _named(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
+    """Yield the rows under the first one's names. Of two alike, DuckDB would let the first win."""
+    names: list[str] = []
+    for table in tables:
+        if not names:
+            header = [(column[0].as_py() or "").strip() for column in table.columns]
+            names = [
+                name if header.count(name) == 1 else f"{name} ({header[: at + 1].count(name)})"
+                for at, name in enumerate(header)
+            ]
+            table = table.slice(1)
+        yield table.rename_columns(names)
+
+
 def batches(path: Path, reading: Reading) -> Iterator[pd.DataFrame]:
     """Yield the file's rows in order, as `read_table` gives them, indexed by their position."""
     if path.stat().st_size <= WHOLE_BYTES:
         yield read_table(path, reading)
         return
-    # DuckDB takes a path for a pattern, in which a character in brackets stands for itself.
-    pattern = "".join(f"[{c}]" if c in "*?[" else c for c in str(path.resolve()))
     start = 0
     try:
         with database() as connection:
-            separator = reading.separator or connection.execute(SNIFF, [pattern]).fetchall()[0][0]
-            rows = connection.read_csv(
-                pattern, sep=separator, header=True, all_varchar=True, hive_partitioning=False
-            )
-            for table in _gathered(rows.to_arrow_reader(BATCH_ROWS)):
+            for table in _named(_gathered(_lines(connection, path, reading))):
                 coded = [column.dictionary_encode() for column in table.columns]
-                frame = pa.table(coded, table.schema.names).to_pandas()
+                frame = pa.table(coded, table.schema.names).to_pandas().dropna(how="all")
                 yield frame.set_axis(pd.RangeIndex(start, start + len(frame)))
                 start += len(frame)
     except (duckdb.Error, OSError) as error:
         cause = str(error).splitlines()[0]  # the others quote the file's cells
         raise UserError(
             f"{path}: cannot be read as a table ({cause}). A log of this size must be CSV in "
-            "UTF-8, plain or gzipped, with as many cells on each line as in the header."
+            "UTF-8, plain or gzipped, with one kind of line ending, and as many cells on each "
+            "line as in the header."
         ) from None
