@@ -22,7 +22,10 @@ settings.load_profile("seeded")
 
 os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
 os.environ["DVC_NO_ANALYTICS"] = "true"
-for inherited in ("MLFLOW_TRACKING_URI", "DVC_ROOT", "DVC_EXP_NAME", "DVC_EXP_BASELINE_REV"):
+for inherited in (
+    *("MLFLOW_TRACKING_URI", "MLFLOW_EXPERIMENT_NAME", "MLFLOW_EXPERIMENT_ID"),
+    *("DVC_ROOT", "DVC_EXP_NAME", "DVC_EXP_BASELINE_REV"),
+):
     os.environ.pop(inherited, None)
 
 
@@ -105,19 +108,18 @@ def shell():
 
 @pytest.fixture(scope="session")
 def clone(shell):
-    """Make `folder` a committed copy of this checkout's pipeline and code."""
+    """Make `folder` what a clone of this checkout holds, less any study that was run in it."""
 
     def make(folder):
         folder.mkdir(exist_ok=True)
-        for name in ("src", "stages", "conf"):
-            shutil.copytree(CHECKOUT / name, folder / name)
-        (folder / ".dvc").mkdir()
-        shutil.copy(FIRST_PARAMS, folder / "params.yaml")
-        for name in ("dvc.yaml", ".gitignore", ".dvcignore", ".dvc/config", ".dvc/.gitignore"):
-            shutil.copy(CHECKOUT / name, folder / name)
         shell(folder, "git", "init", "--quiet", "--initial-branch=main")
         shell(folder, "git", "config", "user.name", "Tests")
         shell(folder, "git", "config", "user.email", "tests@example.invalid")
+        git = ("git", f"--git-dir={folder.absolute() / '.git'}", "--work-tree=.")
+        shell(CHECKOUT, *git, "add", ".", ":!*dvc.lock", ":!metrics/*")
+        shell(folder, "git", "checkout-index", "--all")
+        shutil.copy(FIRST_PARAMS, folder / "params.yaml")
+        shutil.copy(folder / "recommend" / "start.yaml", folder / "recommend" / "dvc.yaml")
         shell(folder, "git", "add", ".")
         shell(folder, "git", "commit", "--quiet", "--message", "Start")
         return folder

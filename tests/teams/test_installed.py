@@ -34,11 +34,6 @@ def source(clone, shell, lacking, tmp_path_factory):
     ask = ("uv", "pip", "install", "--dry-run", "--no-cache", "--no-deps", "--upgrade", "hatchling")
     if shell(CHECKOUT, *ask, "--python", sys.executable, check=False).returncode:
         lacking("no package index can be reached")
-    shutil.copytree(CHECKOUT / "recommend", folder / "recommend", dirs_exist_ok=True)
-    for name in ("pyproject.toml", "requirements.lock", "Makefile", "README.md", "LICENSE"):
-        shutil.copy(CHECKOUT / name, folder)
-    shell(folder, "git", "add", ".")
-    shell(folder, "git", "commit", "--quiet", "--message", "Package")
     return folder
 
 

@@ -1,0 +1,84 @@
+# Hotel recommendations from a search log: `dvc repro recommend/dvc.yaml`. As in the main pipeline,
+# `configure` writes a file for each stage with the settings, data and code that it depends on.
+stages:
+  configure:
+    desc: Compose recommend/params.yaml and conf/recommend.yaml, and hash the log and the code
+    wdir: ..
+    cmd: python3 recommend/configure.py
+    always_changed: true
+    params:
+      - recommend/params.yaml:
+    outs:
+      - data/recommend/settings: {persist: true}
+
+  ingest:
+    desc: Read and validate the log and the destinations' features
+    wdir: ..
+    cmd: python3 recommend/ingest.py
+    deps: [data/recommend/settings/ingest.json]
+    outs:
+      - data/recommend/events.parquet: {persist: true}
+      - data/recommend/destinations.parquet: {persist: true}
+
+  prepare:
+    desc: Cut the log in time, merge trips, fill gaps and reduce the destinations' features
+    wdir: ..
+    cmd: python3 recommend/prepare.py
+    deps:
+      - data/recommend/settings/prepare.json
+      - data/recommend/events.parquet
+      - data/recommend/destinations.parquet
+    outs:
+      - data/recommend/trips.parquet: {persist: true}
+      - data/recommend/searches.parquet: {persist: true}
+      - metrics/recommend/prepare.json: {persist: true}
+      - metrics/recommend/correlations.csv: {persist: true}
+      - metrics/recommend/clusters.csv: {persist: true}
+      - metrics/recommend/profile.png: {persist: true}
+
+  train:
+    desc: Fit the model, and recommend five clusters for each later booking
+    wdir: ..
+    cmd: python3 recommend/train.py
+    deps:
+      - data/recommend/settings/train.json
+      - data/recommend/trips.parquet
+      - data/recommend/searches.parquet
+      - metrics/recommend/prepare.json
+    outs:
+      - data/recommendations.parquet: {persist: true}
+      - metrics/recommend/model.json: {persist: true}
+
+  evaluate:
+    desc: Score the recommendations beside the baselines and the distance leak
+    wdir: ..
+    cmd: python3 recommend/evaluate.py
+    deps:
+      - data/recommend/settings/evaluate.json
+      - data/recommend/trips.parquet
+      - data/recommend/searches.parquet
+      - data/recommendations.parquet
+      - metrics/recommend/prepare.json
+      - metrics/recommend/model.json
+    outs: [metrics/recommend/scores.png]
+    metrics: [metrics/recommend.json]
+
+  ablate:
+    desc: Measure each boundary, and what a random split and the leaks give a forest
+    wdir: ..
+    cmd: python3 recommend/ablate.py
+    deps:
+      - data/recommend/settings/ablate.json
+      - data/recommend/events.parquet
+      - data/recommend/destinations.parquet
+    outs: [metrics/recommend/ablation.json, metrics/recommend/ablation.png]
+
+  track:
+    desc: Publish to MLflow what it lacks, and say what was found
+    wdir: ..
+    cmd: python3 recommend/track.py
+    always_changed: true
+    deps:
+      - data/recommend/settings/track.json
+      - metrics/recommend.json
+      - metrics/recommend/ablation.json
