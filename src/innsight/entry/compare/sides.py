@@ -3,8 +3,9 @@
 import logging
 import re
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass, field
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 import yaml
@@ -85,25 +86,29 @@ def _folder(name: str, folder: Path) -> Side:
 
 def _revision(name: str) -> Side | None:
     """Return the study of a commit or experiment, from DVC's cache or else its remote."""
-    root = workspace.root()
-    if not (root / ".dvc").is_dir():
-        return None
     from dvc.api import DVCFileSystem
     from dvc.exceptions import DvcException
     from dvc.repo import Repo
     from dvc.scm import RevError, SCMError, resolve_rev
 
     logging.getLogger("dvc").setLevel(logging.CRITICAL)
-    try:
-        with Repo(str(root)) as repo:
+    root = workspace.root()
+    with ExitStack() as opened:
+        try:
+            repo = opened.enter_context(Repo(str(root)))
             commit = resolve_rev(repo.scm, name)
-    except (RevError, SCMError, DvcException):
-        return None
-    files = DVCFileSystem(str(root), rev=commit)
+        except (RevError, SCMError, DvcException):
+            return None
+        inside = PurePosixPath("/", *root.relative_to(repo.root_dir).parts)
+        # Opened by revision, it would take git's root for DVC's, and miss a subfolder's cache.
+        opened.enter_context(repo.switch(commit))
+        return _committed(name, commit, DVCFileSystem(repo, skip_instance_cache=True), inside)
 
+
+def _committed(name: str, commit: str, files: Any, inside: PurePosixPath) -> Side:
     def read(file: str) -> bytes:
         try:
-            return bytes(files.cat_file(f"/{file}"))
+            return bytes(files.cat_file(str(inside / file)))
         except Exception as error:  # each kind of remote has its own, and may quote credentials
             raise UserError(
                 f"{name}: {file} is not at hand ({type(error).__name__}). Whoever made that commit "
@@ -115,8 +120,9 @@ def _revision(name: str) -> Side | None:
     ran_with = lock.get("configure", {}).get("params", {}).get("params.yaml")
     scores, threshold, predictions = _files(name, read)
     stages = {
-        Path(file).stem: parsed(read(file.lstrip("/")), f"{name}: {file}")
-        for file in files.glob(f"/{stage.SETTINGS}/*.json")
+        Path(file).stem: parsed(read(file), f"{name}: {file}")
+        for file in files.ls(str(inside / stage.SETTINGS), detail=False)
+        if file.endswith(".json")
     }
     return Side(
         name,
