@@ -2,16 +2,26 @@
 
 import logging
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 
 from filelock import FileLock
 from mlflow import MlflowClient
+from mlflow.utils.credentials import get_default_host_creds
+from mlflow.utils.rest_utils import http_request
 
 from innsight.entry.staging import staging
 from innsight.entry.tracking import journal
-from innsight.entry.tracking.store import follow_move, local_file, redacted, shown, sqlite_uri
+from innsight.entry.tracking.store import (
+    SERVERS,
+    follow_move,
+    local_file,
+    redacted,
+    shown,
+    sqlite_uri,
+)
 from innsight.errors import UserError
 
 # With MLflow's own defaults, a server that stops halfway holds one request for many minutes.
@@ -21,6 +31,16 @@ PATIENCE = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "1", "MLFLOW_HTTP_REQUEST_TIMEOUT
 def turn(uri: str) -> FileLock:
     """Return the lock by which the writers of a local store, or of this workspace, take turns."""
     return FileLock(f"{local_file(uri) or journal.home() / 'sending'}.lock")
+
+
+def _require_version(uri: str) -> None:
+    """Refuse a server without logged models. One that does not tell its version is tried."""
+    reply = http_request(get_default_host_creds(uri), "/version", "GET", raise_on_status=False)
+    if reply.ok and re.fullmatch(r"[012]\.\d+[\w.]*", version := reply.text.strip()):
+        raise UserError(
+            f"MLflow at {shown(uri)} is version {version}, and innsight needs 3.0 or later. "
+            "Upgrade the server, or unset MLFLOW_TRACKING_URI to use the workspace's own store."
+        )
 
 
 @cache
@@ -37,6 +57,8 @@ def connected(uri: str) -> MlflowClient:
                     MlflowClient(sqlite_uri(aside / path.name))
                     (aside / path.name).replace(path)
         follow_move(path)
+    elif uri.startswith(SERVERS):
+        _require_version(uri)
     return MlflowClient(uri, os.environ.get("MLFLOW_REGISTRY_URI") or uri)
 
 

@@ -1,5 +1,6 @@
 """What `mlflow.pyfunc.load_model` calls. Logged models name this module, so it must not move."""
 
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +9,7 @@ import pandas as pd
 from mlflow.exceptions import MlflowException
 
 from innsight.entry.model_file import SavedModel, loaded_model
+from innsight.entry.tracking.signature import inputs_of
 from innsight.errors import UserError
 
 
@@ -17,11 +19,21 @@ class CancellationModel:
 
     def predict(self, rows: Any, params: dict[str, Any] | None = None) -> np.ndarray:
         """Return each raw row's probability of cancelling."""
+        frame = pd.DataFrame(rows)
+        if len(frame) == 1 and isinstance(frame.iat[0, 0], list):
+            # MLflow takes a dictionary whose columns are all lists of text for a single row.
+            frame = pd.DataFrame(frame.iloc[0].to_dict())
         try:
-            return np.asarray(self.saved.pipeline.predict_proba(pd.DataFrame(rows))[:, 1])
+            return np.asarray(self.saved.pipeline.predict_proba(frame)[:, 1])
         except UserError as error:  # a served model's caller sees the text of no other kind
             raise MlflowException.invalid_parameter_value(str(error)) from None
 
 
 def _load_pyfunc(path: str) -> CancellationModel:
-    return CancellationModel(loaded_model(Path(path).read_bytes(), path))
+    model = CancellationModel(loaded_model(Path(path).read_bytes(), path))
+    # Under any signature the scoring server reads the categories NA and None as empty cells, and
+    # it has no setting for that. Only a process that scores requests has imported it.
+    if server := sys.modules.get("mlflow.pyfunc.scoring_server"):
+        inputs = inputs_of(Path(path))
+        vars(server)["parse_csv_input"] = lambda csv_input, schema=None: inputs.read_csv(csv_input)
+    return model

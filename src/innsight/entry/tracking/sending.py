@@ -73,7 +73,7 @@ def publish_now(runs: Iterable[Family]) -> None:
     uri = tracking_uri()
     for record, parent in runs:
         journal.keep(record, parent)
-        if not holds_locally(uri, record.key, bool(record.artifacts)):
+        if not holds_locally(uri, record):
             journal.mark_unsent(record.key, uri)
     if journal.unsent(uri) and (failure := Sender(uri).send()):
         warn(failure)

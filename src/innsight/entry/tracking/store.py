@@ -8,7 +8,7 @@ from pathlib import Path
 from urllib.parse import quote, unquote, urlsplit
 
 from innsight.entry import workspace
-from innsight.entry.tracking.record import KEY_TAG
+from innsight.entry.tracking.record import KEY_TAG, Record
 
 SQLITE, SERVERS = "sqlite:///", ("http://", "https://")
 ARTIFACTS = "mlartifacts"  # the folder beside a local store that holds its runs' files
@@ -29,6 +29,12 @@ def tracking_uri() -> str:
     uri = os.environ.get("MLFLOW_TRACKING_URI") or f"{SQLITE}mlflow.db"
     path = local_file(uri)
     return sqlite_uri(workspace.main_root() / path) if path else uri
+
+
+def chosen_experiment(default: str) -> tuple[str | None, str | None]:
+    """Return the name and the id that the experiment must have: MLflow's variables, if any."""
+    name, number = (os.environ.get(f"MLFLOW_EXPERIMENT_{key}") or None for key in ("NAME", "ID"))
+    return (name, number) if name or number else (default, None)
 
 
 def sqlite_uri(path: Path) -> str:
@@ -120,17 +126,19 @@ def latest_experiment(path: Path) -> str | None:
     return None
 
 
-def holds_locally(uri: str, key: str, has_files: bool) -> bool:
-    """Return whether a local store has this run, finished and with any files."""
+def holds_locally(uri: str, record: Record) -> bool:
+    """Return whether a local store has this run in its experiment, finished and with any files."""
     path = local_file(uri)
     if path is None:
         return False
     follow_move(path)
     query = (
-        "select artifact_uri from runs join tags using (run_uuid) where key = ? and value = ? "
-        "and status = 'FINISHED' and lifecycle_stage = 'active'"
+        "select artifact_uri from runs join tags using (run_uuid) "
+        "join experiments e using (experiment_id) where key = ? and value = ? "
+        "and e.name = coalesce(?, e.name) and e.experiment_id = coalesce(?, e.experiment_id) "
+        "and status = 'FINISHED' and runs.lifecycle_stage = 'active'"
     )
     with suppress(sqlite3.Error), _opened(path) as store:
-        found = store.execute(query, (KEY_TAG, key))
-        return any(not (has_files and files_lost(uri, address)) for (address,) in found)
+        held = store.execute(query, (KEY_TAG, record.key, *chosen_experiment(record.experiment)))
+        return any(not (record.artifacts and files_lost(uri, address)) for (address,) in held)
     return False

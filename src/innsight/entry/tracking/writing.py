@@ -21,8 +21,16 @@ from innsight.entry.tracking import journal
 from innsight.entry.tracking.client import connected, talking_to, turn
 from innsight.entry.tracking.journal import Entry
 from innsight.entry.tracking.record import KEY_TAG
-from innsight.entry.tracking.store import ARTIFACTS, files_lost, local_file
+from innsight.entry.tracking.signature import inputs_of
+from innsight.entry.tracking.store import (
+    ARTIFACTS,
+    chosen_experiment,
+    files_lost,
+    local_file,
+    shown,
+)
 from innsight.entry.tracking.views import EXPERIMENT_TAGS
+from innsight.errors import UserError
 
 # innsight itself is not listed: it is on no package index, where its name could be anyone's.
 MODEL_NEEDS = ("lightgbm", "mlflow", "numpy", "pandas", "pydantic", "scikit-learn", "skops")
@@ -71,21 +79,10 @@ class Writer:
         models = _models(connected(self.uri), run)
         return any(files_lost(self.uri, model.artifact_location) for model in models)
 
-    def _experiment(self, name: str) -> str:
-        if name not in self.experiments:
-            client, path = connected(self.uri), local_file(self.uri)
-            if client.get_experiment_by_name(name) is None:
-                try:
-                    files = path and (path.parent / ARTIFACTS).as_uri()
-                    client.create_experiment(name, files, EXPERIMENT_TAGS)
-                except MlflowException as error:
-                    if error.error_code != "RESOURCE_ALREADY_EXISTS":  # by a colleague, just now
-                        raise
-            found = client.get_experiment_by_name(name)
-            if found.lifecycle_stage != "active":
-                client.restore_experiment(found.experiment_id)
-            self.experiments[name] = found.experiment_id
-        return self.experiments[name]
+    def _experiment(self, default: str) -> str:
+        if default not in self.experiments:
+            self.experiments[default] = _experiment_id(self.uri, *chosen_experiment(default))
+        return self.experiments[default]
 
     def _runs(self, entry: Entry, view: int) -> list[Any]:
         """Return the runs with the entry's key, finished ones first."""
@@ -114,6 +111,32 @@ class Writer:
         client.delete_run(run.info.run_id)
         time.sleep(random.random())
         return None
+
+
+def _experiment_id(uri: str, name: str | None, number: str | None) -> str:
+    """Return the id of an experiment that takes runs. One that is only named is made if need be."""
+    client, path = connected(uri), local_file(uri)
+    if number is None and client.get_experiment_by_name(name) is None:
+        try:
+            files = path and (path.parent / ARTIFACTS).as_uri()
+            client.create_experiment(name, files, EXPERIMENT_TAGS)
+        except MlflowException as error:
+            if error.error_code != "RESOURCE_ALREADY_EXISTS":  # by a colleague, just now
+                raise
+    experiment = client.get_experiment(number) if number else client.get_experiment_by_name(name)
+    if name not in (None, experiment.name):
+        raise UserError(
+            f'MLFLOW_EXPERIMENT_ID is that of "{experiment.name}", and MLFLOW_EXPERIMENT_NAME is '
+            f'"{name}". Unset one of them.'
+        )
+    if experiment.lifecycle_stage != "active":
+        raise UserError(
+            f'The experiment "{experiment.name}" at {shown(uri)} was deleted. Choose another with '
+            "MLFLOW_EXPERIMENT_NAME, or bring it back with all its deleted runs: with "
+            "MLFLOW_TRACKING_URI set to that store, `mlflow experiments restore --experiment-id "
+            f"{experiment.experiment_id}`."
+        )
+    return str(experiment.experiment_id)
 
 
 def _fill(client: Any, run: Any, entry: Entry, resumed: bool) -> None:
@@ -150,6 +173,7 @@ def _log_model(client: Any, run: Any, archive: Path, origin: dict[str, str], res
     run_id, experiment = run.info.run_id, run.info.experiment_id
     begun = _models(client, run) if resumed else []
     model = begun[0] if begun else client.create_logged_model(experiment, "model", run_id, origin)
+    inputs = inputs_of(archive)
     with TemporaryDirectory() as scratch:
         folder = Path(scratch, "model")
         mlflow.pyfunc.save_model(
@@ -157,6 +181,8 @@ def _log_model(client: Any, run: Any, archive: Path, origin: dict[str, str], res
             loader_module="innsight.entry.tracking.pyfunc",
             data_path=str(archive),
             pip_requirements=_requirements(),
+            signature=inputs.signature(),
+            input_example=inputs.example(),
             mlflow_model=Model(run_id=run_id, model_id=model.model_id, metadata=origin),
         )
         client.log_model_artifacts(model.model_id, str(folder))
