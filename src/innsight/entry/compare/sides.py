@@ -101,7 +101,10 @@ def _revision(name: str) -> Side | None:
             return None
         inside = PurePosixPath("/", *root.relative_to(repo.root_dir).parts)
         # Opened by revision, it would take git's root for DVC's, and miss a subfolder's cache.
-        opened.enter_context(repo.switch(commit))
+        try:
+            opened.enter_context(repo.switch(commit))
+        except DvcException:
+            raise UserError(f"{name} holds no folder {root.name}. Name a later revision.") from None
         return _committed(name, commit, DVCFileSystem(repo, skip_instance_cache=True), inside)
 
 
