@@ -1,3 +1,5 @@
+from itertools import product
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -219,3 +221,112 @@ def test_new_bookings_need_no_outcome_and_no_late_column(simulation, description
     assert bookings[schema.OUTCOME].isna().all()
     with pytest.raises(UserError, match=r'new\.csv: has no column "adr"'):
         scorable(raw.drop(columns="adr"), description, early, "new.csv")
+
+
+def exports(**files):
+    parts = [rows.assign(**{schema.FILE: name}) for name, rows in sorted(files.items())]
+    return pd.concat(parts, ignore_index=True).astype({schema.FILE: "category"})
+
+
+@pytest.mark.parametrize("names", ["ab", "ba"])
+@pytest.mark.parametrize("roles", [DATED, {"arrival": "arrival"}])
+def test_the_newer_export_decides_whatever_its_name(names, roles):
+    header = "id,booked,arrival,status,ended"
+    older = table(
+        header,
+        "1,2020-01-01,2020-02-01,open,", "2,2020-01-02,2020-02-02,out,",
+        "3,2020-01-03,2020-02-03,X,2020-01-04", "4,2020-01-04,2020-02-04,open,",
+    )  # fmt: skip
+    newer = table(
+        header,
+        "1,2020-01-01,2020-02-01,out,", "2,2020-01-02,2020-02-02,X,2020-01-20",
+        "3,2020-01-03,2020-02-03,open,",  # reinstated
+        "4,2020-01-04,2020-02-09,X,2020-01-21",  # moved, then cancelled
+    )  # fmt: skip
+    raw = exports(**dict(zip(names, (older, newer), strict=True)))
+    description = described(older, roles | {"booking_id": "id"}, exported="2021-01-01")
+    assert labels(ingest(raw, description)) == [0, 1, -1, 1]
+
+
+def test_ids_that_start_again_in_each_file_are_other_bookings():
+    january = table("id,arrival,status", "1,2020-01-01,X", "2,2020-01-02,out")
+    raw = exports(a=january, b=january.assign(arrival=["2020-02-01", "2020-02-02"]))
+    roles = {"arrival": "arrival", "booking_id": "id"}
+    assert labels(ingest(raw, described(january, roles, exported="2021-01-01"))) == [1, 0, 1, 0]
+
+
+def a_year_of_bookings():
+    arrival = pd.date_range("2020-01-01", "2020-12-31")
+    days = {"arrival": 0, "booked": -20, "left": 2, "ended": -5}
+    raw = pd.DataFrame({name: arrival + pd.Timedelta(days=n) for name, n in days.items()})
+    raw = raw.astype("str").assign(status=["X", "out"] * 183, id=[f"B{n}" for n in range(366)])
+    raw.loc[1::2, "ended"] = ""
+    return raw, described(raw, DATED | {"departure": "left", "booking_id": "id"})
+
+
+@pytest.mark.parametrize(
+    ("name", "year"),
+    [
+        *product(["arrival", "booked", "ended"], ["0202", "2002", "2018", "2021", "2107", "2920"]),
+        *product(["arrival", "ended"], ["2019"]),  # a booking may well be made a year earlier
+    ],
+)
+def test_a_mistyped_year_moves_neither_the_period_nor_the_export(name, year):
+    raw, description = a_year_of_bookings()
+    clean, dates = ingest(raw, description), [schema.ARRIVAL, schema.BOOKED, schema.CANCELLED_ON]
+    raw.loc[180, name] = year + raw[name][180][4:]
+    typo = ingest(raw, description)
+    assert typo.exported == clean.exported
+    assert (
+        typo.bookings[dates].agg(["min", "max"]).equals(clean.bookings[dates].agg(["min", "max"]))
+    )
+    reason = f'a mistyped year in "{name}"'
+    if name == "ended":  # only a cancelled booking has this date, so its row must stay
+        assert labels(typo) == labels(clean)
+        assert (typo.oddities[0].what, typo.oddities[0].first_row) == (f"{reason}, left empty", 181)
+    else:
+        assert typo.set_aside.to_numpy().tolist() == [[180, reason]]
+
+
+def test_a_real_booking_far_ahead_is_scored_and_a_mistyped_one_has_no_arrival():
+    raw, description = a_year_of_bookings()
+    raw.loc[1, ["arrival", "left"]], raw.loc[3, "arrival"] = (
+        ["2023-05-01", "2023-05-03"],
+        "2107-01-04",
+    )
+    arrivals = scorable(raw, description, ["arrival"]).bookings[schema.ARRIVAL]
+    assert np.flatnonzero(arrivals.isna()).tolist() == [3]
+
+
+def test_a_repeated_id_counts_once_unless_the_hotel_writes_a_row_for_each_room():
+    raw, description = a_year_of_bookings()
+    raw = raw.assign(status="open", ended="")
+
+    def scored(*parts, rooms):
+        return scorable(pd.concat(parts), description, [], row_per_room=lambda: rooms)
+
+    assert labels(scored(raw, raw[:9], rooms=False)) == [-1] * 366
+    assert labels(scored(raw, raw[:9], rooms=None)) == [-1] * 366
+    assert labels(scored(raw[:1].assign(status="X"), raw[:2], rooms=False)) == [1, -1]
+    moved = raw[:1].assign(status="X", arrival="2020-01-09")
+    assert labels(scored(raw[:1], moved, rooms=False)) == [-1]
+    for other_ids in ("", "n/a", raw["id"].str.lower()):
+        assert len(scored(raw.assign(id=other_ids), raw[:9], rooms=False).bookings) == 375
+    assert len(scored(raw, raw[:9], rooms=True).bookings) == 375
+    assert len(scored(raw, raw[:9], raw, raw[:9], rooms=True).bookings) == 375
+    assert len(scored(raw, *[raw[:9].assign(status="out")] * 2, rooms=None).bookings) == 384
+
+
+def test_short_years_follow_the_files_other_dates_or_are_refused():
+    _, description = a_year_of_bookings()
+    new = table("booked,arrival", "20/11/24,24/12/24", "20/11/24,24/01/25")
+    with pytest.raises(UserError, match=r"day-first or year-first .* like 2024-01-31"):
+        scorable(new, description, ["arrival"])
+    bookings = scorable(new.assign(booked="20/11/2024"), description, ["arrival"]).bookings
+    assert bookings[schema.ARRIVAL].astype("str").tolist() == ["2024-12-24", "2025-01-24"]
+
+
+def test_a_described_column_cannot_take_the_name_of_a_derived_one():
+    raw = LIVE.assign(**{schema.OUTCOME: "1"})
+    with pytest.raises(UserError, match='Call it "at cancelled"'):
+        ingest(raw, described(raw, DATED))

@@ -2,17 +2,21 @@ import csv
 import gzip
 import io
 from pathlib import Path
+from uuid import UUID
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import openpyxl
 import pandas as pd
+import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from pyarrow.parquet import write_table
 
 from innsight.errors import UserError
 from innsight.table import delimited, limits, schema
 from innsight.table.description import Reading
+from innsight.table.headers import headers_of
 from innsight.table.read import read_table, read_tables
 from innsight.table.values import as_categories, as_dates, as_numbers
 
@@ -210,3 +214,25 @@ def test_a_sheet_with_a_stray_cell_far_out_is_refused():
     book.save("far.xlsx")
     with pytest.raises(UserError, match="reaches to cell XFD1048576"):
         read_table(Path("far.xlsx"))
+
+
+def test_a_header_that_starts_with_an_at_sign_is_no_derived_column():
+    frame = read_table(saved("rooms,@rooms,@file,@cancelled\n1,2,a,0\n"))
+    assert list(frame) == ["rooms", "at rooms", "at file", "at cancelled"]
+    assert headers_of(frame, ["@Rooms", "Rooms"]) == {"@Rooms": "at rooms", "Rooms": "rooms"}
+
+
+def test_parquet_with_uuids_json_and_bytes_is_read():
+    ids = [UUID(int=1), UUID(int=2**127)]
+    columns = {
+        "id": pa.array([each.bytes for each in ids], pa.uuid()),
+        "extras": pa.array(['{"cot": 1}', None], pa.json_()),
+        "status": pa.array([b"out", b"X"]),
+        "scan": pa.array([b"\xff\xd8", None], pa.large_binary()),
+        "hash": pa.array([b"\xff\xfe", b"ab"], pa.binary(2)),
+        "rate": [90, 80],
+    }
+    write_table(pa.table(columns), "typed.parquet")
+    frame = read_table(Path("typed.parquet"))
+    assert list(frame) == ["id", "extras", "status", "rate"]
+    assert frame.iloc[0].tolist() == [str(ids[0]), '{"cot": 1}', "out", "90"]

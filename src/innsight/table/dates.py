@@ -23,6 +23,7 @@ NEVER = (
 )
 NEVER += r"([./ T-].*)?"
 SPREADSHEET_DAY_0 = np.datetime64("1899-12-30", "s")
+YEARS_TO_TELL = 3  # by which two readings' counts of different years must differ
 NAT = np.datetime64("NaT", "s")
 
 
@@ -104,18 +105,22 @@ def _days(texts: list[str], spelling: str | None, name: str) -> tuple[np.ndarray
     if "year-first" in best and len(best) > 1:
         # Where 15-07-01 reads either way, days taken for years would spread over three decades.
         years = {key: len(np.unique(readings[key].astype("datetime64[Y]"))) for key in best}
-        best = ["year-first"] if years["year-first"] < years[best[0]] else best[:-1]
+        surplus = years[best[0]] - years["year-first"]
+        if surplus >= YEARS_TO_TELL:
+            best = ["year-first"]
+        elif surplus <= -YEARS_TO_TELL or any(month for _, month in fields):
+            best = best[:-1]
     if all("." in text for text in texts):
         best = best[:1]  # no country writes the month first with dots
     days = readings[best[0]]
-    differ = days.view("int64") != readings[best[-1]].view("int64")
-    if differ.any():
-        raise AmbiguousError(
-            f'column "{name}" could be day-first or month-first ("{texts[differ.argmax()]}"; no '
-            "value decides it).",
-            "format",
-            ("day-first", "month-first"),
-        )
+    for rival in best[1:]:
+        if (differ := days.view("int64") != readings[rival].view("int64")).any():
+            raise AmbiguousError(
+                f'column "{name}" could be {best[0]} or {rival} ("{texts[differ.argmax()]}"; no '
+                "value decides it).",
+                "format",
+                (best[0], rival),
+            )
     ordered = any(days.tobytes() != other.tobytes() for other in readings.values())
     return days, best[0] if ordered else None
 

@@ -11,8 +11,9 @@ from innsight.errors import UserError, suggestion
 
 
 def header_key(name: object) -> str:
-    """Return what two spellings of one header share: its letters and digits."""
-    return re.sub(r"[^\w@]|_", "", unicodedata.normalize("NFKC", str(name))).casefold()
+    """Return what two spellings of one header share: its letters and digits, with "at" for @."""
+    spelled = unicodedata.normalize("NFKC", str(name)).replace("@", "at")
+    return re.sub(r"[\W_]", "", spelled).casefold()
 
 
 def headers_of(raw: pd.DataFrame, names: Iterable[str]) -> dict[str, Hashable]:

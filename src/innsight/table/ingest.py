@@ -1,17 +1,19 @@
 """A raw table as validated bookings, with every row accounted for."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
 from innsight.errors import UserError
 from innsight.table import schema, shapes
+from innsight.table.dates import AmbiguousError
 from innsight.table.description import Description
 from innsight.table.file_names import naming
 from innsight.table.oddities import Oddity, counted, oddities
 from innsight.table.outcome import Exported, export_day, still_to_come
+from innsight.table.repeated_ids import without_repeats
 from innsight.table.roles import with_roles
 from innsight.table.rows import Rows, typed_rows
 
@@ -61,17 +63,29 @@ def ingest(raw: pd.DataFrame, description: Description, source: str = "the table
 
 
 def scorable(
-    raw: pd.DataFrame, description: Description, needed: Iterable[str], source: str = "the table"
+    raw: pd.DataFrame,
+    description: Description,
+    needed: Iterable[str],
+    source: str = "the table",
+    row_per_room: Callable[[], bool | None] = lambda: None,
 ) -> Ingested:
     """Return the bookings of a file that has the `needed` columns, and perhaps no others.
 
-    Nights and snapshots are joined as in `ingest`. A booking without a valid arrival stays, and
-    OUTCOME is what the file says, also of future arrivals: NaN where it has no such column.
+    Nights and snapshots are joined as in `ingest`, and a repeated id counts once unless the hotel
+    writes a `row_per_room`. A booking without a valid arrival stays, and OUTCOME is what the file
+    says, also of future arrivals: NaN where it has no such column.
     """
     with naming(source):
         shape = description.roles.inputs("night", "booking_id") if description.roles.night else []
-        rows = typed_rows(raw, description, [*needed, *shape], keep_undated=True)
-        bookings, notes = _bookings(rows, description)
+        try:
+            rows = typed_rows(raw, description, [*needed, *shape], keep_undated=True)
+        except AmbiguousError as error:  # the description is the model's, and cannot be edited
+            plain = "2024-01-31" if error.setting == "format" else "1234.50"
+            raise UserError(f"{error.doubt} Write it like {plain}, or export as xlsx.") from None
+        once = without_repeats(rows.frame, raw, description.roles, row_per_room)
+        bookings, notes = _bookings(replace(rows, frame=once), description)
+    if repeats := len(rows.frame) - len(once):
+        notes.append(f"Counted once: {repeats:,} rows repeat the booking id of another.")
     odd = rows.unreadable + oddities(bookings, description)
     bookings = bookings.drop(columns=list(shapes.KEYS), errors="ignore")
     return Ingested(bookings, len(raw), rows.set_aside, odd, notes)

@@ -49,8 +49,9 @@ def tidied(
     names = [" ".join(name.strip(PADDING).split()) for name in names]
     filled = [_where(cells, cells.cat.categories.str.strip(PADDING) != "") for cells in columns]
     kept: dict[str, pd.Series] = {}
-    counts, seen = Counter(names), Counter[str]()
     data = _data_rows(names, columns, filled)
+    names = [re.sub("^@ ?", "at ", name).strip() for name in names]  # "@" marks those of `schema`
+    counts, seen = Counter(names), Counter[str]()
     for at, (name, cells) in enumerate(zip(names, columns, strict=True)):
         seen[name] += 1
         if not name or re.fullmatch(r"Unnamed: \d+|__index_level_\d+__", name):

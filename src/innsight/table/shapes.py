@@ -9,12 +9,14 @@ import pandas as pd
 
 from innsight.errors import UserError
 from innsight.table import schema
-from innsight.table.description import Description
+from innsight.table.description import Description, Roles
+from innsight.table.roles import with_roles
 
 BOOKING = "@booking"  # the booking's id
 SEEN = "@seen"  # the day of the snapshot
 FIRST_OUTCOME = "@first outcome"  # as the booking's first snapshot has it
 KEYS = (BOOKING, SEEN, FIRST_OUTCOME, schema.FILE)
+ROUNDED = r"-?\d[.,]\d+[eE]\+\d+"  # an id that a spreadsheet took for a number
 
 
 def one_row_each(frame: pd.DataFrame, description: Description) -> pd.DataFrame:
@@ -23,25 +25,63 @@ def one_row_each(frame: pd.DataFrame, description: Description) -> pd.DataFrame:
     overlapping = schema.FILE in frame and SEEN not in frame
     if BOOKING not in frame or not (overlapping or SEEN in frame or roles.night in frame):
         return frame
-    if frame[BOOKING].cat.categories.str.fullmatch(r"-?\d[.,]\d+[eE]\+\d+").any():
+    if frame[BOOKING].cat.categories.str.fullmatch(ROUNDED).any():
         raise UserError(
             f'column "{roles.booking_id}" holds ids that a spreadsheet has rounded, such as '
             "1.2E+18, so rows cannot be joined by it. Export it as text."
         )
     booking = [BOOKING, *(name for name in roles.inputs("property") if name in frame)]
-    if overlapping:  # numbers may start again in each file, so the dates must agree too
-        dated = [name for name in roles.inputs("arrival", "night") if name in frame]
-        recency = (frame[schema.FILE].cat.codes, frame[schema.OUTCOME].notna())
-        frame = _versions(frame, description, [*booking, *dated], schema.FILE, recency)
+    if overlapping:
+        keys = _keys_across_files(frame, booking, roles)
+        recency = _file_recency(frame, description, keys)
+        frame = _versions(frame, description, keys, schema.FILE, recency)
     if roles.night in frame:
         frame = _stays(frame, description, [*booking, SEEN] if SEEN in frame else booking)
     if SEEN in frame:
         frame = frame.assign(**{FIRST_OUTCOME: frame[schema.OUTCOME]})
-        frame = _versions(frame, description, booking, SEEN, (frame[SEEN],))
+        frame = _versions(frame, description, booking, SEEN, frame[SEEN])
     return frame
 
 
-def _numbered(frame: pd.DataFrame, names: list[str]) -> np.ndarray:
+def _keys_across_files(frame: pd.DataFrame, booking: list[str], roles: Roles) -> list[str]:
+    """Return the columns in which a booking's rows agree, from file to file.
+
+    A guest may move the arrival. But where most rows with one id differ in it, the ids start again
+    in each file, and the arrival must agree too.
+    """
+
+    def recurring(keys: list[str]) -> int:
+        return int(
+            group_numbers(frame, [*keys, schema.FILE]).max() - group_numbers(frame, keys).max()
+        )
+
+    by_id = [*booking, *(name for name in roles.inputs("night") if name in frame)]
+    dated = list(dict.fromkeys([*by_id, *(n for n in roles.inputs("arrival") if n in frame)]))
+    return by_id if 2 * recurring(dated) > recurring(by_id) else dated
+
+
+def _file_recency(frame: pd.DataFrame, description: Description, keys: list[str]) -> np.ndarray:
+    """Return the rank of each row's file, from the oldest export to the newest.
+
+    A newer one records later bookings and cancellations, and has settled more of the bookings that
+    it shares with others. Where cancellations have no date, the second sign leads.
+    """
+    roles, outcome = description.roles, frame[schema.OUTCOME]
+    files = pd.factorize(frame[schema.FILE])[0]
+    dating = frame.filter(roles.inputs("arrival", "booked", "lead_time"))
+    events = with_roles(dating, description).filter([schema.BOOKED])
+    if dated := roles.cancelled_on in frame:
+        events[schema.CANCELLED_ON] = frame[roles.cancelled_on].where(outcome == 1)
+    last_event = events.groupby(files).max().max(axis=1).rank(na_option="top")
+    stage = outcome.fillna(-1)  # open, then stayed or not yet cancelled, then cancelled
+    lead = (
+        (stage - stage.groupby(group_numbers(frame, keys)).transform("mean")).groupby(files).sum()
+    )
+    order = np.lexsort((lead, last_event) if dated else (last_event, lead))
+    return np.asarray(order.argsort()[files])
+
+
+def group_numbers(frame: pd.DataFrame, names: list[str]) -> np.ndarray:
     """Return a number from 0 that rows with equal values share. Rows without an id share none."""
     groups = frame.groupby(names, sort=False, observed=True, dropna=False).ngroup().to_numpy()
     return np.asarray(
@@ -49,7 +89,7 @@ def _numbered(frame: pd.DataFrame, names: list[str]) -> np.ndarray:
     )
 
 
-def _ends(groups: np.ndarray, *keys: pd.Series | np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def group_ends(groups: np.ndarray, *keys: pd.Series | np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return each group's first and last row, in the order of `keys`, of which the last leads."""
     order = np.lexsort((*map(np.asarray, keys), groups))
     starts = np.flatnonzero(np.diff(groups[order], prepend=-1))
@@ -72,22 +112,22 @@ def _versions(
     description: Description,
     keys: list[str],
     version: str,
-    recency: tuple[pd.Series, ...],
+    recency: pd.Series | np.ndarray,
 ) -> pd.DataFrame:
     """Take booking-time values from a booking's first version, and the rest from its last."""
-    rooms = pd.Series(0, frame.index).groupby(_numbered(frame, [*keys, version])).cumcount()
-    groups = _numbered(frame.assign(**{"@room": rooms}), [*keys, "@room"])
+    rooms = pd.Series(0, frame.index).groupby(group_numbers(frame, [*keys, version])).cumcount()
+    groups = group_numbers(frame.assign(**{"@room": rooms}), [*keys, "@room"])
     later = [name for name, column in description.columns.items() if column.timing != "booking"]
-    merged = _merged(frame, *_ends(groups, *recency), [*later, SEEN])
+    merged = _merged(frame, *group_ends(groups, recency), [*later, SEEN])
     return merged.sort_values(schema.ROW, ignore_index=True)
 
 
 def _stays(frame: pd.DataFrame, description: Description, keys: list[str]) -> pd.DataFrame:
     """Join each booking's nights. It is cancelled only if all of them are."""
     roles = description.roles
-    groups, night = _numbered(frame, keys), frame[roles.night]
-    first, _ = _ends(groups, night)
-    telling, _ = _ends(groups, night, frame[schema.OUTCOME].fillna(0.5))
+    groups, night = group_numbers(frame, keys), frame[roles.night]
+    first, _ = group_ends(groups, night)
+    telling, _ = group_ends(groups, night, frame[schema.OUTCOME].fillna(0.5))
     ending = [name for name, column in description.columns.items() if column.timing == "outcome"]
     stays = _merged(frame, first, telling, ending)
     on_first_night = night.to_numpy() == night.to_numpy()[first][groups]

@@ -3,8 +3,10 @@
 import io
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
+from uuid import UUID
 from zipfile import ZipFile, is_zipfile
 
 import numpy as np
@@ -23,23 +25,31 @@ THREE_DECIMALS = r"^(-?\d+\.\d{3})$"  # a fourth keeps a typed 1.234 from readin
 
 
 def parquet(source: Path | pa.BufferReader) -> pd.DataFrame:
-    """Return a Parquet file's table, less its columns of lists, records or bytes."""
+    """Return a Parquet file's table, less its lists, records, and bytes that spell no text."""
     from pyarrow.parquet import ParquetFile
 
     try:
         with ParquetFile(source) as file:
             limits.require_shape(file.metadata.num_rows, file.metadata.num_columns)
-            flat = [f.name for f in file.schema_arrow if not pa.types.is_nested(f.type)]
-            names = [n for n in flat if not pa.types.is_binary(file.schema_arrow.field(n).type)]
-            columns = [_as_text(file.read([name])[0].combine_chunks()) for name in names]
+            columns = {}
+            for name in (f.name for f in file.schema_arrow if not pa.types.is_nested(f.type)):
+                cells = file.read([name])[0].combine_chunks()
+                with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
+                    columns[name] = _as_text(cells)
     except (pa.ArrowException, OSError, KeyError) as error:
         raise UserError(f"cannot be read as Parquet ({error}). Export it again.") from None
-    return tidied(names, columns, {})
+    if not columns:
+        raise UserError("has no column of text, numbers or dates. Export a flat table.")
+    return tidied(list(columns), list(columns.values()), {})
 
 
 def _as_text(cells: pa.Array) -> pd.Series:
+    cells = cells.storage if isinstance(cells, pa.ExtensionArray) else cells
     coded = cells.dictionary_encode()
-    texts = coded.dictionary.cast(pa.large_string())
+    texts = coded.dictionary
+    if cells.type == pa.binary(16):
+        texts = pa.array([str(UUID(bytes=value)) for value in texts.to_pylist()], pa.string())
+    texts = texts.cast(pa.large_string())
     if pa.types.is_floating(cells.type) or pa.types.is_decimal(cells.type):
         texts = pc.replace_substring_regex(texts, THREE_DECIMALS, r"\10")
     return _coded(coded.indices.fill_null(-1).to_numpy(), pd.Index(texts, dtype="str"))
