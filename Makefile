@@ -1,16 +1,17 @@
 PYTHON ?= python3
-export VIRTUAL_ENV := $(CURDIR)/.venv
+VENV = .venv
+export VIRTUAL_ENV := $(CURDIR)/$(VENV)
 export PATH := $(VIRTUAL_ENV)/bin:$(PATH)
 
-.PHONY: install run test lint bench results lock
+.PHONY: install run test quick lint bench results lock
 
-install: .venv/installed
+install: $(VENV)/installed
 
-.venv/installed: pyproject.toml requirements.lock
-	test -x .venv/bin/pip || $(PYTHON) -m venv .venv
-	.venv/bin/pip install --quiet uv==0.14.0
-	.venv/bin/uv pip install --quiet --compile-bytecode -r requirements.lock -e .
-	.venv/bin/python -m compileall -q src
+$(VENV)/installed: pyproject.toml requirements.lock
+	test -x $(VENV)/bin/pip || $(PYTHON) -m venv $(VENV)
+	$(VENV)/bin/pip install --quiet uv==0.14.0
+	$(VENV)/bin/uv pip install --quiet --compile-bytecode -r requirements.lock -e .
+	$(VENV)/bin/python -m compileall -q src
 	touch $@
 
 # DVC needs a git repository, which a downloaded zip lacks.
@@ -20,6 +21,9 @@ run: install
 
 test: install
 	pytest -n 2 --dist loadfile
+
+quick: install
+	pytest -n 2 --dist loadfile -m "not server"
 
 lint: install
 	ruff check .
@@ -33,6 +37,7 @@ bench: install
 results: install
 	python benchmarks/results.py
 
+# One version of each package for every Python, so that colleagues can open each other's models.
 lock: install
 	uv pip compile --quiet --universal --python-version 3.11 --all-extras --no-header \
-		--no-annotate pyproject.toml -o requirements.lock
+		--fork-strategy fewest --no-annotate pyproject.toml -o requirements.lock

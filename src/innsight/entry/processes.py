@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 import threading
+import warnings
 from typing import Any
 
 ROWS_IN_WORK = 6_000_000  # over all workers, to bound memory. One worker still uses every core
@@ -18,7 +19,13 @@ def cores() -> int:
 
 
 def context() -> Any:
-    """Return multiprocessing's context. Forked workers inherit imports and tables for free."""
+    """Return multiprocessing's context. Forked workers inherit imports and tables for free.
+
+    From 3.12, Python warns of every fork beside a thread, lest the child inherit a held lock.
+    The threads here only feed the pools, whose queues a child does not share, or draw progress,
+    which pauses for a fork.
+    """
+    warnings.filterwarnings("ignore", "This process .* is multi-threaded", DeprecationWarning)
     return multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
 
 
