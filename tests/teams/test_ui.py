@@ -66,7 +66,7 @@ def test_a_sweep_lists_its_scores_and_its_cells_compare(ui, folder, page, runs):
     page.get_by_role("button", name="Compare", exact=True).click()
     expect(page.get_by_text("Comparing 5 Runs")).to_be_visible()
 
-    run = cells["lda random"]
+    run = cells["lda random (leaky)"]
     page.goto(f"{ui.address}/#/experiments/1/runs/{run.id}/artifacts/scores.png")
     page.wait_for_function("[...document.images].some(image => image.naturalWidth > 900)")
     page.goto(f"{ui.address}/#/experiments/1/models/{run.models[0][0]}/artifacts")

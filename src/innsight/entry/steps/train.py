@@ -13,13 +13,19 @@ from innsight.entry.steps import encode
 from innsight.study.coefficients import family_facts
 from innsight.study.models import classifier
 from innsight.study.training import trained
+from innsight.table import schema
 
 
-def _leaks(results: Results) -> list[str]:
+def _leaks(config: Config, results: Results) -> list[str]:
     late = results["metrics/boundary.json"]["late"]
     twins = results["metrics/split.json"]["test_rows_with_a_twin_before"]
-    leaks = [f"it uses columns written after booking ({', '.join(late)})"] if late else []
-    return leaks + ([f"{twins:,} test rows have a twin among the training rows"] if twins else [])
+    shuffled = not config.split.in_time and schema.ARRIVAL in results["data/known.parquet"]
+    leaks = {
+        f"it uses columns written after booking ({', '.join(late)})": late,
+        f"{twins:,} test rows have a twin among the training rows": twins,
+        f"split={config.split.name} trains on arrivals later than those it tests": shuffled,
+    }
+    return [leak for leak, present in leaks.items() if present]
 
 
 def run(config: Config, results: Results) -> None:
@@ -28,7 +34,7 @@ def run(config: Config, results: Results) -> None:
     unfitted = classifier(config.dataset, config.model, config.features, config.seed)
     with threadpool_limits(1, "blas"):  # its sums, and so the scores, vary with its threads
         fitted = trained(bookings, folds, unfitted, config.split, config.training, cores())
-    facts, leaks = dict(fitted.facts), _leaks(results)
+    facts, leaks = dict(fitted.facts), _leaks(config, results)
     origin = boundary["about"] | {
         "trained_on": facts.pop("trained_on", None),
         "leaky": bool(leaks),
