@@ -13,9 +13,10 @@ from innsight.entry.intervals import interval
 from innsight.entry.pipeline import STUDY, run_steps
 from innsight.entry.report.page import page
 from innsight.entry.report.section import Section, Table
-from innsight.entry.report.sections import groups, importance, rows, sweep
+from innsight.entry.report.sections import audit, costs, groups, importance, rows, sweep
 from innsight.entry.results import Results
 from innsight.entry.steps.report import SECTIONS
+from innsight.entry.sweep.ranking import ranked
 
 HOSTILE = '<img src=x onerror="document.title=1">$x^2$ {{ 7*7 }}'
 
@@ -135,14 +136,69 @@ def test_a_gap_between_shares_is_in_points(whole):
     assert groups.section(results).findings[0].endswith("by 47.3 (39.0 to 55.0) percentage points.")
 
 
-def test_the_sweeps_finding_is_the_best_honest_cell_by_validation(whole):
-    results, digest = whole.branch(), whole["metrics/ingest.json"]["about"]["digest"]
-    cells = {"model": ["knn", "lda", "qda"], "leaky": [True, False, False], "digest": digest}
-    scores = {"validation_roc_auc": [0.9, 0.7, 0.6], "roc_auc": [0.9, 0.65, 0.8], "log_loss": 0.5}
-    results["metrics/sweep.csv"] = pd.DataFrame(cells | scores)
-    assert sweep.section(results).findings == [
-        "Of the honest cells, model=lda does best on the validation rows. Its test AUC is 0.650."
+def _swept(whole, scored_rows):
+    cells = {
+        "model": ["knn", "lda", "qda", "linear"],
+        "leaky": [True, False, False, False],
+        "validation_roc_auc": [0.9, 0.7, 0.6, 0.8],
+        "roc_auc": [0.9, 0.65, 0.8, 0.85],
+        "log_loss": 0.5,
+        "test_rows": 700,
+        "digest": whole["metrics/ingest.json"]["about"]["digest"],
+    }
+    results, table = whole.branch(), pd.DataFrame(cells)
+    if scored_rows:
+        table = ranked(table.assign(scored_rows=scored_rows, fixed="seed=1"), "validation_roc_auc")
+    results["metrics/sweep.csv"] = table
+    return sweep.section(results)
+
+
+def test_the_sweeps_winner_is_best_by_validation_on_the_pages_own_rows(whole):
+    own = whole["metrics/scores.json"]["scored_rows"]
+    assert _swept(whole, [own, own, own, "other"]).findings == [
+        "Of the 2 cells without a leak that were scored on the same rows as the score above, "
+        "model=lda does best on the validation rows. Its test AUC is 0.650. Scored on other rows, "
+        "and so not compared: 1 more.",
+        "Fixed in every cell: seed=1.",
     ]
+    elsewhere = _swept(whole, ["other"] * 4).findings[0]
+    assert "model=linear does best" in elsewhere
+    assert "AUC" not in elsewhere
+    assert "none wins" in _swept(whole, list("aabc")).findings[0]
+
+
+def test_a_sweep_that_does_not_name_its_rows_is_listed_without_a_winner(whole):
+    section = _swept(whole, None)
+    assert "Run it again" in section.findings[0]
+    assert [len(table.rows) for table in section.evidence[1:]] == [3, 1]
+
+
+def test_a_page_calls_flagged_columns_withheld_only_if_they_are(whole):
+    assert "withholds each of them" in audit.section(whole).findings[0]
+    results = whole.branch()
+    run_steps(STUDY, configured(SMALL | {"boundary": "check_in"}), results, quiet=True)
+    html, _ = page(results, SECTIONS)
+    assert "withholds each" not in html
+    assert re.search("This model uses . of the flagged columns: .*required_car_parking", html)
+
+
+@pytest.mark.parametrize(
+    ("cost", "clearly_beaten", "verdict"),
+    [
+        (19, False, ": the model does no better."),
+        (21, True, ": it all but matches the model, with 95% of its saving."),
+        (30, False, ": the model's lead is within noise."),
+        (30, True, "."),
+    ],
+)
+def test_the_one_value_rule_is_held_against_the_model(whole, cost, clearly_beaten, verdict):
+    results, threshold = whole.branch(), whole["metrics/threshold.json"]
+    test = threshold["test"] | {"cost": {"never": 40, "half": 35, "chosen": 20, "one_value": cost}}
+    rule = {"column": "agent", "value": None, "clearly_beaten": clearly_beaten}
+    results["metrics/threshold.json"] = threshold | {"test": test, "one_value": rule}
+    section = costs.section(results)
+    assert f"resell if agent is empty, costs {cost}.00{verdict} " in section.findings[0]
+    assert section.evidence[2].rows[-1] == ["One value: resell if agent is empty", f"{cost}.00"]
 
 
 def test_what_rounds_to_zero_is_not_negative():

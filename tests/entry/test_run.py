@@ -9,6 +9,7 @@ import pytest
 from innsight.entry.config import configured
 from innsight.entry.pipeline import STUDY, run_steps
 from innsight.entry.results import Results
+from innsight.entry.summary import threshold_line
 
 
 def study(**words):
@@ -64,22 +65,28 @@ def test_portugal():
     assert "country" not in scores["features"]
     assert twins["cancel_rate_with_a_copy"] == pytest.approx(0.584, abs=0.001)
     assert results["metrics/threshold.json"]["test"]["bookings"] == 40_687
+    said = 'resell if deposit_type is "Non Refund", costs 28.64: it all but matches the model'
+    assert said in threshold_line(results)
 
 
 @pytest.mark.parametrize(
-    ("words", "leak"),
+    ("words", "leaks"),
     [
-        ({"boundary": "check_in"}, "written after booking"),
-        ({"split": "random", "dedupe": "keep"}, "have a twin"),
-        ({"split": "random", "dedupe": "group"}, None),
+        ({"boundary": "check_in"}, ["written after booking"]),
+        ({"split": "random", "dedupe": "keep"}, ["have a twin", "arrivals later"]),
+        ({"split": "random", "dedupe": "group"}, ["split=random trains on arrivals later"]),
+        ({"split": "stratified", "dedupe": "group"}, ["arrivals later"]),
+        ({"split": "grouped"}, ["arrivals later"]),
+        ({"split": "as_of"}, []),
     ],
 )
-def test_leaky_runs_say_so(export, words, leak):
+def test_leaky_runs_say_so(export, words, leaks):
     scores = study(dataset="portugal", data=export, model="logistic", **words)[
         "metrics/scores.json"
     ]
-    assert scores["leaky"] == bool(leak)
-    assert [leak in reason for reason in scores["about"]["leaks"]] == ([True] if leak else [])
+    assert scores["leaky"] == bool(leaks)
+    for leak, reason in zip(leaks, scores["about"]["leaks"], strict=True):
+        assert leak in reason
 
 
 def test_all_that_the_simulator_makes_says_simulated(tmp_path):

@@ -44,6 +44,41 @@ def test_honest_cells_rank_apart_by_validation_score(swept):
     assert printed.index("Honest") < printed.index("Leaky") < printed.index("check_in")
 
 
+def test_only_cells_scored_on_the_same_rows_are_ranked_together(shell, innsight, tmp_path):
+    words = [WORDS[0], "model=logistic,lda", "dedupe=drop,keep", "features.min_count=20"]
+    printed = shell(tmp_path, "innsight", "sweep", *words).stdout
+    table = pd.read_csv("metrics/sweep.csv")
+    assert table["dedupe"].tolist() == ["drop", "drop", "keep", "keep"]
+    assert table["rank"].tolist() == [1, 2, 1, 2]
+    assert "Honest" not in printed
+    assert f"Cells with dedupe=keep, on the same {table['test_rows'][2]:,} test rows" in printed
+    fixed = (
+        "Fixed in every cell: dataset=simulated boundary=booking split=chronological "
+        "dataset.simulate.rows=4000 features.min_count=20."
+    )
+    assert fixed in printed
+    assert runs(tmp_path)["note"].str.startswith(fixed).sum() == 1
+    with closing(sqlite3.connect("mlflow.db")) as store:
+        tagged = pd.read_sql("select value from tags where key = 'scored_rows'", store)
+    assert sorted(tagged["value"]) == sorted(table["scored_rows"])
+
+    shell(tmp_path, "innsight", "run", WORDS[0], "model=naive_bayes")
+    assert innsight("report").returncode == 0
+    first_screen = (tmp_path / "metrics" / "report.html").read_text().partition("<section")[0]
+    assert f"model={table['model'][0]} dedupe=drop does best" in first_screen
+    assert f"Its test AUC is {table['roc_auc'][0]:.3f}." in first_screen
+    assert "dedupe=keep" not in first_screen
+    assert fixed in first_screen
+
+
+def test_as_many_rows_are_not_the_same_rows(shell, tmp_path):
+    words = [WORDS[0], "model=lda", "split=random", "seed=0,1"]
+    assert "not ranked" in shell(tmp_path, "innsight", "sweep", *words).stdout
+    table = pd.read_csv("metrics/sweep.csv")
+    assert table["test_rows"].nunique() == 1
+    assert table["rank"].isna().all()
+
+
 def test_mlflow_gets_a_parent_and_a_child_for_each_cell(swept):
     found = runs(swept[0])
     [parent] = found[found["parent"].isna()]["run_uuid"]

@@ -175,3 +175,36 @@ def test_a_larger_budget_calls_more_and_less_precisely():
     table = by_budget(*drawn(), Costs(budget=7))
     assert table["flagged"].tolist() == pytest.approx([n / 50 for n in (1, 2, 5, 7, 10, 20)])
     assert table["precision"].iloc[0] > 0.95 > 0.85 > table["precision"].iloc[-1]
+
+
+def with_deposits(cancels_later):
+    """Of 400 bookings on 40 days, every fourth paid a deposit. While validating, those cancel."""
+    rows = np.arange(400)
+    paid, month = rows % 4 == 0, rows // 100
+    y = np.where(rows < 200, paid | (month == 1), cancels_later(rows))
+    columns = {
+        "month": month,
+        "year": 2024,
+        "deposit": pd.Categorical(np.where(paid, "paid", None)),
+    }
+    return tables(np.full(400, 0.3), y, rows // 10, **columns)
+
+
+@pytest.mark.parametrize(
+    ("cancels_later", "cost"), [(lambda rows: rows % 4 == 0, 0), (lambda rows: rows % 4 > 0, 150)]
+)
+def test_the_one_value_rule_is_chosen_on_earlier_rows_and_is_no_month(cancels_later, cost):
+    chosen, _ = decision(*with_deposits(cancels_later), Costs())
+    assert chosen["one_value"] == {"column": "deposit", "value": "paid", "clearly_beaten": cost > 0}
+    assert chosen["test"]["cost"]["one_value"] == pytest.approx(cost)
+
+
+def test_the_one_value_rule_keeps_to_the_budget():
+    chosen, _ = decision(*with_deposits(lambda rows: rows % 4 == 0), Costs(action="call", budget=1))
+    assert chosen["test"]["cost"]["one_value"] == pytest.approx((20 * 1 + 30 * 5) / 200)
+
+
+def test_where_no_value_pays_there_is_no_one_value_rule():
+    chosen, _ = decision(*drawn(channel=np.arange(20_000) % 3), Costs())
+    assert chosen["one_value"] is None
+    assert "one_value" not in chosen["test"]["cost"]

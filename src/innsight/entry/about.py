@@ -1,5 +1,6 @@
 """What every result says of its own origin."""
 
+import hashlib
 from typing import TYPE_CHECKING, Any
 
 from innsight.entry.results import FORMAT
@@ -17,6 +18,14 @@ def about(config: "Config") -> dict[str, Any]:
         "simulated": simulated,
         "digest": config.digest,
     }
+
+
+def rows_label(source: str, rows: Any) -> str:
+    """Return a name that is equal for equal rows of one `source`, in whatever order."""
+    from pandas.util import hash_pandas_object
+
+    total = hash_pandas_object(rows, index=False).to_numpy().sum()
+    return f"rows-{hashlib.sha256(f'{source} {total}'.encode()).hexdigest()[:8]}"
 
 
 def labelled(table: Any, origin: dict[str, Any]) -> Any:

@@ -11,6 +11,7 @@ WHY = {
     "cheapest": "clearly cheaper on validation rows than the break-even {theory:.2f}",
     "never": "acting from the break-even {theory:.2f} clearly lost on validation rows",
 }
+MOST = 0.9  # of the model's saving: a rule that reaches it all but matches the model
 
 
 def headline(results: Results) -> dict[str, Any]:
@@ -44,11 +45,18 @@ def rows_line(results: Results) -> str:
     )
 
 
+def tested_rows(scores: dict[str, Any]) -> str:
+    """Return the rows that a metrics/scores.json counts."""
+    copies = "copies left out" if scores["rows"]["copies_dropped"] else "any copies included"
+    return f"{scores['rows']['test']:,} test bookings ({copies})"
+
+
 def score_line(results: Results) -> str:
     scores = results["metrics/scores.json"]
     test, column = scores["test"], scores["baselines"]["column"]
     spread = scores.get("spread", {}).get("roc_auc")
     return (
+        f"On {tested_rows(scores)}, "
         f"{results['metrics/model.json']['model']} scores AUC {test['roc_auc']:.3f}"
         + (f" ({spread['min']:.3f} to {spread['max']:.3f} by window)" if spread else "")
         + f" and log loss {test['log_loss']:.3f}, against {column['roc_auc']:.3f} and "
@@ -64,9 +72,37 @@ def threshold_line(results: Results) -> str:
     if found["by_booking"]:
         rule = f"{verb} from each booking's own break-even, {found['threshold']:.2f} at the median"
     return (
-        f"Threshold: {rule} ({WHY[found['rule']].format(**found)}). It costs "
+        f"Threshold: {rule} ({WHY[found['rule']].format(**found)}). On all "
+        f"{found['test']['bookings']:,} test bookings (copies included) it costs "
         f"{cost['chosen']:.2f} a booking, against {cost['never']:.2f} for never acting and "
-        f"{cost['half']:.2f} at 0.5. That compares rules; it is not money saved."
+        f"{cost['half']:.2f} at 0.5. {_one_value_line(found)}That compares rules; it is not money "
+        "saved."
+    )
+
+
+def one_value_rule(threshold: dict[str, Any]) -> str:
+    rule = threshold["one_value"]
+    value = "empty" if rule["value"] is None else f'"{rule["value"]}"'
+    return f"{threshold['costs']['action']} if {rule['column']} is {value}"
+
+
+def _one_value_line(threshold: dict[str, Any]) -> str:
+    if "one_value" not in threshold:
+        return ""
+    if threshold["one_value"] is None:
+        return "No rule on one value of a column paid on the validation rows. "
+    cost = threshold["test"]["cost"]
+    by_rule, by_model = (cost["never"] - cost[rule] for rule in ("one_value", "chosen"))
+    verdict = ""
+    if by_rule >= by_model:
+        verdict = ": the model does no better"
+    elif by_rule >= MOST * by_model:
+        verdict = f": it all but matches the model, with {by_rule / by_model:.0%} of its saving"
+    elif not threshold["one_value"]["clearly_beaten"]:
+        verdict = ": the model's lead is within noise"
+    return (
+        f"The best one-value rule, {one_value_rule(threshold)}, costs "
+        f"{cost['one_value']:.2f}{verdict}. "
     )
 
 

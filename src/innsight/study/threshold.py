@@ -13,6 +13,7 @@ from innsight.study.bootstrap import Bootstrap, Estimate
 from innsight.study.cost_settings import Costs
 from innsight.study.dedupe import COPIES
 from innsight.study.noise import beats_noise, clusters, standard_error
+from innsight.study.one_value import best_value, holds, value_text
 from innsight.study.pricing import NEVER, afforded, require_group_values, stakes
 from innsight.table import schema
 
@@ -77,10 +78,14 @@ class Ledger:
         return dict(zip(names, cells.round().astype(int).tolist(), strict=True))
 
 
-def rows_of(predictions: pd.DataFrame, bookings: pd.DataFrame) -> pd.DataFrame:
-    """Return the roles of the booking behind each prediction."""
+def rows_of(
+    predictions: pd.DataFrame, bookings: pd.DataFrame, columns: list[str] | None = None
+) -> pd.DataFrame:
+    """Return these columns, or else the roles, of the booking behind each prediction."""
     roles = [name for name in bookings if name.startswith("@")]
-    return bookings[roles].take(np.searchsorted(bookings[schema.ROW], predictions["row"]))
+    return bookings[roles if columns is None else columns].take(
+        np.searchsorted(bookings[schema.ROW], predictions["row"])
+    )
 
 
 def ledger(predictions: pd.DataFrame, bookings: pd.DataFrame, costs: Costs) -> Ledger:
@@ -138,6 +143,24 @@ def ledgers(predictions: pd.DataFrame, bookings: pd.DataFrame, costs: Costs) -> 
     return [ledger(part, bookings, costs) for part in parts]
 
 
+def _one_value_rule(
+    predictions: pd.DataFrame, bookings: pd.DataFrame, costs: Costs, validation: Ledger
+) -> tuple[dict[str, Any], np.ndarray] | None:
+    """Return the rule on one value that saves most on the validation rows, and its test costs.
+
+    It sees the columns that the model sees, and keeps to any budget on the test rows.
+    """
+    earlier, later = (predictions[predictions["part"] == part] for part in ("validation", "test"))
+    columns = rows_of(earlier, bookings, [name for name in bookings if not name.startswith("@")])
+    best = best_value(columns, validation.left - validation.acted, validation.cluster)
+    if best is None:
+        return None
+    name, value = best
+    acts = holds(rows_of(later, bookings, [name])[name], value)
+    by_rule = ledger(later.assign(p=acts.astype(float)), bookings, costs)
+    return {"column": name, "value": value_text(value)}, by_rule.costs(0.5)
+
+
 def decision(
     predictions: pd.DataFrame, bookings: pd.DataFrame, costs: Costs
 ) -> tuple[dict[str, Any], pd.DataFrame]:
@@ -158,4 +181,10 @@ def decision(
         "cost": {rule: float(test.costs(at).sum()) for rule, at in rules.items()},
         "saving": test.saving(threshold, Bootstrap(test.cluster)).summary(),
     }
+    chosen["one_value"] = None
+    if baseline := _one_value_rule(predictions, bookings, costs, validation):
+        rule, by_rule = baseline
+        chosen["test"]["cost"]["one_value"] = float(by_rule.sum())
+        lead = by_rule - test.costs(threshold)
+        chosen["one_value"] = rule | {"clearly_beaten": beats_noise(lead, test.cluster)}
     return chosen, test.curve()

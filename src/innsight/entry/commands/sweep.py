@@ -15,11 +15,12 @@ from innsight.entry.pipeline import step_module
 from innsight.entry.results import Results
 from innsight.entry.sweep.cluster import chosen_launcher
 from innsight.entry.sweep.grid import grid
-from innsight.entry.sweep.running import require_success, swept
+from innsight.entry.sweep.ranking import leaderboard
+from innsight.entry.sweep.running import fixed_settings, require_success, swept
 from innsight.entry.sweep.study import (
+    SHOWN,
     cell_record,
     cells_while_importing,
-    leaderboard,
     study_cells,
     sweep_table,
 )
@@ -39,12 +40,13 @@ def run(args: Namespace) -> None:
     configured(grid(words)[1][0])  # a mistyped key is answered before anything heavy is imported
     with Publisher() as publisher:
         cells = cells_while_importing(words, out)
-        failures = swept(cells, step_module("train"), cell_record, publisher, launcher)
+        fixed = fixed_settings(cells, words)
+        failures = swept(cells, fixed, step_module("train"), cell_record, publisher, launcher)
         if len(failures) < len(cells):
             results = Results()
-            results[TABLE] = sweep_table(cells, failures)
+            results[TABLE] = sweep_table(cells, failures, fixed)
             results.save(out)
-            print(leaderboard(results[TABLE], list(cells[0].choices)))
+            print(leaderboard(results[TABLE], list(cells[0].choices), SHOWN))
             print(
                 f"\nAll scores are in {os.path.relpath(out / TABLE)}; `innsight ui` compares them."
             )

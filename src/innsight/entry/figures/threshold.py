@@ -37,6 +37,8 @@ def threshold_figure(found: dict[str, Any], curve: pd.DataFrame) -> bytes:
         costs, shares = figure.subplots(1, 2, gridspec_kw=margins)
         costs.plot(curve["threshold"], curve["cost"], color=BLUE, label="test bookings")
         costs.axhline(cost["never"], ls=":", color=GREY, label="never acting")
+        if "one_value" in cost:
+            costs.axhline(cost["one_value"], ls="--", lw=1, color=INK, label="one-value rule")
         hollow: dict[str, Any] = {"color": ORANGE, "mfc": "none", "mew": 1.5, "ms": 9}
         costs.plot(found["theory"], cost["theory"], "D", **hollow, label="break-even")
         costs.plot(chosen, cost["chosen"], "o", color=INK, ms=3, label="chosen (95% interval)")

@@ -10,7 +10,7 @@ from innsight.entry.config import fingerprint
 from innsight.entry.recommend import paths
 from innsight.entry.recommend.config import MODEL, RecommendConfig
 from innsight.entry.results import Results
-from innsight.entry.tracking.record import Record, origin_tags
+from innsight.entry.tracking.record import Record, origin_tags, rows_tag
 
 EXPERIMENT = "innsight-recommend"
 ARTIFACTS = (paths.SCORES, paths.MODEL, paths.PREPARED, paths.SCORES_FIGURE, paths.RECOMMENDATIONS)
@@ -38,12 +38,14 @@ def run_record(config: RecommendConfig, results: Results, folder: Path) -> Recor
     scores = results[paths.SCORES]
     parts = ("rows", "users", "baselines", "with_distance_leak", "leaky")
     numbers = scores["test"] | {key: scores[key] for key in parts}
+    tags = {}
     if paths.VALIDATION in results:
         numbers["validation_map_at_5"] = results[paths.VALIDATION]["map_at_5"]
+        tags = rows_tag(results[paths.VALIDATION])
     name = f"{scores['about']['dataset']} {config.model} {config.boundary}"
     record = _record(name, scores["about"], _parameters(config, "boundary"), numbers)
     files = tuple(folder.resolve() / path for path in ARTIFACTS)
-    return replace(record, artifacts=files, results=results)
+    return replace(record, tags=record.tags | tags, artifacts=files, results=results)
 
 
 def runs(

@@ -15,12 +15,13 @@ from innsight.entry.results import Results
 from innsight.entry.sweep.cells import Cell, route
 from innsight.entry.sweep.cluster import chosen_launcher
 from innsight.entry.sweep.grid import grid
-from innsight.entry.sweep.running import require_success, swept
+from innsight.entry.sweep.ranking import leaderboard, ranked
+from innsight.entry.sweep.running import fixed_settings, require_success, swept
 from innsight.entry.tracking.publisher import Publisher
 from innsight.entry.tracking.record import Record
 
 STEPS = {step: NEEDS[step] for step in STUDY} | {"validate": NEEDS["train"]}
-SHOWN = {"validation_map_at_5": "validation MAP@5", "map_at_5": "test MAP@5", "leaky": "leaky"}
+SHOWN = {"validation_map_at_5": "validation MAP@5", "map_at_5": "test MAP@5"}
 
 
 def _cells(words: Mapping[str, str], out: Path) -> list[Cell]:
@@ -41,38 +42,38 @@ def _record(cell: Cell) -> Record:
 
 
 def _table(cells: Sequence[Cell]) -> Any:
-    """Return a DataFrame of finished cells: honest, then leaky, by validation MAP@5."""
+    """Return a DataFrame of finished cells, `ranked` by validation MAP@5."""
     import pandas as pd
 
     def row(cell: Cell) -> dict[str, Any]:
         results = Results(cell.folder)
-        scores = results[paths.SCORES]
+        scores, validation = results[paths.SCORES], results[paths.VALIDATION]
         return {
             "dataset": scores["about"]["dataset"],
             **cell.choices,
             "leaky": scores["leaky"],
-            "validation_map_at_5": results[paths.VALIDATION]["map_at_5"],
+            "validation_map_at_5": validation["map_at_5"],
             **{name: scores["test"][name] for name in SCORES},
             **{f"{kind}_map_at_5": users["map_at_5"] for kind, users in scores["users"].items()},
             "test_rows": scores["rows"]["test"],
+            "scored_rows": validation["scored_rows"],
             "cell": cell.folder.name,
         }
 
-    table = pd.DataFrame(map(row, cells))
-    return table.sort_values(["leaky", "validation_map_at_5"], ascending=[True, False])
+    return ranked(pd.DataFrame(map(row, cells)), "validation_map_at_5")
 
 
 def sweep(words: dict[str, str], out: Path) -> None:
     """Run, publish and rank a cell for each combination. Test scores never decide the order."""
     launcher = chosen_launcher(words, out, _cells)
     cells = _cells(words, out)
+    fixed = fixed_settings(cells, words)
     with Publisher() as publisher:
-        failures = swept(cells, step_module("train"), _record, publisher, launcher)
+        failures = swept(cells, fixed, step_module("train"), _record, publisher, launcher)
     if finished := [cell for cell in cells if cell.name not in failures]:
         results = Results()
-        results[paths.SWEEP] = table = _table(finished)
+        results[paths.SWEEP] = table = _table(finished).assign(fixed=fixed)
         results.save(out)
-        board = table[[*cells[0].choices, *SHOWN]].rename(columns=SHOWN)
-        print(board.to_string(index=False, float_format="%.3f"))
+        print(leaderboard(table, list(cells[0].choices), SHOWN))
         print(f"\nAll scores are in {os.path.relpath(out / paths.SWEEP)}.")
     require_success(cells, failures)

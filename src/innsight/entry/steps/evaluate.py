@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from innsight.entry.about import labelled
+from innsight.entry.about import labelled, rows_label
 from innsight.entry.config import Config
 from innsight.entry.figures.scores import scores_figure
 from innsight.entry.results import Results
@@ -17,9 +17,11 @@ def scored(results: Results) -> dict[str, Any]:
     predictions, model = results["data/predictions.parquet"], results["metrics/model.json"]
     validation, test = (predictions[predictions["part"] == p] for p in ("validation", "test"))
     origin, y = model["about"], test["y"].to_numpy()
+    scored_rows = predictions[["row", "y"]].assign(tested=predictions["part"] == "test")
     found = {
         "about": origin,
         "leaky": origin["leaky"],
+        "scored_rows": rows_label(origin["digest"], scored_rows),
         "rows": {
             name: count
             for step in ("ingest", "twins", "split")

@@ -1,7 +1,7 @@
 """A sweep from its cells to its MLflow runs, whatever the task."""
 
 import sys
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from itertools import chain
@@ -10,12 +10,15 @@ from innsight.entry.config import fingerprint
 from innsight.entry.progress import ticking
 from innsight.entry.sweep.cells import Cell, Note, Outcome
 from innsight.entry.sweep.engine import on_cores
+from innsight.entry.sweep.grid import PATHS
 from innsight.entry.tracking import journal
 from innsight.entry.tracking.publisher import Publisher
 from innsight.entry.tracking.record import Record
 from innsight.errors import UserError
 
 FAMILY_TAGS = ("dataset", "dataset_digest", "simulated", "git_commit", "dvc_experiment")
+CHOICES = ("dataset", "dedupe", "boundary", "split", "model")
+NOTE = "Fixed in every cell: {}. Rank only cells with the same tags scored_rows and leaky."
 
 Launcher = Callable[[Sequence[Cell], str, Note], Generator[Outcome, None, None]]
 
@@ -27,6 +30,7 @@ class Sweep:
 
     key: str
     lists: dict[str, str]  # each swept key's values
+    fixed: str
     one_table: bool
     record: Callable[[Cell], Record]
     uri: str
@@ -40,7 +44,7 @@ class Sweep:
             self.key,
             " ".join(filter(None, ["sweep", tags.get("dataset"), by])),
             params={name.lstrip("+"): values for name, values in self.lists.items()},
-            tags=tags | {"kind": "sweep"},
+            tags=tags | {"kind": "sweep", "mlflow.note.content": NOTE.format(self.fixed)},
             experiment=record.experiment,
         )
         choices = cell.choices.items()
@@ -56,8 +60,22 @@ class Sweep:
         journal.mark_unsent(child.key, self.uri)
 
 
+def fixed_settings(cells: Sequence[Cell], words: Mapping[str, str]) -> str:
+    """Return the main choices on which all cells agree, and the other `words` of one value."""
+    fixed = {}
+    for key in CHOICES:
+        chosen = (getattr(cell.config, key, None) for cell in cells)
+        names = {getattr(choice, "name", choice) for choice in chosen}
+        if len(names) == 1 and None not in names and key not in cells[0].choices:
+            fixed[key] = names.pop()
+    unnamed = (*CHOICES, *PATHS, *cells[0].choices)
+    fixed |= {key: word for key, word in words.items() if key not in unnamed}
+    return " ".join(f"{key}={word}" for key, word in fixed.items()) or "nothing"
+
+
 def swept(
     cells: Sequence[Cell],
+    fixed: str,
     fitting_step: str,
     record: Callable[[Cell], Record],
     publisher: Publisher,
@@ -71,7 +89,7 @@ def swept(
         key: ",".join(dict.fromkeys(c.choices[key] for c in cells)) for key in cells[0].choices
     }
     key, tables = fingerprint(sorted(c.steps for c in cells)), {c.steps[0] for c in cells}
-    sweep = Sweep(key, lists, len(tables) == 1, record, publisher.uri)
+    sweep = Sweep(key, lists, fixed, len(tables) == 1, record, publisher.uri)
     states = [(cell, cell.done) for cell in cells]  # asked once, as another sweep may be at work
     done: list[Outcome] = [(cell, None) for cell, is_done in states if is_done]
     waiting, failures = [cell for cell, is_done in states if not is_done], {}

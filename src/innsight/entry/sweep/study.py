@@ -13,6 +13,7 @@ from innsight.entry.processes import context, follow_parent
 from innsight.entry.results import Results
 from innsight.entry.sweep.cells import Cell, route
 from innsight.entry.sweep.grid import grid
+from innsight.entry.sweep.ranking import ALIKE, ranked
 from innsight.entry.tracking.record import ARTIFACTS, MODEL, Record, study_record
 
 _AT = STUDY.index("train")
@@ -52,8 +53,8 @@ def cell_record(cell: Cell) -> Record:
     return study_record(cell.config, Results(cell.folder), cell.folder)
 
 
-def sweep_table(cells: Sequence[Cell], failures: Mapping[str, str]) -> Any:
-    """Return a DataFrame of the cells: honest, then leaky, then failed, by validation AUC."""
+def sweep_table(cells: Sequence[Cell], failures: Mapping[str, str], fixed: str) -> Any:
+    """Return a DataFrame of the cells, `ranked` by validation AUC."""
     import pandas as pd
 
     def row(cell: Cell) -> dict[str, Any]:
@@ -69,28 +70,15 @@ def sweep_table(cells: Sequence[Cell], failures: Mapping[str, str]) -> Any:
             "validation_log_loss": scores["validation"]["log_loss"],
             **scores["test"],
             "test_rows": scores["rows"]["test"],
+            "scored_rows": scores["scored_rows"],
             "threshold": threshold["threshold"],
             "cost": threshold["test"]["cost"]["chosen"],
+            "cost_one_value": threshold["test"]["cost"].get("one_value"),
             "digest": scores["about"]["digest"],
             "cell": cell.folder.name,
         }
 
     table = pd.DataFrame([row(cell) for cell in cells])
-    table = table.reindex(columns=list(dict.fromkeys([*table, "leaky", *SHOWN, "error"])))
-    return table.sort_values(["leaky", "validation_roc_auc"], ascending=[True, False])
-
-
-def leaderboard(table: Any, keys: Sequence[str]) -> str:
-    """Return the finished cells as text. Test scores are shown, and never decide the order."""
-    headings = {
-        False: "Honest cells, by validation AUC:",
-        True: "Leaky cells (late columns, or twins on both sides). New bookings will score lower:",
-    }
-    boards = [
-        f"{headings[bool(leaky)]}\n"
-        + cells[[*keys, *SHOWN]].rename(columns=SHOWN).to_string(index=False, float_format="%.3f")
-        for leaky, cells in table.groupby("leaky")
-    ]
-    if "test_rows" in table and table["test_rows"].nunique() > 1:
-        boards.append("Cells with another dataset, dedupe or split are scored on other rows.")
-    return "\n\n".join(boards)
+    columns = [*table.columns.drop("error", errors="ignore"), *ALIKE, *SHOWN, "error"]
+    table = table.reindex(columns=list(dict.fromkeys(columns)))
+    return ranked(table, "validation_roc_auc").assign(fixed=fixed)

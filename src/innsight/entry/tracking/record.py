@@ -70,6 +70,11 @@ def origin_tags(about: dict[str, Any]) -> dict[str, str]:
     return {name: value for name, value in tags.items() if value}
 
 
+def rows_tag(scores: dict[str, Any]) -> dict[str, str]:
+    """Return the tag that runs share if they were scored on the same rows, and so compare."""
+    return {"scored_rows": scores["scored_rows"]} if "scored_rows" in scores else {}
+
+
 @cache
 def git_commit() -> str | None:
     """Return the commit that the work is based on, if there is one."""
@@ -105,7 +110,7 @@ def scores_record(
     result = [about, params, scores["features"], {k: round(n, 9) for k, n in metrics.items()}]
     choices = " ".join(params[key] for key in ("model", "split", "dedupe", "boundary"))
     name = f"{about['dataset']} {choices}" + (" (leaky)" if about["leaky"] else "")
-    return Record(fingerprint(result), name, params, metrics, origin_tags(about))
+    return Record(fingerprint(result), name, params, metrics, origin_tags(about) | rows_tag(scores))
 
 
 def study_record(config: Config, results: Results, folder: Path) -> Record:

@@ -1,5 +1,6 @@
 """Score the model on the last bookings before the cutoff, so that a sweep can rank its cells."""
 
+from innsight.entry.about import rows_label
 from innsight.entry.recommend import paths
 from innsight.entry.recommend.config import RecommendConfig
 from innsight.entry.recommend.steps.train import fitted
@@ -19,8 +20,11 @@ def run(config: RecommendConfig, results: Results) -> None:
     past, booked = trips.iloc[: before.sum()], trips[later]
     best = recommended(fitted(config, past, config.boundary), past, booked)
     found = gains(best, booked[roles.cluster].to_numpy())
+    prepared = results[paths.PREPARED]
+    tested = f"{prepared['about']['digest']} {prepared['cutoff']} {prepared['rows']['test']}"
     results[paths.VALIDATION] = {
-        "about": results[paths.PREPARED]["about"],
+        "about": prepared["about"],
+        "scored_rows": rows_label(tested, booked[[roles.time, roles.cluster]]),
         "cutoff": cutoff.isoformat(),
         **{name: gain.mean() for name, gain in found.items()},
     }

@@ -5,6 +5,7 @@ from typing import Any
 from innsight.entry.intervals import with_interval
 from innsight.entry.report.section import Picture, Section, Table
 from innsight.entry.results import Results
+from innsight.entry.summary import tested_rows
 from innsight.entry.waterfall import (
     ABLATION,
     cells_of,
@@ -25,9 +26,15 @@ def _findings(found: dict[str, Any]) -> list[str]:
         if (change := rung.get("change", {}).get("roc_auc")) and (change["high"] or 0) < 0
     ]
     findings = [f"{verdict(found)}." + f" The false gains: {', '.join(gains)}." * bool(gains)]
+    if honest and honest is not rungs[0]:
+        findings.append(
+            f"The hurried score counts {tested_rows(rungs[0]['scores'])}, and the other "
+            f"{tested_rows(honest['scores'])}."
+        )
     if rungs[-1]["settings"]["split"]["name"] == "as_of":
         findings.append(
-            "Tested only on bookings made from the cutoff on (the strict as_of split), the model "
+            f"Tested only on the {rungs[-1]['scores']['rows']['test']:,} bookings made from the "
+            "cutoff on (the strict as_of split), the model "
             f"scores {with_interval(rungs[-1]['test']['roc_auc'])}."
         )
     return findings

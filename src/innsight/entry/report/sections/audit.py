@@ -1,12 +1,13 @@
 """The leak audit in words."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from innsight.entry.report.section import Picture, Section, Table
 from innsight.entry.results import Results
 
-AUDIT, GATE = "metrics/audit.json", "metrics/gate.json"
-READS = (AUDIT, GATE)
+AUDIT, GATE, BOUNDARY = "metrics/audit.json", "metrics/gate.json", "metrics/boundary.json"
+READS = (AUDIT, GATE, BOUNDARY)
 
 
 def flagged(found: dict[str, Any]) -> list[str]:
@@ -24,8 +25,10 @@ def standing(column: dict[str, Any]) -> str:
     return f"(declared {column['declared']})" if column["declared"] else "(not described)"
 
 
-def headline(found: dict[str, Any]) -> str:
-    """Return the count of each verdict, and which flagged columns still feed the model."""
+def headline(found: dict[str, Any], features: Sequence[str] = ()) -> str:
+    """Return the count of each verdict, and which flagged columns are among the `features`."""
+    from innsight.table.headers import header_key
+
     verdicts = [column["verdict"] for column in found["columns"].values()]
     leaks, suspects, rows = verdicts.count("leak"), verdicts.count("suspect"), found["rows"]
     words = (
@@ -35,9 +38,16 @@ def headline(found: dict[str, Any]) -> str:
     )
     if not leaks + suspects or "declared" not in next(iter(found["columns"].values())):
         return words
-    if asked := [f'"{name}"' for name in flagged(found) if found["columns"][name]["open"]]:
-        return f"{words} Still declared as written at booking: {', '.join(asked)}."
-    return f"{words} The description withholds each of them, or says why it is kept."
+    respelt = {header_key(name) for name in features if name not in found["columns"]}
+    asked = [f'"{name}"' for name in flagged(found) if found["columns"][name]["open"]]
+    used = [f'"{n}"' for n in flagged(found) if n in features or header_key(n) in respelt]
+    if asked:
+        words += f" Still declared as written at booking: {', '.join(asked)}."
+    if used:
+        words += f" This model uses {len(used)} of the flagged columns: {', '.join(used)}."
+    elif not asked:
+        words += " The description withholds each of them, or says why it is kept."
+    return words
 
 
 def section(results: Results) -> Section | None:
@@ -89,4 +99,5 @@ def section(results: Results) -> Section | None:
             "For each flagged column, what was observed beside what an honest column would show."
         )
         evidence.append(Picture(picture, words))
-    return Section("Leak audit", [headline(found)], [*evidence, *(t for t in tables if t.rows)])
+    finding = headline(found, results[BOUNDARY]["features"] if BOUNDARY in results else ())
+    return Section("Leak audit", [finding], [*evidence, *(t for t in tables if t.rows)])

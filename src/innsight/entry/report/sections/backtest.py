@@ -23,9 +23,10 @@ def section(results: Results) -> Section | None:
         "renewed on the same days. Each baseline resells the share of its forecast that cost least "
         "before the test period. Brackets hold 95% intervals, from resampling fortnights."
     )
+    counted = "All this counts every room, on the nights from {} to {}.".format(*found["tested"])
     return Section(
         TITLE,
-        findings(found),
+        [*findings(found), counted],
         [
             method,
             Picture(results["metrics/backtest.png"], f"Errors and costs. {verdict(found)}."),

@@ -15,7 +15,7 @@ def section(results: Results) -> Section | None:
     test, error = found["test"], found["test"]["error"]
     side = "low" if (error["high"] or 0) < 0 else "high" if (error["low"] or 0) > 0 else None
     finding = (
-        f"The probabilities average {test['predicted']:.1%} on the test rows, and "
+        f"The probabilities average {test['predicted']:.1%} on the {test['rows']:,} test rows, and "
         f"{test['observed']:.1%} cancelled: "
         + (f"they run {side}." if side else "the difference is within chance.")
     )

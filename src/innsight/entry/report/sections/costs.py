@@ -6,7 +6,7 @@ from innsight.entry.desk.wording import RATIO, costs_line
 from innsight.entry.intervals import interval, number
 from innsight.entry.report.section import Picture, Section, Table
 from innsight.entry.results import Results
-from innsight.entry.summary import threshold_line
+from innsight.entry.summary import one_value_rule, threshold_line
 
 THRESHOLD, COSTS = "metrics/threshold.json", "metrics/costs.json"
 READS = (THRESHOLD, "metrics/threshold.png", COSTS, "metrics/costs.png")
@@ -41,6 +41,9 @@ def section(results: Results) -> Section | None:
         return None
     found = results[THRESHOLD]
     test, counts = found["test"], found["test"]["confusion"]
+    rules = dict(RULES)
+    if found.get("one_value"):
+        rules["one_value"] = f"One value: {one_value_rule(found)}"
     evidence: list[str | Table | Picture] = [
         f"Here {costs_line(found['costs'])}. Of {test['bookings']:,} test bookings, copies "
         f"included, the rule acts on {counts['true_positive']:,} that cancel and "
@@ -51,7 +54,7 @@ def section(results: Results) -> Section | None:
         Table(
             "Each rule on the test rows",
             ["Rule", "Cost a booking"],
-            [[RULES[rule], f"{cost:.2f}"] for rule, cost in test["cost"].items()],
+            [[rules[rule], f"{cost:.2f}"] for rule, cost in test["cost"].items()],
         ),
         Picture(results["metrics/threshold.png"], "Cost, precision and recall by threshold"),
     ]

@@ -69,8 +69,9 @@ def _findings(found: dict[str, Any]) -> list[str]:
     _, name, gap = max(clear, key=lambda each: each[0])
     verb = DECISIONS[found["action"]]["resold"].lower()
     return [
-        f'The rule falls unevenly by {name}: the share {verb} is higher for "{gap["most"]}" than '
-        f'for "{gap["least"]}" by {_points(gap["gap"])} percentage points.'
+        f"The rule falls unevenly by {name}: of the test bookings, copies included, the share "
+        f'{verb} is higher for "{gap["most"]}" than for "{gap["least"]}" by '
+        f"{_points(gap['gap'])} percentage points."
     ]
 
 

@@ -15,7 +15,8 @@ def section(results: Results) -> Section | None:
     clear = [column for column in columns if (column["roc_auc_lost"]["low"] or 0) > 0]
     leading = ", ".join(f"{c['column']} ({c['roc_auc_lost']['value']:.3f})" for c in clear[:3])
     finding = (
-        f"By the AUC lost when a column is shuffled, the model leans most on {leading}."
+        f"By the AUC lost when a column is shuffled among {found['rows']:,} validation rows, the "
+        f"model leans most on {leading}."
         if clear
         else "The model leans clearly on no single column."
     )

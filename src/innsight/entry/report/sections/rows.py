@@ -23,6 +23,8 @@ def section(results: Results) -> Section | None:
     }
     late = [column for column in boundary["withheld"] if column["timing"] != "booking"]
     findings = [f"Columns withheld as written after booking: {len(late)}."] if late else []
+    if boundary["late"]:
+        findings.append(f"Columns used though written after booking: {len(boundary['late'])}.")
     copies = "No row repeats another."
     if twins["later_copies"]:
         copies = f"Of {rows['read']:,} rows, {twins['later_copies']:,} repeat an earlier one."

@@ -64,7 +64,7 @@ def section(results: Results) -> Section | None:
     header = ["Tenth", "Rows", "Predicted", "Cancelled (95% interval)", "Cancellations so far"]
     return Section(
         "The score",
-        [f"On {scores['rows']['test']:,} bookings that it never saw, {score_line(results)}"],
+        [score_line(results)],
         [
             f"Of the test rows {test['observed']:.1%} cancelled, so always naming the commoner "
             f"outcome has an accuracy of {test['majority_accuracy']:.3f}. A higher AUC and PR-AUC "
