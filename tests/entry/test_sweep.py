@@ -115,13 +115,13 @@ def test_cells_too_large_to_prepare_together_give_the_same_table(swept, shell, t
 
 
 def test_a_failed_cell_is_reported_and_the_rest_finish(swept, shell):
-    words = [WORDS[0], "model.num_leaves=1,7", "split.cutoff=2017-01-01,2031-01-01", "out=failing"]
+    words = [WORDS[0], "model.num_leaves=3,7", "split.cutoff=2031-01-01,2017-01-01", "out=failing"]
     done = shell(
         swept[0], "innsight", "sweep", *words, check=False, MLFLOW_TRACKING_URI="sqlite:///other.db"
     )
     assert done.returncode == 2
-    assert "3 of 4 cells failed" in done.stderr
+    assert "2 of 4 cells failed" in done.stderr
     assert "Traceback" not in done.stderr
     table = pd.read_csv(swept[0] / "failing" / "metrics" / "sweep.csv")
-    assert table["roc_auc"].notna().tolist() == [True, False, False, False]
+    assert table["roc_auc"].notna().tolist() == [True, True, False, False]
     assert table["error"].str.contains("test period is empty").sum() == 2
