@@ -20,15 +20,13 @@ RAW = Path("data/raw")
 SCRATCH = ("__pycache__", ".venv", ".staging-*", ".innsight", "mlartifacts")
 WRITTEN = {
     ".gitignore": (
-        "# Tables may hold guests' details, and never enter git.",
-        "/data/",
-        *(f"*{suffix}" for suffix in TABLES),
+        "# Any file may hold guests' details, so git takes only the kinds listed with `!`.",
+        *("*", "!*/", "!.gitignore", "!.gitattributes", "!.dvcignore", "!/.dvc/config"),
+        *("!*.yaml", "!*.yml", "!*.toml", "!*.lock", "!*.dvc", "!*.py", "!*.sh", "!*.md"),
+        *("!/requirements*.txt", "!/Makefile", "!/LICENSE", "!/metrics/summary.json"),
         "",
-        *SCRATCH,
-        "/mlflow.db*",
-        "/dvc_plots/",
-        "/metrics/*",
-        "!/metrics/summary.json",
+        "# What tools make for themselves, whatever its kind.",
+        *(*SCRATCH, "site-packages", ".*_cache", "/mlflow.db*"),
     ),
     ".dvcignore": SCRATCH,
     ".dvc/.gitignore": ("/config.local", "/tmp", "/cache"),

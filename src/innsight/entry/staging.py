@@ -3,7 +3,7 @@
 import errno
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock
@@ -30,7 +30,10 @@ def staging(folder: Path, purpose: str) -> Iterator[Path]:
                 yield aside
             finally:
                 shutil.rmtree(aside, ignore_errors=True)
-                lock.unlink(missing_ok=True)  # a waiting FileLock sees this, and makes a new one
+                # A waiting FileLock sees this, and makes a new one. Windows refuses to delete an
+                # open file, and there FileLock deletes it on release.
+                with suppress(PermissionError):
+                    lock.unlink(missing_ok=True)
     except OSError as error:
         if error.errno not in NO_ROOM:
             raise
