@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from innsight.entry.exits import user_errors
+from innsight.entry.inputs import PROTECTED
 from innsight.entry.startup import spare_the_collector
 
 COMMANDS = {
@@ -32,6 +33,7 @@ COMMANDS = {
 
 def main(argv: Sequence[str] | None = None) -> None:
     spare_the_collector()
+    PROTECTED.clear()
     words = list(sys.argv[1:] if argv is None else argv)
     parser = argparse.ArgumentParser(
         prog="innsight",

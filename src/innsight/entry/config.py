@@ -56,10 +56,15 @@ def out_folder(words: dict[str, str]) -> Path:
     return Path(words.pop("out")).expanduser() if "out" in words else workspace.root()
 
 
+def workspace_words() -> tuple[dict[str, str], dict[str, str]]:
+    """Return the choices and the deeper settings of params.yaml. Outside a workspace, none."""
+    root = workspace.root()
+    return params_words(root / "params.yaml") if workspace.is_workspace(root) else ({}, {})
+
+
 def _with_the_workspaces(typed: Mapping[str, str]) -> dict[str, str]:
     """Return `typed` over params.yaml, less its words for a choice that has been replaced."""
-    in_workspace = workspace.settings_folder() == workspace.root()
-    choices, deeper = params_words(workspace.root() / "params.yaml") if in_workspace else ({}, {})
+    choices, deeper = workspace_words()
     own, words = choices | deeper, dict(typed)
     preset = words.pop("experiment", own.pop("experiment", "null"))
     if preset != "null":  # it makes the choices
@@ -70,15 +75,18 @@ def _with_the_workspaces(typed: Mapping[str, str]) -> dict[str, str]:
     return {key: word for key, word in own.items() if not key.startswith(changed)} | words
 
 
-def settings(typed: Mapping[str, str]) -> Config:
-    """Return the validated settings, with `typed` words over the workspace's own, but no digest."""
+def settings(typed: Mapping[str, str], described: Description | None = None) -> Config:
+    """Return the validated settings, with `typed` words over the workspace's own, but no digest.
+
+    `described` stands in for the description that they name.
+    """
     words = _with_the_workspaces(typed)
     # Paths and a description's keys are users' text, which Hydra's grammar would refuse or expand.
     data, dataset = words.pop("data", None), words.pop("dataset", None)
     edits = [key for key in words if key.lstrip("+").startswith("dataset.")]
     overrides = {key.split(".", 1)[1]: words.pop(key) for key in edits}
     values = composed("config", words)
-    description = load_description(dataset or values["dataset"], overrides)
+    description = described or load_description(dataset or values["dataset"], overrides)
     values |= {"dataset": description, "data": data, "digest": ""}
     return validated(Config, values, "settings")
 

@@ -36,6 +36,15 @@ def _path(dataset: str) -> Path:
     )
 
 
+def is_described(dataset: str) -> bool:
+    """Return whether a description has this name or path."""
+    try:
+        _path(dataset)
+    except UserError:
+        return False
+    return True
+
+
 def _values(path: Path, seen: tuple[Path, ...] = ()) -> dict[str, Any]:
     """Return the file's keys, over those of the description that it `extends`."""
     if path in seen:

@@ -12,6 +12,7 @@ from io import BytesIO
 from pathlib import Path
 from typing import Any
 
+from innsight.entry.inputs import require_no_input
 from innsight.entry.progress import working
 from innsight.entry.staging import staging
 from innsight.errors import UserError
@@ -61,6 +62,7 @@ class Results:
         All are written aside before the first replaces an older file.
         """
         names = list(dict.fromkeys(self.unsaved if names is None else names))
+        require_no_input(folder / name for name in names)
         with staging(folder, "results") as aside, working("writing"):
             written = {name: aside / f"{n}{Path(name).suffix}" for n, name in enumerate(names)}
             for name, path in written.items():

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from innsight.entry import workspace
 from innsight.entry.download import download
+from innsight.entry.inputs import protect
 from innsight.errors import UserError
 from innsight.table.description import Description
 from innsight.table.file_names import is_table, naming
@@ -25,7 +26,7 @@ def given(key: str, word: str) -> Path:
     """Return the path that the setting KEY=WORD names, from here or from the workspace."""
     for base in (Path(), workspace.root(), workspace.main_root()):
         if files_at(path := base / Path(word).expanduser()):
-            return path
+            return protect(path)
     raise UserError(f"{key}={word}: no such file. Give the path of the table.")
 
 
@@ -40,7 +41,7 @@ def located(description: Description, data: str | None) -> Path:
     shared = [Path(folder) for folder in [os.environ.get("INNSIGHT_DATA")] if folder]
     for base in (*shared, workspace.root() / "data" / "raw", raw, *bases):
         if files_at(base / description.file):
-            return base / description.file
+            return protect(base / description.file)
     if description.download is None:
         raise UserError(
             f"{description.file}: no such file. Put it at {raw / description.file}, set "
@@ -80,7 +81,7 @@ def table_digest(description: Description, data: str | None) -> str:
 
 def file_digest(path: Path) -> str:
     """Return a file's SHA-256. One past the size limit is refused before it is read."""
-    status = path.stat()
+    status = protect(path).stat()
     with naming(str(path)):
         require_bytes(status.st_size, status.st_size)
     return _file_digest(path.resolve(), status.st_mtime_ns, status.st_size)

@@ -6,8 +6,10 @@ from typing import get_type_hints
 from pydantic import TypeAdapter
 
 from innsight.entry import workspace
+from innsight.entry.composing import read_yaml
 from innsight.entry.config import Config, Settings, configured
 from innsight.entry.exits import user_errors
+from innsight.entry.inputs import require_no_input
 from innsight.entry.pipeline import NEEDS, run_steps, step_module
 from innsight.entry.results import Results
 from innsight.entry.startup import spare_the_collector
@@ -36,7 +38,12 @@ def write_settings(
 
 def configure() -> None:
     with user_errors():
-        write_settings(configured({}), NEEDS)
+        config, root = configured({}), workspace.root()
+        # DVC deletes a stage's outputs before it runs, so the stage itself would notice too late.
+        stages = read_yaml(root / "dvc.yaml")["stages"].values()
+        outs = (out for stage in stages for out in stage.get("outs", ()))
+        require_no_input(root / (out if isinstance(out, str) else next(iter(out))) for out in outs)
+        write_settings(config, NEEDS)
 
 
 def run(

@@ -17,10 +17,10 @@ def template() -> Path:
 def root() -> Path:
     """Return the nearest folder, from here up, that holds a study's settings, or else this one."""
     here = Path.cwd()
-    return next((folder for folder in (here, *here.parents) if _is_workspace(folder)), here)
+    return next((folder for folder in (here, *here.parents) if is_workspace(folder)), here)
 
 
-def _is_workspace(folder: Path) -> bool:
+def is_workspace(folder: Path) -> bool:
     return (folder / "params.yaml").is_file() and (folder / "conf" / "dataset").is_dir()
 
 
@@ -34,4 +34,4 @@ def main_root() -> Path:
 
 def settings_folder() -> Path:
     """Return the folder whose conf/ applies."""
-    return root() if _is_workspace(root()) else template()
+    return root() if is_workspace(root()) else template()

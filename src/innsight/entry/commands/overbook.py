@@ -68,6 +68,7 @@ def run(args: Namespace) -> None:
 
     model = model_in_use(args.model, folder)
     sheet = overbooking(args, model, policy_in_use(words, model))
-    written = write_sheets(path, sheet.tables, sheet.notes, sheet.chart)
-    print(sheet.glance, "", *sheet.notes, sep="\n")
+    notes = [*model.stale_notes(), *sheet.notes]
+    written = write_sheets(path, sheet.tables, notes, sheet.chart, named=bool(args.out))
+    print(sheet.glance, "", *notes, sep="\n")
     print(f"Wrote {', '.join(map(os.path.relpath, written))}.")

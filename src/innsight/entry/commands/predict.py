@@ -18,7 +18,7 @@ def arguments(parser: ArgumentParser) -> None:
         "settings",
         nargs="*",
         metavar="KEY=VALUE",
-        help="costs over those of the latest study, such as costs.action=call costs.budget=10, "
+        help="costs over those in use, such as costs.action=call costs.budget=10, "
         "and out (the folder that holds the study's data/ and metrics/)",
     )
 
@@ -45,11 +45,12 @@ def run(args: Namespace) -> None:
         known = training_profile(model, past)
         sheet = prediction_sheet(export, model, past, known, costs, chosen, args.reasons)
         notes = [
+            *model.stale_notes(),
             model.named(),
             *export.notes,
             *decision_lines(sheet, export.bookings, costs, chosen),
             *novelty_lines(export.bookings, known),
         ]
     del export, past  # to make room for writing
-    written, *_ = write_sheets(path, {"predictions": sheet}, notes)
+    written, *_ = write_sheets(path, {"predictions": sheet}, notes, named=bool(args.out))
     print(*notes, f"Wrote {os.path.relpath(written)}. Keep it for `innsight review`.", sep="\n")

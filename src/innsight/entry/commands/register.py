@@ -1,10 +1,11 @@
-"""Register a model in MLflow, and move an alias to it. A leaky model is refused.
+"""Register a model in MLflow, and move an alias to it. A leaky or stale model is refused.
 
 `innsight predict --model models:/NAME@ALIAS` and `mlflow models serve` then take it. To roll back,
 register an earlier version: `innsight register models:/innsight/1`.
 """
 
 import re
+import sys
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 
@@ -35,6 +36,11 @@ def _latest() -> str:
 
     root = workspace.root()
     model = model_in_use(None, root)
+    model.require_no_late_column()
+    for note in model.stale_notes():
+        if model.edits.certain:
+            raise UserError(f"{note} Nothing was registered.")
+        print(note, file=sys.stderr)
     keep_pulled()
     record = journal.study_in(root)
     if record is None:
@@ -68,6 +74,10 @@ def run(args: Namespace) -> None:
         )
     source = args.source or _latest()
     address = source if ":" in source else f"runs:/{source}/model"
+    if args.source:
+        from innsight.entry.desk.model import model_in_use
+
+        model_in_use(address, workspace.root()).require_no_late_column()
     version, before = registered(address, args.name, args.alias)
     moved = f" It was version {before}." if before not in (None, version) else ""
     print(f"models:/{args.name}@{args.alias} is version {version}, from {address}.{moved}")

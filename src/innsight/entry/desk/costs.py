@@ -10,17 +10,18 @@ import yaml
 
 from innsight.entry.config import settings
 from innsight.entry.desk.model import ModelInUse
+from innsight.entry.staleness import THRESHOLD, can_choose_anew
 from innsight.errors import UserError, suggestion
 from innsight.study.cost_settings import Costs
+from innsight.study.pricing import require_group_values
+from innsight.study.threshold import choice, ledger
 from innsight.table.description import validated
-
-THRESHOLD = "metrics/threshold.json"
 
 
 def costs_in_use(words: Mapping[str, str], model: ModelInUse) -> Costs:
-    """Return the latest study's costs, or else the workspace's, under any typed `costs.*`."""
-    studied = THRESHOLD in model.study
-    values = dict(model.study[THRESHOLD]["costs"] if studied else settings({}).costs)
+    """Return the latest study's costs as edited since, or the workspace's, under typed ones."""
+    studied = model.study[THRESHOLD]["costs"] if THRESHOLD in model.study else None
+    values = dict(model.edits.costs or studied or settings({}).costs)
     keys = {f"costs.{name}": name for name in Costs.model_fields} | {"costs": "action"}
     for key, word in words.items():
         if key not in keys:
@@ -36,9 +37,13 @@ def costs_in_use(words: Mapping[str, str], model: ModelInUse) -> Costs:
 
 
 def choice_in_use(costs: Costs, model: ModelInUse) -> dict[str, Any]:
-    """Return the study's choice of threshold if it is for this model and costs, else break-even."""
-    if THRESHOLD in model.study and model.is_of_its_study():
-        found: dict[str, Any] = model.study[THRESHOLD]
-        if validated(Costs, found["costs"], THRESHOLD) == costs:
-            return found
+    """Return the threshold that the model's own validation rows choose, or else break-even."""
+    if model.is_of_its_study():
+        study = model.study.branch()  # which would go on holding the rows
+        if THRESHOLD in study and validated(Costs, study[THRESHOLD]["costs"], THRESHOLD) == costs:
+            return dict(study[THRESHOLD])
+        if can_choose_anew(study, model.edits):
+            predictions, known = study["data/predictions.parquet"], study["data/known.parquet"]
+            require_group_values(known, costs)
+            return choice(ledger(predictions[predictions["part"] == "validation"], known, costs))
     return {"rule": "theory"}

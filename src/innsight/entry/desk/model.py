@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +12,10 @@ import pandas as pd
 from sklearn.pipeline import Pipeline
 
 from innsight.entry.about import caption
+from innsight.entry.inputs import protect
 from innsight.entry.model_file import loaded_model
 from innsight.entry.results import Results
+from innsight.entry.staleness import Edits, edits_since, require_no_late_column
 from innsight.errors import UserError
 from innsight.study.boundary import source_columns
 from innsight.study.dedupe import booking_time_columns
@@ -75,8 +78,27 @@ class ModelInUse:
         """Return whether the scores and threshold in `study` are those of this very recipe."""
         return EVALUATED in self.study and archive_digest(self.study[EVALUATED]) == self.evaluated
 
+    @cached_property
+    def edits(self) -> Edits:
+        """Return what has been edited since `study` was made."""
+        return edits_since(self.study.folder or Path())
+
+    def stale_notes(self) -> list[str]:
+        """Return what has been edited since this model was trained, where that is known."""
+        is_another = EVALUATED in self.study and not self.is_of_its_study()
+        return [] if is_another else self.edits.notes()
+
+    def require_no_late_column(self) -> None:
+        require_no_late_column(
+            self.description, self.inputs, self.about["digest"], self.source, self.edits
+        )
+
     def require_fit_for(self, bookings: pd.DataFrame, file: Path) -> None:
-        """Refuse a simulated or leaky model, unless the simulator made these bookings too."""
+        """Refuse a model with a column that has since been declared late.
+
+        Refuse a simulated or leaky one too, unless the simulator made these bookings.
+        """
+        self.require_no_late_column()
         places = bookings[schema.PROPERTY].cat.categories
         if len(places) and places.str.startswith("Simulated ").all():
             return
@@ -106,7 +128,7 @@ def _archive(source: str) -> bytes:
         raise UserError(
             f"{source}: no such model. Run `innsight run` or `dvc repro` first, or give --model."
         )
-    return Path(source).read_bytes()
+    return protect(Path(source)).read_bytes()
 
 
 def _loaded(source: str, folder: Path) -> ModelInUse:

@@ -5,6 +5,9 @@ from pathlib import Path
 
 from innsight.entry.composing import pairs
 from innsight.entry.config import out_folder
+from innsight.entry.inputs import protect, require_no_input
+from innsight.entry.scaffold import RAW
+from innsight.entry.workspace import root
 from innsight.errors import UserError
 
 SHEETS = (".csv", ".xlsx")
@@ -42,6 +45,10 @@ def desk_settings(args: Namespace, stem: str) -> tuple[dict[str, str], Path, Pat
     for given in filter(None, (args.file, args.history)):
         if not given.exists():
             raise UserError(f"{given}: no such file.")
-        if path.exists() and path.samefile(given):
-            raise UserError(f"--out {path} would replace a file that is read. Give another name.")
+        protect(given)
+    require_no_input([path])
+    if any(path.resolve().is_relative_to((base / RAW).resolve()) for base in (folder, root())):
+        raise UserError(
+            f"--out {path}: {RAW} is for the tables that are read. Give another folder."
+        )
     return words, folder, path

@@ -32,9 +32,10 @@ def _texts(cells: pd.Series) -> pd.Series:
     return texts.where(texts != "")
 
 
-def _first_sheet(path: Path) -> pd.DataFrame:
+def first_sheet(path: Path) -> pd.DataFrame:
+    is_workbook = path.suffix.lower() == ".xlsx"
     try:
-        first = CalamineWorkbook.from_path(path).sheet_names[:1] if path.suffix == ".xlsx" else []
+        first = CalamineWorkbook.from_path(path).sheet_names[:1] if is_workbook else []
     except CalamineError as error:
         raise UserError(f"{path}: cannot be read as a workbook ({error}).") from None
     return read_table(path, Reading.model_validate({"sheets": first}))
@@ -63,7 +64,7 @@ def read_saved(paths: list[Path], model: ModelInUse) -> tuple[list[pd.DataFrame]
     """Return the tables of predictions among `paths`, and those of nightly forecasts."""
     predictions, forecasts = [], []
     for path in paths:
-        raw = _first_sheet(path)
+        raw = first_sheet(path)
         with naming(str(path)):
             if "forecast" in raw:
                 forecasts.append(_forecasts(raw))

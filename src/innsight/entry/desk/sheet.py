@@ -3,11 +3,14 @@
 from collections.abc import Mapping, Sequence
 from io import BytesIO
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 from tqdm import tqdm
 
+from innsight.entry.desk.earlier import make_way
 from innsight.entry.results import Results
+from innsight.entry.staging import staging
 from innsight.errors import UserError
 
 MOST_ROWS = 1_048_575  # of a worksheet, under its header
@@ -25,22 +28,28 @@ def write_sheets(
     tables: Mapping[str, pd.DataFrame],
     notes: Sequence[str] = (),
     chart: bytes | None = None,
+    named: bool = True,
 ) -> list[Path]:
     """Write everything or nothing, and return the files written.
 
     A workbook gets a sheet for each table, and one for the notes and the PNG chart. Otherwise the
     first table is `path`, and beside it go STEM.NAME.csv for each other one and STEM.png.
+    Only a sheet of the same bookings is replaced. One of other bookings moves to STEM-2, or, unless
+    the user `named` the path, stays where it is and leaves STEM-2 to the new one.
     """
-    results = Results()
     if path.suffix.lower() == ".xlsx":
         require_room(path, max(map(len, tables.values())))
-        results[path.name] = _workbook(tables, notes, chart)
+        contents: dict[str, Any] = {path.suffix: _workbook(tables, notes, chart)}
     else:
-        for number, (name, table) in enumerate(tables.items()):
-            results[f"{path.stem}.{name}.csv" if number else f"{path.stem}.csv"] = table
-        if chart:
-            results[f"{path.stem}.png"] = chart
-    results.save(path.parent)
+        endings = [".csv", *(f".{name}.csv" for name in list(tables)[1:])]
+        contents = dict(zip(endings, tables.values(), strict=True))
+        contents |= {".png": chart} if chart else {}
+    with staging(path.parent, "sheet"):  # two commands at once must not pick one name
+        stem = make_way(path, list(contents), tables, named)
+        results = Results()
+        for ending, content in contents.items():
+            results[f"{stem}{ending}"] = content
+        results.save(path.parent)
     return [path.parent / name for name in results.unsaved]
 
 

@@ -51,7 +51,9 @@ def notice(left_out: LeftOut) -> str:
     )
 
 
-def page(results: Results, *tasks: Sequence[ModuleType]) -> tuple[str, LeftOut]:
+def page(
+    results: Results, *tasks: Sequence[ModuleType], notes: Sequence[str] = ()
+) -> tuple[str, LeftOut]:
     """Return the page of those section modules whose results are present, and what it leaves out.
 
     Each task, such as cancellations or recommendations, has its own modules and its own table.
@@ -79,6 +81,6 @@ def page(results: Results, *tasks: Sequence[ModuleType]) -> tuple[str, LeftOut]:
         caption=caption(about),
         sections=sections,
         terms=terms_in(sections),
-        notice=notice(by_cause),
+        notice=" ".join([*notes, notice(by_cause)]).strip(),
     )
     return html, dict(by_cause)

@@ -5,6 +5,7 @@ from pathlib import Path
 from innsight.entry import workspace
 from innsight.entry.config import Config
 from innsight.entry.results import Results
+from innsight.entry.staleness import COMMAND
 from innsight.entry.summary import HEADLINE, closing_lines, headline
 from innsight.entry.tracking.ablation import ablation_records
 from innsight.entry.tracking.record import study_record
@@ -22,6 +23,7 @@ def pipeline_runs(config: Config, results: Results, folder: Path) -> list[Family
 
 
 def run(config: Config, results: Results) -> None:
+    (workspace.root() / COMMAND).unlink(missing_ok=True)  # the study is the pipeline's now
     results[HEADLINE] = headline(results)
     print(closing_lines(results), flush=True)
     publish_now(pipeline_runs(config, results, workspace.root()))

@@ -1,0 +1,236 @@
+"""What has been edited since a study was made: its costs, other settings, description or table.
+
+A study is held against what the same command would use today. So a word that was typed for it is
+no edit, and gives way only where params.yaml has been edited at that very key.
+"""
+
+import hashlib
+import os
+import shlex
+from collections.abc import Collection, Mapping
+from contextlib import chdir, suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from innsight.entry import workspace
+from innsight.entry.composing import as_word, flattened, read_yaml
+from innsight.entry.config import Config, fingerprint, settings, workspace_words
+from innsight.entry.descriptions import is_described, load_description
+from innsight.entry.results import FORMAT, Results
+from innsight.entry.source import table_digest
+from innsight.errors import UserError
+from innsight.study.cost_settings import Costs
+from innsight.table.description import Description, validated
+
+COMMAND = "data/command.json"  # no result: DVC and MLflow never see it, as it may hold paths
+PIPELINE = "data/settings/track.json"
+MODEL, THRESHOLD = "metrics/model.json", "metrics/threshold.json"
+DECIDE_THE_MODEL = (
+    "dataset",
+    "dedupe",
+    "boundary",
+    "split",
+    "features",
+    "model",
+    "training",
+    "seed",
+)
+FITTING = ("ingest", "dedupe", "boundary", "split", "gate", "train", "evaluate")
+# Of a description, what changes no number. Its `file` counts through the table's digest.
+REMARKS = {"file": True, "download": True, "credit": True, "columns": {"__all__": {"reason"}}}
+UNFINISHED = "`dvc repro` began on new settings and did not finish"
+NAMED = 5
+
+
+@dataclass(frozen=True)
+class Edits:
+    changes: list[str] = field(default_factory=list)  # in words; new costs are not among them
+    costs: Costs | None = None  # those that apply today, where the study's origin is known
+    description: Description | None = None  # likewise
+    digest: str | None = None  # of the study's table, unless that has changed
+    remedy: str = "dvc repro"
+    certain: bool = True  # else the changes may be words that were typed for the study
+
+    def notes(self) -> list[str]:
+        """Return what a command that goes on with the study must say first."""
+        if not self.changes:
+            return []
+        more = len(self.changes) - NAMED
+        listed = "; ".join([*self.changes[:NAMED], *([f"and {more} more"] if more > 0 else [])])
+        if self.certain:
+            return [f"STALE: since the study was made, {listed}. Renew it with `{self.remedy}`."]
+        return [
+            f"The study may be stale, and its own settings apply: {listed}. It does not record "
+            "whether they were typed or have been edited since. Run it again to settle that."
+        ]
+
+
+def can_choose_anew(study: Results, edits: Edits) -> bool:
+    """Return whether the study's predictions are at hand, to choose a threshold for other costs."""
+    saved = (MODEL, "data/predictions.parquet", "data/known.parquet")
+    return UNFINISHED not in edits.changes and all(name in study for name in saved)
+
+
+def _identity(study: Results) -> str:
+    return fingerprint([study[name] for name in (MODEL, THRESHOLD)])
+
+
+def record_command(results: Results, config: Config, typed: Mapping[str, str], out: Path) -> None:
+    """Add to a finished study how it was asked for, and what params.yaml said at the time."""
+    choices, deeper = workspace_words()
+    results[COMMAND] = {
+        "about": {"format": FORMAT},
+        "study": _identity(results),
+        "run_in": os.path.relpath(Path.cwd(), out.resolve()),
+        "typed": {key: word for key, word in typed.items() if key != "out"},
+        "params": choices | deeper,
+        "settings": config.values(*Config.model_fields),
+    }
+
+
+def edits_since(folder: Path, keys: Collection[str] = DECIDE_THE_MODEL) -> Edits:
+    """Return what has changed in these settings, and in the table, since the study in `folder`.
+
+    A table that is not at hand counts as unchanged, and nothing is downloaded.
+    """
+    folder = folder.resolve()
+    study = Results(folder)
+    if MODEL not in study or THRESHOLD not in study:  # DVC clears what a stage is to write
+        return Edits([UNFINISHED] if PIPELINE in study else [])
+    edits = _since_command(folder, study, keys)
+    if edits is None and workspace.is_workspace(folder):
+        with chdir(folder):
+            edits = _since_pipeline(folder, study, keys) or _since_unknown(study)
+    return edits or Edits()
+
+
+def _since_command(folder: Path, study: Results, keys: Collection[str]) -> Edits | None:
+    """Return the edits since `innsight run`, if that made the study and its workspace is here."""
+    if COMMAND not in study or (command := study[COMMAND])["study"] != _identity(study):
+        return None
+    if not (folder / command["run_in"]).is_dir():
+        return None
+    then, typed = validated(Config, command["settings"], COMMAND), dict(command["typed"])
+    with chdir(folder / command["run_in"]):
+        choices, deeper = workspace_words()
+        if bool(choices) != bool(command["params"]):
+            return None
+        for key, word in (choices | deeper).items():
+            if word != command["params"].get(key) and (key in typed or key.startswith("costs.")):
+                typed[key] = word
+        if typed.get("data") == "null":
+            del typed["data"]
+        moved = "dataset" in typed and not is_described(typed["dataset"])
+        edits = _between(then, settings(typed, then.dataset if moved else None), keys)
+        if folder != workspace.root():
+            typed["out"] = os.path.relpath(folder)
+    return replace(edits, remedy=shlex.join(["innsight", "run", *map("=".join, typed.items())]))
+
+
+def _since_pipeline(folder: Path, study: Results, keys: Collection[str]) -> Edits | None:
+    """Return the edits since `dvc repro`, if that made the study, here or on another machine."""
+    if PIPELINE not in study:
+        return None
+    then = validated(Config, {k: v for k, v in study[PIPELINE].items() if k != "code"}, PIPELINE)
+    lock = folder / "dvc.lock"
+    stages = read_yaml(lock).get("stages", {}) if lock.is_file() else {}
+
+    def as_locked(part: str, *names: str) -> bool:
+        return all(
+            hashlib.md5(path.read_bytes(), usedforsecurity=False).hexdigest() == file["md5"]
+            for name in names
+            for file in stages.get(name, {}).get(part, ())
+            if (path := folder / file["path"]).suffix == ".json" and path.is_file()
+        )
+
+    if {"train", "threshold"} <= stages.keys() and as_locked("outs", "train", "threshold"):
+        # `configure` runs first, so after a failure the settings' files are newer than the model.
+        unfinished = [] if as_locked("deps", *FITTING) else [UNFINISHED]
+    elif _differences(_known(study), _known_of(then)):
+        return None
+    else:  # git has moved dvc.lock on, and DVC's files have not followed
+        unfinished = []
+    edits = _between(then, settings({}), keys)
+    return replace(edits, changes=[*edits.changes, *unfinished])
+
+
+def _since_unknown(study: Results) -> Edits:
+    """Return how a study that kept no command differs from a workspace with its dataset."""
+    config, about = settings({}), study[MODEL]["about"]
+    if about["dataset"].removesuffix(" (simulated)") != config.dataset.name:
+        return Edits()
+    changes = _table_changes(about["digest"], config)
+    changes += _differences(_known(study), _known_of(config) | {"digest": about["digest"]})
+    if "data/model.skops" in study:
+        from innsight.entry.model_file import loaded_model
+
+        rows = loaded_model(study["data/model.skops"], "data/model.skops").pipeline["rows"]
+        changes += _differences(_described(rows.described()), _described(config.dataset))
+    return Edits(changes, certain=False)
+
+
+def _known(study: Results) -> dict[str, Any]:
+    """Return the settings that the results themselves state."""
+    costs, model = validated(Costs, study[THRESHOLD]["costs"], THRESHOLD), study[MODEL]
+    return {"digest": model["about"]["digest"], "model": model["model"], "costs": dict(costs)}
+
+
+def _known_of(config: Config) -> dict[str, Any]:
+    return {"digest": config.digest, "model": config.model.name, "costs": dict(config.costs)}
+
+
+def _described(description: Description) -> dict[str, Any]:
+    return {"dataset": description.model_dump(mode="json", exclude=REMARKS)}  # type: ignore[arg-type]
+
+
+def _differences(then: Mapping[str, Any], now: Mapping[str, Any]) -> list[str]:
+    old, new = dict(flattened(then)), dict(flattened(now))
+    return [
+        f"{key.removesuffix('.name')} went from {as_word(old.get(key))} to {as_word(new.get(key))}"
+        for key in old | new
+        if old.get(key) != new.get(key)
+    ]
+
+
+def _table_changes(digest: str, config: Config) -> list[str]:
+    with suppress(UserError):
+        at_hand = config.dataset.model_copy(update={"download": None})
+        if not at_hand.simulate and table_digest(at_hand, config.data) != digest:
+            return ["the table has changed"]
+    return []
+
+
+def _between(then: Config, now: Config, keys: Collection[str]) -> Edits:
+    old, new = (config.values(*keys) | _described(config.dataset) for config in (then, now))
+    table = _table_changes(then.digest, now)
+    return Edits(
+        table + _differences(old, new), now.costs, now.dataset, None if table else then.digest
+    )
+
+
+def _description_today(trained: Description, digest: str, edits: Edits) -> Description:
+    """Return what the workspace now says of the table that a model learnt from."""
+    if edits.description and (edits.description.name == trained.name or edits.digest == digest):
+        return edits.description
+    if (chosen := settings({}).dataset).name == trained.name:
+        return chosen
+    return load_description(trained.name) if is_described(trained.name) else trained
+
+
+def require_no_late_column(
+    trained: Description, inputs: Collection[str], digest: str, source: str, edits: Edits
+) -> None:
+    """Refuse a model that took for known at booking what its description now says comes later."""
+    current = _description_today(trained, digest, edits)
+    late = [
+        f'"{name}" ({column.timing})'
+        for name, column in current.columns.items()
+        if name in inputs and trained.columns[name].timing == "booking" != column.timing
+    ]
+    if late:
+        raise UserError(
+            f"{source} uses {', '.join(late)}, which the description {current.name} now says is "
+            "written after booking. It would mislead on new bookings. Train again with "
+            "`dvc repro` or `innsight run`, and use that model."
+        )
