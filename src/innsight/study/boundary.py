@@ -84,7 +84,8 @@ def known(
 
     The roles serve splits, costs and reports. A model derives its own from `columns` alone.
     """
-    roles = [c for c in bookings if c not in description.columns and c != schema.CANCELLED_ON]
+    barred = {*description.columns, schema.CANCELLED_ON, schema.STANDING}
+    roles = [name for name in bookings if name not in barred]
     positions = np.searchsorted(bookings[schema.ROW], kept[schema.ROW])
     frame = bookings[[*source_columns(description, columns), *roles]]
     frame = frame.assign(**block_sizes(bookings, description, columns))

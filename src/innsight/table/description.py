@@ -41,6 +41,11 @@ def validated(kind: type[S], values: Any, source: str) -> S:
         raise UserError(f"{source}: " + "; ".join(faults)) from None
 
 
+def _unwritten() -> Any:
+    """Return a key that is left out of dumps until set, so that stored fingerprints still match."""
+    return Field(None, exclude_if=lambda value: value is None)
+
+
 class Column(Strict):
     kind: Kind
     timing: Timing
@@ -59,6 +64,9 @@ class Outcome(Strict):
     stayed: tuple[str, ...] = ()
     open: tuple[str, ...] = ()
     filled: bool = False
+    # Statuses that hold no room. Without a list, their words tell.
+    waiting: tuple[str, ...] | None = _unwritten()  # open, on a waiting list
+    departed: tuple[str, ...] | None = _unwritten()  # stayed, and checked out
 
     @model_validator(mode="after")
     def _one_form(self) -> Self:
@@ -78,6 +86,13 @@ class Price(Strict):
     per: Literal["night", "stay"] = "night"  # of one room for a night, or of the whole booking
 
 
+class RoomList(Strict):
+    """A column that names each room of a booking. Only their number is kept."""
+
+    column: str
+    separator: str = Field(",", min_length=1)
+
+
 class Group(Strict):
     """A grouping to report by: a column's values, or whether the value is among `values`."""
 
@@ -94,6 +109,7 @@ class Roles(Strict):
     nights: tuple[str, ...] = ()  # added up
     departure: str | None = None
     rooms: str | None = None
+    room_list: RoomList | None = _unwritten()  # where no column counts them
     guests: tuple[str, ...] = ()  # added up
     price: Price | None = None
     property: str | None = None
@@ -108,7 +124,7 @@ class Roles(Strict):
         names: list[str] = []
         for role in roles:
             match getattr(self, role):
-                case str(name) | Outcome(column=name) | Price(column=name):
+                case str(name) | Outcome(column=name) | Price(column=name) | RoomList(column=name):
                     names.append(name)
                 case DateParts(year=year, month=month, day=day):
                     names += [year, month, day]

@@ -9,6 +9,7 @@ from innsight.errors import UserError
 from innsight.table import schema
 from innsight.table.dates import NEVER
 from innsight.table.description import Description, Outcome
+from innsight.table.occupancy import WAITING, saying
 from innsight.table.values import NO_VALUE, among, as_categories, distinct, row_number
 
 UNLIKELY = 1e-6
@@ -25,7 +26,9 @@ def outcomes(cells: pd.Series, outcome: Outcome) -> np.ndarray:
     values = as_categories(cells)
     cancelled = among(values, outcome.cancelled)
     unknown = among(values, outcome.open) | values.isna().to_numpy()
-    unlisted = ~(cancelled | unknown | among(values, outcome.stayed))
+    stayed = among(values, (*outcome.stayed, *(outcome.departed or ())))
+    unknown |= saying(values, outcome.waiting, WAITING) & ~cancelled
+    unlisted = ~(cancelled | unknown | stayed)
     counts = values[unlisted].value_counts().loc[lambda n: n > 0]
     if len(counts) > (0 if outcome.stayed else 1):
         row = row_number(cells, (values == counts.index[-1]).to_numpy())
@@ -57,18 +60,20 @@ def export_day(bookings: pd.DataFrame, description: Description) -> Exported | N
         return Exported(pd.Timestamp(description.exported), "as the description says")
     arrival, undecided = bookings[schema.ARRIVAL], outcome.filled or bool(outcome.open)
     if schema.BOOKED in bookings and (bookings[schema.BOOKED] <= arrival).any():
-        last = _latest(bookings[schema.BOOKED].where(bookings[schema.BOOKED] <= arrival))
+        last = latest_day(bookings[schema.BOOKED].where(bookings[schema.BOOKED] <= arrival))
         if undecided or _bookings_stop(bookings, last):
             return Exported(last, "the last day on which a booking was made")
     elif outcome.open and (bookings[schema.OUTCOME] == 0).any():
-        last = _latest(arrival.where(bookings[schema.OUTCOME] == 0))
+        last = latest_day(arrival.where(bookings[schema.OUTCOME] == 0))
         return Exported(last, "the last day on which a guest arrived")
     elif outcome.filled and schema.CANCELLED_ON in bookings:
-        return Exported(_latest(bookings[schema.CANCELLED_ON]), "the day of the last cancellation")
+        return Exported(
+            latest_day(bookings[schema.CANCELLED_ON]), "the day of the last cancellation"
+        )
     return None
 
 
-def _latest(days: pd.Series) -> pd.Timestamp:
+def latest_day(days: pd.Series) -> pd.Timestamp:
     """Return the last day, passing over a mistyped one that lies months beyond all others."""
     return days.where(days <= days.quantile(0.99) + pd.Timedelta(days=90)).max()
 

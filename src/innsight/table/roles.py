@@ -57,7 +57,8 @@ def with_roles(frame: pd.DataFrame, description: Description) -> pd.DataFrame:
         frame[schema.NIGHTS] = _days(frame[roles.departure] - frame[schema.ARRIVAL])
     if has("guests"):
         frame[schema.GUESTS] = frame[list(roles.guests)].sum(axis=1, min_count=1)
-    frame[schema.ROOMS] = frame[roles.rooms].fillna(1).clip(lower=1) if has("rooms") else 1.0
+    rooms = frame[roles.rooms] if has("rooms") else frame.get(schema.LISTED_ROOMS)
+    frame[schema.ROOMS] = 1.0 if rooms is None else rooms.fillna(1).clip(lower=1)
     frame[schema.PROPERTY] = (
         frame[roles.property]
         if has("property")

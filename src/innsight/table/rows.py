@@ -14,6 +14,7 @@ from innsight.table.dates import AmbiguousError
 from innsight.table.description import Column, Description
 from innsight.table.headers import headers_of, named_columns
 from innsight.table.mistyped import mistyped_years
+from innsight.table.occupancy import room_counts, standings
 from innsight.table.oddities import Oddity
 from innsight.table.outcome import outcomes
 from innsight.table.roles import arrival_days
@@ -59,6 +60,8 @@ def typed_rows(
         typed[shapes.BOOKING] = as_categories(typed.get(roles.booking_id, cells[roles.booking_id]))
     if roles.guest_id in cells:
         typed[schema.GUEST] = pd.Series(pd.factorize(as_categories(cells[roles.guest_id]))[0])
+    if (listing := roles.room_list) and listing.column in cells:
+        typed[schema.LISTED_ROOMS] = room_counts(cells[listing.column], listing.separator)
     if schema.FILE in raw:
         typed[schema.FILE] = raw[schema.FILE]
     frame = pd.DataFrame(typed, copy=False)
@@ -80,6 +83,8 @@ def typed_rows(
     frame[schema.OUTCOME] = (
         np.nan if status is None else outcomes(status.loc[frame.index], roles.outcome)
     )
+    if status is not None and (standing := standings(status, roles.outcome)).any():
+        frame[schema.STANDING] = standing[frame.index]
     return Rows(frame.reset_index(drop=True), set_aside, unreadable)
 
 

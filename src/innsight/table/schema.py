@@ -16,6 +16,9 @@ NIGHTS = "@nights"
 GUESTS = "@guests"
 PRICE = "@price"  # of one room for one night
 GUEST = "@guest"  # a number that a guest's bookings share, -1 if unknown; never the id itself
+LISTED_ROOMS = "@listed rooms"  # the items of roles.room_list
+STANDING = "@standing"  # WAITING, DEPARTED or 0, where some booking's status says either
+WAITING, DEPARTED = 1, 2
 
 # Reading adds these to a raw table where they apply, and ingest consumes them.
 FILE = "@file"  # which of several files, archive members or sheets holds the row

@@ -101,7 +101,7 @@ def _merged(
 ) -> pd.DataFrame:
     """Return the rows `early`, with the columns `names` and the outcome from the rows `late`."""
     merged = frame.take(early).reset_index(drop=True)
-    for name in (*names, schema.OUTCOME):
+    for name in (*names, schema.OUTCOME, schema.STANDING):
         if name in frame:
             merged[name] = frame[name].array.take(late)
     return merged

@@ -15,7 +15,12 @@ def inn():
     return Description(
         name="inn",
         roles={
-            "outcome": {"column": "status", "cancelled": ["x"], "stayed": ["ok"], "open": ["?"]},
+            "outcome": {
+                "column": "status",
+                "cancelled": ["x"],
+                "stayed": ["ok", "out"],
+                "open": ["?"],
+            },
             **{role: role for role in ("booked", "arrival", "cancelled_on", "rooms", "property")},
             "nights": ["nights"],
             "groups": {"segment": {"column": "segment"}},

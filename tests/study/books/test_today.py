@@ -1,5 +1,9 @@
+import numpy as np
 import pandas as pd
+import pytest
 
+from innsight.study.books.ledger import day_number, ledger_of
+from innsight.study.books.nights import Window
 from innsight.study.books.today import IN_EXPORT, today
 from innsight.table import schema
 
@@ -21,7 +25,6 @@ def test_no_booking_counts_twice_and_equal_rooms_all_count(written):
     for export in (whole, written(*OPEN), written(PAST[0], *OPEN)):
         stood = today(export, whole, DAY)
         assert counted(stood) == expected
-        assert stood.knows_the_house
 
 
 def test_the_export_alone_says_what_is_still_to_come(written):
@@ -35,7 +38,6 @@ def test_an_old_historys_open_bookings_are_not_taken_for_stays(written):
     history = written({"arrival": 5, "booked": 5}, {"arrival": 20, "status": "?"})
     stood = today(written(*OPEN), history, DAY)
     assert counted(stood) == {(5, 0): 1, (35, 0): 2}
-    assert not stood.knows_the_house
 
 
 def test_later_bookings_and_cancellations_are_undone(written):
@@ -52,3 +54,48 @@ def test_later_bookings_and_cancellations_are_undone(written):
 def test_a_booking_of_unknown_age_holds_its_room(written):
     stood = today(written({"arrival": 40, "booked": None}, *OPEN), None, DAY)
     assert stood.bookings[schema.BOOKED][0] == DAY
+
+
+HOUSE = [{"arrival": 28, "nights": 4}] * 3
+LATER = {"arrival": 50, "booked": 33, "status": "?"}
+
+
+@pytest.fixture
+def tonight(written, inn):
+    def count(*rows, history=None):
+        stood = today(written(*rows), history and written(*history), DAY)
+        day = int(day_number(DAY.to_datetime64()))
+        return len(
+            Window(day, np.array([day]), np.ones(1, bool)).rooms(ledger_of(stood.bookings, inn))[0]
+        )
+
+    return count
+
+
+@pytest.mark.parametrize(
+    "freed",
+    [
+        {"arrival": 30, "cancelled_on": 30},
+        {"arrival": 30, "status": "x"},
+        {"arrival": 29, "nights": 3, "cancelled_on": 30},  # a no-show, entered this morning
+        {"arrival": 28, "nights": 4, "status": "out"},
+    ],
+)
+def test_a_room_freed_this_morning_is_free_but_not_in_a_replay(tonight, freed):
+    assert tonight(*HOUSE, freed) == 3
+    assert tonight(*HOUSE, freed, LATER) == 4
+
+
+def test_a_house_that_has_mostly_checked_out_was_exported_later(tonight):
+    assert tonight(HOUSE[0], *[HOUSE[0] | {"status": "out"}] * 3) == 4
+
+
+def test_a_waiting_list_holds_no_room(tonight, written, inn):
+    waiting = {"arrival": 30, "status": "Waitlist"}
+    assert tonight(*HOUSE, waiting) == tonight(*HOUSE, waiting, LATER) == 3
+    assert ledger_of(written(waiting, *HOUSE), inn).position.tolist() == [1, 2, 3]
+
+
+def test_guests_whom_only_the_export_has_count_on_a_day_that_the_history_leads(tonight):
+    history = [HOUSE[0] | {"booked": 28}, *[{"arrival": 28, "cancelled_on": 20}] * 5]
+    assert tonight(*HOUSE, history=history) == 3

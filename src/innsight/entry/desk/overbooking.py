@@ -18,6 +18,7 @@ from innsight.entry.processes import cores
 from innsight.entry.progress import working
 from innsight.entry.steps.forecast import gate
 from innsight.errors import NotApplicableError, UserError, suggestion
+from innsight.study.books.gaps import gaps, sellable
 from innsight.study.books.ledger import Ledger, day_number, ledger_of, require_dates
 from innsight.study.books.outlook import Outlook, advice, calls, outlook
 from innsight.study.books.settings import Books
@@ -76,7 +77,7 @@ def _morning(args: Namespace, model: ModelInUse) -> tuple[Today, pd.DataFrame, l
             "study again."
         ) from None
     dates = description.roles.inputs(
-        "arrival", "booked", "lead_time", "property", "nights", "departure", "rooms"
+        "arrival", "booked", "lead_time", "property", "nights", "departure", "rooms", "room_list"
     )
     early = admitted(description, Boundary(drop=model.dropped))
     export = read_export(args.file, description, [*early, *dates])
@@ -104,11 +105,8 @@ def overbooking(args: Namespace, model: ModelInUse, policy: Policy) -> Sheet:
         raise UserError(f"{args.file}: {reason}{remedy}") from None
 
     forecasts = ahead.forecasts
-    whole = (forecasts["scope"] == "stays").to_numpy()
-    # Until nearly all earlier guests have left, a count without them would sell their rooms.
-    counted = 0 if stood.knows_the_house else int(np.quantile(ledger.nights, 0.99))
-    capacity = sizes[forecasts["property"].cat.codes]
-    capacity[~whole | (forecasts["horizon"] < counted - 1)] = np.nan
+    lacking = gaps(ledger, stood, day, forecasts, sizes)
+    capacity = sellable(forecasts, sizes, lacking)
     nights = advice(forecasts, policy.costs, policy.walk_cap, capacity if args.capacity else None)
     nights = nights.sort_values(["scope", "property", "night"], ascending=[False, True, True])
     shown = nights[nights["scope"] == nights["scope"].iloc[0]]
@@ -124,7 +122,7 @@ def overbooking(args: Namespace, model: ModelInUse, policy: Policy) -> Sheet:
             model.named(),
             basis(ledger, ahead),
             stakes(policy.costs.model_dump(), policy.walk_cap),
-            *cautions(ledger, ahead, stood, day),
+            *cautions(ledger, ahead, stood, day, lacking),
             *notes,
         ],
         overbook_figure(shown, origin),

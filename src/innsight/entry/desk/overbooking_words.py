@@ -6,9 +6,10 @@ import pandas as pd
 
 from innsight.entry.report.section import Table
 from innsight.entry.report.terminal import table_text
+from innsight.study.books.gaps import Gap
 from innsight.study.books.ledger import Ledger, day_date
 from innsight.study.books.outlook import Outlook
-from innsight.study.books.today import IN_EXPORT, QUIET, Today
+from innsight.study.books.today import QUIET, Today
 
 NIGHTS_SHOWN, PROPERTIES_SHOWN = 14, 3
 COLUMNS = {
@@ -36,29 +37,25 @@ def basis(ledger: Ledger, ahead: Outlook) -> str:
     )
 
 
-def cautions(ledger: Ledger, ahead: Outlook, stood: Today, day: int) -> Iterator[str]:
+def cautions(
+    ledger: Ledger, ahead: Outlook, stood: Today, day: int, gaps: list[Gap]
+) -> Iterator[str]:
     """Yield what the inputs lack."""
-    exported = stood.bookings[IN_EXPORT].to_numpy()[ledger.position] >= 0
-    if day - (newest := ledger.booked[exported].max()) > QUIET.days:
-        yield (
-            f"The file's newest booking was made on {day_date(newest)}. If it was exported then, "
-            "it lacks the rooms sold since: export it again before selling more."
-        )
+    for gap in gaps:
+        nights = f" from {day_date(day + gap.first)}" if gap.first else ""
+        nights += f" before {day_date(day + gap.until)}" if gap.until is not None else ""
+        place = ledger.properties[gap.property]
+        yield f"{place}: the books may lack rooms{nights}, so none are offered. {gap.reason}"
     if day - ahead.learned_until > QUIET.days:
         yield (
             f"The history's last cancellation is of {day_date(ahead.learned_until - 1)}. Give a "
             "newer one with --history, so that the forecast follows drift."
         )
-    if ledger.has_nights() and not stood.knows_the_house:
-        yield (
-            "Guests already in the house are in neither the file nor the history. The first "
-            "nights are undercounted, so their rooms left to sell are blank. Export them too."
-        )
     if ahead.skipped:
         more = f" and {len(ahead.skipped) - 3:,} more" if len(ahead.skipped) > 3 else ""
         yield f"No forecast, for too few past bookings: {', '.join(ahead.skipped[:3])}{more}."
-    if stood.undated:
-        yield f"Not counted: {stood.undated:,} of the file's bookings have no valid arrival date."
+    for reason, count in stood.uncounted.items():
+        yield f"Not counted: {count:,} of the file's bookings {reason}."
 
 
 def glance(nights: pd.DataFrame) -> str:

@@ -14,7 +14,8 @@ def cast_amounts(casting: Casting) -> None:
         roles["nights"] = [found.name for found in nights]  # weekend and week nights
     elif found := casting.cast("nights", "number"):
         roles["nights"] = [found.name]
-    casting.cast("rooms", "number", lambda f: bool(f.values.median() <= 2))
+    if "rooms" not in casting.said or casting.fields[casting.said["rooms"]].kind != "category":
+        casting.cast("rooms", "number", lambda f: bool(f.values.median() <= 2))
     small = [f for f in casting.free("number") if f.values.median() <= 6]
     ages = [casting.named(age, small)[:1] for age in ("adults", "children", "babies")]
     guests = [f for age in ages for f in age] if ages[0] else casting.named("guests", small)[:1]

@@ -12,6 +12,7 @@ from innsight.entry.drafting.fields import Field, fields_of
 from innsight.entry.drafting.hints import Hints, flag, quoted
 from innsight.entry.drafting.privacy import PERSONAL, number_privacy
 from innsight.entry.drafting.repeats import cast_shape
+from innsight.entry.drafting.room_lists import cast_room_list
 from innsight.entry.drafting.status import likely_target, outcome_of
 from innsight.entry.drafting.timings import audited, by_name, without_rewritten
 from innsight.entry.drafting.words import says
@@ -101,6 +102,7 @@ def _cast(raw: pd.DataFrame, hints: Hints) -> tuple[cast.Casting, dict[str, str]
     cast_shape(casting)
     cast.cast_dates_by_order(casting)
     cast_amounts(casting)
+    cast_room_list(casting, raw)
     if "night" in casting.roles:  # these two are counted from the rows
         casting.roles.setdefault("nights", ["nights in the stay"])
         casting.roles.setdefault("rooms", "rooms in the stay")
@@ -159,7 +161,7 @@ def _from_names(raw: pd.DataFrame, casting: cast.Casting) -> dict[str, str]:
 def _columns(casting: cast.Casting, roles: Roles) -> tuple[dict[str, Column], dict[str, str]]:
     """Return the columns to describe, and why each of the others is left out."""
     columns, left_out = {}, {}
-    playing = roles.inputs(*Roles.model_fields)
+    playing = roles.inputs(*Roles.model_fields.keys() - {"room_list"})  # only its count is needed
     for name, field in casting.fields.items():
         if name in (roles.guest_id, roles.snapshot):
             continue

@@ -24,6 +24,7 @@ nights:
   - '^los$|length of stay|stay length|^duration|aufenthaltsdauer'
   - 'week.*nights?'
 rooms: ['^((no|nr|num|number|nb|nombre|numero|n|anzahl|total|count) )?((of|de) )?(rooms?|rms|units|zimmer|zimmeranzahl|habitaciones|chambres|quartos|camere|kamers)( (count|booked|qty))?$']
+room_list: ['^((assigned|booked|requested|n|no|nr|num|numeros?|tipos?|types?|tipologia|categor\w+|nombre|nom) )*(d[eiou] )?(room|rm|unit|space|accommodation|zimmer|unterkunft|habitacion|alojamiento|chambre|hebergement|quarto|acomodacao|camer[ae]|kamer)(s|es)? ?((type|typ|categor|kategorie|class|name|naam|no|nr|num|id|code|label|list|booked|assigned)\w* ?)*$']
 adults: ['adult|erwachsene|\berw\b|volwassen|^adl$']
 children: ['child|\bkids\b|kinder|\bninos\b|enfants|criancas|bambini|^chl?d?$']
 babies: ['babies|infant|\bbebes\b|babys']

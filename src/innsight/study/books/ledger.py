@@ -16,6 +16,7 @@ from innsight.study.keys import key_groups, row_keys
 from innsight.study.settings import Boundary
 from innsight.table import schema
 from innsight.table.description import Description
+from innsight.table.occupancy import stands
 
 NEVER = 10**6  # the day of cancelling, for a booking that has not
 YEAR = 365
@@ -139,7 +140,7 @@ def segment_grouping(description: Description) -> str | None:
 def ledger_of(
     bookings: pd.DataFrame, description: Description, dropped: tuple[str, ...] = ()
 ) -> Ledger:
-    """Return the ledger of all `bookings`, copies and open ones too.
+    """Return the ledger of all `bookings`, copies and open ones too, but no waiting list.
 
     Its features come from the booking-time columns, less the `dropped` ones.
     A cancellation without a date is a no-show, and a booking without one was made on arrival.
@@ -157,6 +158,7 @@ def ledger_of(
     stay = [n for n in (schema.PROPERTY, schema.BOOKED, schema.NIGHTS) if n in bookings]
     keys = row_keys(bookings, [*columns, *stay, schema.ARRIVAL])
     order = np.lexsort((cancelled, keys, arrival))
+    order = order[~stands(bookings, schema.WAITING)[order]]
     places = bookings[schema.PROPERTY].astype("category")
     if places.isna().any():
         places = places.cat.add_categories("").fillna("")
@@ -174,7 +176,7 @@ def ledger_of(
         cancelled=cancelled[order],
         nights=nights.to_numpy("int64")[order],
         rooms=bookings[schema.ROOMS].round().to_numpy("float64")[order],
-        price=np.asarray(bookings.get(schema.PRICE, np.full(len(order), np.nan)))[order],
+        price=np.asarray(bookings.get(schema.PRICE, np.full(len(bookings), np.nan)))[order],
         columns=columns,
         features=RawRows(description.model_dump_json(), columns).fit_transform(bookings),
         properties=places.cat.categories,

@@ -1,0 +1,31 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from innsight.entry.drafting.draft import drafted
+from innsight.entry.drafting.hints import Hints
+from innsight.table import schema
+from innsight.table.description import Reading
+
+
+@pytest.mark.parametrize(
+    ("header", "values", "said", "rooms"),
+    [
+        ("Room Type", ["Double", "Suite", "Double, Double", "Suite, Double"], False, [1, 1, 2, 2]),
+        ("Zimmernummer", ["101", "102", "101, 102", "103"], False, [1, 1, 2, 1]),
+        ("Tipo de habitación", ["Doble", "Suite", "3 x Doble; Suite", ""], False, [1, 1, 4, 1]),
+        ("Pokoje", ["Double", "Suite", "Double | Suite", "Twin"], True, [1, 1, 2, 1]),
+        ("Room Type", ["Double", "Twin", "Double/Twin", "Suite, sea view"], False, [1, 1, 1, 1]),
+        ("Room extras", ["Cot", "Wine", "Cot, Cot", "Cot, Wine"], False, [1, 1, 1, 1]),
+    ],
+)
+def test_a_row_counts_as_the_rooms_that_it_lists(tmp_path, header, values, said, rooms):
+    rng = np.random.default_rng(0)
+    table = {
+        "Arrival": pd.date_range("2023-01-01", periods=300),
+        "Status": rng.choice(["Cancelled", "Checked out"], 300),
+        header: values * 75,
+    }
+    pd.DataFrame(table).to_csv(path := tmp_path / "export.csv", index=False)
+    draft = drafted([path], "inn", Reading(), Hints({"rooms": header} if said else {}))
+    assert draft.ingested.bookings[schema.ROOMS].tolist() == rooms * 75
