@@ -100,6 +100,8 @@ def test_a_sweep_takes_a_key_that_names_a_column():
         ("run features.fill=zero", "features.fill"),
         ("run training.trials=5 model.num_leaves=7", "model.num_leaves"),
         ("run boundary.add=[meal] boundary.drop=[meal]", "boundary.add"),
+        ("sweep costs.catch=5,10", "costs.catch"),
+        ("sweep books.refit_days=30,60", "books.refit_days"),
         ("recommend forest.depth=3", "forest.depth"),
         ("recommend model=popular,counts als.factors=4,8", "als.factors"),
         ("recommend cutoff=2014-10-01 test_share=0.5", "test_share"),
@@ -110,6 +112,13 @@ def test_a_setting_without_effect_is_refused_before_any_work(innsight, tmp_path,
     assert done.returncode == 2
     assert f"{idle} would have no effect" in done.stderr
     assert not list(tmp_path.iterdir())
+
+
+def test_a_bad_last_cell_stops_a_sweep_before_the_first_runs(innsight, tmp_path):
+    done = innsight("sweep", "model.num_leaves=7,1")
+    assert done.returncode == 2
+    assert "num_leaves should be greater than or equal to 2" in done.stderr
+    assert not (tmp_path / "data" / "sweep").exists()
 
 
 def test_a_setting_that_acts_in_one_cell_of_a_sweep_stands():

@@ -8,8 +8,9 @@ import pytest
 
 from innsight.entry.config import configured
 from innsight.entry.pipeline import STUDY, run_steps
+from innsight.entry.report.sections import scores as scores_section
 from innsight.entry.results import Results
-from innsight.entry.summary import threshold_line
+from innsight.entry.summary import baseline_line, closing_lines, note, threshold_line
 
 
 def study(**words):
@@ -151,3 +152,17 @@ def test_a_mistake_leaves_earlier_outputs_intact(
     assert done.returncode == 2
     assert message in done.stderr
     assert outputs() == before
+
+
+def test_a_model_that_loses_to_its_baseline_says_so_first():
+    assert baseline_line(study(**{"dataset.simulate.rows": 8000})) == ""
+    results = study(**{"dataset.simulate.rows": 2000, "model": "baseline"})
+    for text in (
+        closing_lines(results),
+        note(results),
+        scores_section.section(results).findings[0],
+    ):
+        assert text.startswith("THE MODEL LOSES TO ITS BASELINE: its AUC is 0.500, against 0.")
+    scores = results["metrics/scores.json"]
+    scores["test"] |= {"roc_auc": 0.99, "log_loss": 2.0}
+    assert "its log loss is 2.000" in baseline_line(results)

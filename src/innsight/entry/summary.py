@@ -51,6 +51,21 @@ def tested_rows(scores: dict[str, Any]) -> str:
     return f"{scores['rows']['test']:,} test bookings ({copies})"
 
 
+def baseline_line(results: Results) -> str:
+    """Return the warning that a baseline does better, by the figures shown, or nothing."""
+    scores = results["metrics/scores.json"]
+    test, column = scores["test"], scores["baselines"]["column"]
+    rivals = {"a constant rate": scores["baselines"]["constant"], f"{column['name']} alone": column}
+    for key, measure, sign in (("roc_auc", "AUC", 1), ("log_loss", "log loss", -1)):
+        name, best = max(rivals.items(), key=lambda rival: sign * rival[1][key])
+        if sign * round(test[key], 3) < sign * round(best[key], 3):
+            return (
+                f"THE MODEL LOSES TO ITS BASELINE: its {measure} is {test[key]:.3f}, against "
+                f"{best[key]:.3f} for {name}. Try another model before acting on this one."
+            )
+    return ""
+
+
 def score_line(results: Results) -> str:
     scores = results["metrics/scores.json"]
     test, column = scores["test"], scores["baselines"]["column"]
@@ -113,7 +128,7 @@ def leak_line(results: Results) -> str:
 
 def note(results: Results) -> str:
     """Return the description of a study's MLflow run."""
-    lines = (line(results) for line in (leak_line, score_line, threshold_line))
+    lines = (line(results) for line in (baseline_line, leak_line, score_line, threshold_line))
     return "\n\n".join(filter(None, lines))
 
 
@@ -122,6 +137,7 @@ def closing_lines(results: Results, folder: Path = Path()) -> str:
     odd = [f"{o['what']} ({o['rows']:,})" for o in results["metrics/ingest.json"]["oddities"]]
     withheld = [column["column"] for column in results["metrics/boundary.json"]["withheld"]]
     lines = [
+        baseline_line(results),
         rows_line(results),
         *results["metrics/ingest.json"]["notes"],
         f"Odd rows, kept: {', '.join(odd)}." if odd else "",

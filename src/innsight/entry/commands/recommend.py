@@ -12,7 +12,13 @@ from innsight.entry.config import out_folder
 from innsight.entry.idle_settings import idle_in_recommender, refuse_idle
 from innsight.entry.pipeline import run_steps
 from innsight.entry.recommend import paths
-from innsight.entry.recommend.config import STUDY, RecommendConfig, configured, step_module
+from innsight.entry.recommend.config import (
+    STUDY,
+    RecommendConfig,
+    configured,
+    step_module,
+    workspace_words,
+)
 from innsight.entry.recommend.records import runs
 from innsight.entry.recommend.summary import closing_lines
 from innsight.entry.results import Results
@@ -63,7 +69,7 @@ def run(args: Namespace) -> None:
         return
     config = configured(words)
     if not (args.ablate or advising):  # these fit other models too
-        refuse_idle(words, [config], idle_in_recommender)
+        refuse_idle(words or workspace_words(), [config], idle_in_recommender)
     if advising:
         from innsight.entry.recommend.serving import advice
 

@@ -11,6 +11,7 @@ from argparse import ArgumentParser, Namespace
 from innsight.entry.commands.settings import add_settings
 from innsight.entry.composing import pairs
 from innsight.entry.config import configured, out_folder
+from innsight.entry.idle_settings import idle_in_sweep, refuse_idle
 from innsight.entry.pipeline import step_module
 from innsight.entry.results import Results
 from innsight.entry.sweep.cluster import chosen_launcher
@@ -37,7 +38,8 @@ def run(args: Namespace) -> None:
     words = pairs(args.settings)
     out = out_folder(words)
     launcher = chosen_launcher(words, out, study_cells)
-    configured(grid(words)[1][0])  # a mistyped key is answered before anything heavy is imported
+    # A mistyped key is answered here too, before anything heavy is imported.
+    refuse_idle(words, map(configured, grid(words)[1]), idle_in_sweep)
     with Publisher() as publisher:
         cells = cells_while_importing(words, out)
         fixed = fixed_settings(cells, words)

@@ -58,7 +58,7 @@ def step_module(step: str) -> str:
     return f"innsight.entry.recommend.steps.{step}"
 
 
-def _workspace_words() -> dict[str, str]:
+def workspace_words() -> dict[str, str]:
     path = workspace.root() / "recommend" / "params.yaml"
     if workspace.settings_folder() != workspace.root() or not path.is_file():
         return {}
@@ -84,7 +84,7 @@ def _digest(config: RecommendConfig) -> str:
 
 def configured(typed: Mapping[str, str]) -> RecommendConfig:
     """Return the validated settings, with `typed` words over the workspace's own."""
-    words = _workspace_words() | dict(typed)
+    words = workspace_words() | dict(typed)
     plain = {key: words.pop(key) for key in PLAIN if key in words}
     values = composed("recommend", words)
     values |= {key: None if word == "null" else word for key, word in plain.items()}

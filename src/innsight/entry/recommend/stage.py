@@ -6,7 +6,14 @@ import sys
 
 from innsight.entry import stage, workspace
 from innsight.entry.exits import user_errors
-from innsight.entry.recommend.config import NEEDS, RecommendConfig, configured, step_module
+from innsight.entry.idle_settings import idle_in_recommender, refuse_idle
+from innsight.entry.recommend.config import (
+    NEEDS,
+    RecommendConfig,
+    configured,
+    step_module,
+    workspace_words,
+)
 
 SETTINGS = "data/recommend/settings"
 
@@ -25,7 +32,9 @@ def start() -> None:
 
 def configure() -> None:
     with user_errors():
-        stage.write_settings(configured({}), NEEDS, step_module, SETTINGS)
+        config = configured({})
+        refuse_idle(workspace_words(), [config], idle_in_recommender)
+        stage.write_settings(config, NEEDS, step_module, SETTINGS)
 
 
 def run(step: str) -> None:

@@ -4,7 +4,7 @@ from typing import Any
 
 from innsight.entry.report.section import Picture, Section, Table
 from innsight.entry.results import Results
-from innsight.entry.summary import score_line
+from innsight.entry.summary import baseline_line, score_line
 
 READS = ("metrics/scores.json", "metrics/model.json", "metrics/scores.png", "metrics/deciles.csv")
 SCORES = {
@@ -64,7 +64,7 @@ def section(results: Results) -> Section | None:
     header = ["Tenth", "Rows", "Predicted", "Cancelled (95% interval)", "Cancellations so far"]
     return Section(
         "The score",
-        [score_line(results)],
+        list(filter(None, [baseline_line(results), score_line(results)])),
         [
             f"Of the test rows {test['observed']:.1%} cancelled, so always naming the commoner "
             f"outcome has an accuracy of {test['majority_accuracy']:.3f}. A higher AUC and PR-AUC "
