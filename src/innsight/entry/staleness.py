@@ -102,7 +102,7 @@ def edits_since(folder: Path, keys: Collection[str] = DECIDE_THE_MODEL) -> Edits
     if edits is None and workspace.is_workspace(folder):
         with chdir(folder):
             edits = _since_pipeline(folder, study, keys) or _since_unknown(study)
-    return edits or Edits()
+    return edits or _since_unknown(study)
 
 
 def _since_command(folder: Path, study: Results, keys: Collection[str]) -> Edits | None:
@@ -132,7 +132,12 @@ def _since_pipeline(folder: Path, study: Results, keys: Collection[str]) -> Edit
     """Return the edits since `dvc repro`, if that made the study, here or on another machine."""
     if PIPELINE not in study:
         return None
-    then = validated(Config, {k: v for k, v in study[PIPELINE].items() if k != "code"}, PIPELINE)
+    try:
+        then = validated(
+            Config, {k: v for k, v in study[PIPELINE].items() if k != "code"}, PIPELINE
+        )
+    except UserError:  # an earlier release took a setting that this one refuses
+        return None
     lock = folder / "dvc.lock"
     stages = read_yaml(lock).get("stages", {}) if lock.is_file() else {}
 
@@ -157,6 +162,8 @@ def _since_pipeline(folder: Path, study: Results, keys: Collection[str]) -> Edit
 
 def _since_unknown(study: Results) -> Edits:
     """Return how a study that kept no command differs from a workspace with its dataset."""
+    if not workspace.is_workspace(workspace.root()):
+        return Edits()
     config, about = settings({}), study[MODEL]["about"]
     if about["dataset"].removesuffix(" (simulated)") != config.dataset.name:
         return Edits()
