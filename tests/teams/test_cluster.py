@@ -10,6 +10,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pandas as pd
+import psutil
 import pytest
 
 pytestmark = pytest.mark.server
@@ -99,12 +100,25 @@ def test_slurm_gives_a_local_sweeps_numbers(slurm, shell, small, expected, each_
     shell(folder, *slurm.inside, "innsight", "sweep", *small, *GRID, SLURM, *options)
     assert (folder / "metrics" / "sweep.csv").read_text() == expected
     assert len(each_once(folder)) == 1 + 4
-    assert slurm.ask("scontrol", "show", "jobs").count("JobName=innsight") == 2  # one for each fit
+    shown = " ".join(slurm.ask("scontrol", "show", "jobs"))
+    assert shown.count("JobName=innsight-") == 2  # one for each fit
 
 
 def test_local_mode_gives_them_too(shell, small, expected, tmp_path):
     shell(tmp_path, "innsight", "sweep", *small, *GRID, "hydra/launcher=submitit_local")
     assert (tmp_path / "metrics" / "sweep.csv").read_text() == expected
+
+
+def test_a_local_job_that_dies_is_reported(started, small, until, tmp_path):
+    with started(tmp_path, "innsight", "sweep", *small, "hydra/launcher=submitit_local") as sweep:
+
+        def jobs():
+            children = psutil.Process(sweep.pid).children()
+            return [child for child in children if "submitit.local" in " ".join(child.cmdline())]
+
+        until(lambda: jobs() and jobs()[0].children(), "the job")[0].kill()
+        assert sweep.wait(300) == 2
+    assert "data/sweep/jobs/" in sweep.printed()  # where its log is
 
 
 def test_a_lost_job_fails_only_its_cells(slurm, started, shell, small, expected, until, tmp_path):

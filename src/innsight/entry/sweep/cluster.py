@@ -92,9 +92,9 @@ class Cluster:
         try:
             while left:
                 time.sleep(LOOK_EVERY)
-                if launched.done() and not jobs.ids():
-                    raise UserError(f"No job could be submitted: {launched.exception()}")
-                over = (launched.done() or len(jobs.ids()) == count) and not jobs.alive()
+                if launched.done() and launched.exception() and not jobs.submitted():
+                    raise UserError(f"No job could be started: {launched.exception()}")
+                over = (launched.done() or jobs.submitted(count)) and not jobs.alive()
                 reports, died = Results(folder), f"its job ended early; the log is under {folder}"
                 for n in [n for n in left if over or f"{n}.json" in reports]:
                     report = reports[f"{n}.json"] if f"{n}.json" in reports else {}  # noqa: SIM401

@@ -26,6 +26,10 @@ LAUNCHERS = "hydra/launcher=submitit_slurm or hydra/launcher=submitit_local"
 ASK_SLURM_EVERY = 10  # seconds, to spare a shared controller
 
 
+def _job_name(folder: Path) -> str:
+    return f"innsight-{folder.name}"
+
+
 def hydra_launcher(words: list[str], folder: Path, task: Callable[[Any], None]) -> Any:
     """Return the launcher that `words` choose, with its logs in `folder`. A workspace can keep
     its cluster's settings in conf/hydra/launcher/."""
@@ -37,6 +41,7 @@ def hydra_launcher(words: list[str], folder: Path, task: Callable[[Any], None]) 
             loader = GlobalHydra.instance().config_loader()
         if "submitit" not in config.hydra.launcher._target_:
             raise UserError(f"Choose {LAUNCHERS}, or leave out every hydra key.")
+        config.hydra.launcher.name = _job_name(folder)
         idle: Any = Callback()  # a launcher calls it before and after each job
         context = HydraContext(config_loader=loader, callbacks=idle)
         return Plugins.instance().instantiate_launcher(
@@ -50,7 +55,7 @@ def hydra_launcher(words: list[str], folder: Path, task: Callable[[Any], None]) 
 
 
 class Jobs:
-    """The launcher keeps its jobs to itself, but names a folder for each."""
+    """The launcher keeps its jobs to itself, so they are found by the name of their folder."""
 
     def __init__(self, launcher: Any, folder: Path) -> None:
         self.on_slurm = type(launcher).__name__ == "SlurmLauncher"
@@ -60,37 +65,45 @@ class Jobs:
                 "hydra/launcher=submitit_local."
             )
         self.folder, self.asked = folder, -math.inf
+        self.processes: set[Any] = set()  # every local job that was seen
+        self.queued = False
 
-    def ids(self) -> list[str]:
-        return [file.parent.name for file in self.folder.glob(".submitit/*/*_submitted.pkl")]
+    def _slurm(self, *words: str) -> subprocess.CompletedProcess[str]:
+        named = f"--name={_job_name(self.folder)}"
+        return subprocess.run([*words, named], capture_output=True, text=True)
 
-    def _arrays(self) -> list[str]:
-        return sorted({job.partition("_")[0] for job in self.ids()})
+    def _running(self) -> set[Any]:
+        running = set()
+        for child in psutil.Process().children():
+            with suppress(psutil.Error):  # as for one that has ended
+                if self.folder.name in " ".join(child.cmdline()):
+                    running.add(child)
+        self.processes |= running
+        return running
 
-    def _processes(self) -> list[Any]:
-        """Return the local jobs. A job's id is its process's."""
-        ids = self.ids()
-        return [child for child in psutil.Process().children() if str(child.pid) in ids]
+    def submitted(self, count: int = 1) -> bool:
+        """Return whether so many jobs were seen. Slurm takes all of an array at once."""
+        if not self.on_slurm:
+            self._running()
+            return len(self.processes) >= count
+        self.queued = self.queued or bool(self._slurm("squeue", "-h", "--states=all").stdout)
+        return self.queued
 
     def alive(self) -> bool:
         """Return False once no job is waiting or running."""
         if not self.on_slurm:
-            with suppress(psutil.NoSuchProcess):
-                return any(job.status() != psutil.STATUS_ZOMBIE for job in self._processes())
-            return True
+            return bool(self._running())
         if time.monotonic() < self.asked + ASK_SLURM_EVERY:
             return True
         self.asked = time.monotonic()
-        asked = ["squeue", "--noheader", "--format=%i", f"--jobs={','.join(self._arrays())}"]
-        queue = subprocess.run(asked, capture_output=True, text=True)
-        # Slurm forgets a job some minutes after its end. Any other failure says nothing of it.
-        return "Invalid job id" not in queue.stderr if queue.returncode else bool(queue.stdout)
+        queue = self._slurm("squeue", "-h")
+        return bool(queue.returncode or queue.stdout)  # a failure says nothing of the jobs
 
     def cancel(self) -> None:
-        if not self.on_slurm:
-            for job in self._processes():
-                with suppress(psutil.NoSuchProcess):
-                    for process in (*job.children(recursive=True), job):
-                        process.kill()
-        elif self._arrays():
-            subprocess.run(["scancel", *self._arrays()], capture_output=True)
+        if self.on_slurm:
+            self._slurm("scancel")
+            return
+        for job in self._running():
+            with suppress(psutil.NoSuchProcess):
+                for process in (*job.children(recursive=True), job):
+                    process.kill()
