@@ -37,9 +37,20 @@ def test_a_moved_workspace_points_at_its_own_files(folder, original, innsight, r
     assert "**Comparable:**" in innsight("compare", *(run.id for run in runs(folder)[:2])).stdout
 
 
+def test_a_copy_without_the_files_writes_nothing_into_the_original(
+    folder, original, innsight, small, runs
+):
+    before = set(original.rglob("*"))
+    shutil.rmtree(folder / "mlartifacts")
+    assert innsight("run", *small, "model=baseline").returncode == 0
+    assert len(runs(folder)) == len(runs(original)) + 1
+    assert set(original.rglob("*")) == before
+    assert "is version 1" in innsight("register", "models:/innsight@champion").stdout
+
+
 @pytest.mark.parametrize("gone", [("mlflow.db", "mlartifacts"), ("mlartifacts",)])
 def test_what_is_deleted_is_rebuilt(folder, original, gone, shell, each_once):
-    follow_move(folder / "mlflow.db")  # or it would go on using the original's files
+    follow_move(folder / "mlflow.db")  # or it would copy the original's files
     shell(folder, "rm", "-r", *gone)
     assert "Sent 3 of" in shell(folder, "innsight", "publish").stdout
     for run, was in zip(each_once(folder), each_once(original), strict=True):

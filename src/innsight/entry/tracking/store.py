@@ -2,12 +2,14 @@
 
 import os
 import re
+import shutil
 import sqlite3
 from contextlib import closing, suppress
 from pathlib import Path
 from urllib.parse import quote, unquote, urlsplit
 
 from innsight.entry import workspace
+from innsight.entry.staging import staging
 from innsight.entry.tracking.record import KEY_TAG, Record
 
 SQLITE, SERVERS = "sqlite:///", ("http://", "https://")
@@ -94,19 +96,25 @@ def _opened(path: Path) -> closing[sqlite3.Connection]:
 
 
 def follow_move(path: Path) -> None:
-    """Point a local store at the files beside it, if the two were moved or copied together."""
-    here = (path.parent / ARTIFACTS).as_uri()
+    """Point a moved or copied store at the files beside it, and copy those that it left behind.
+
+    MLflow has no call that changes an address, and a store built anew would have other run ids.
+    """
+    files = path.parent / ARTIFACTS
+    here = files.as_uri()
     with suppress(sqlite3.Error), _opened(path) as store, store:  # MLflow reports a bad store
         for (old,) in store.execute("select artifact_location from experiments").fetchall():
             if old == here or not re.fullmatch(f"file:.*/{ARTIFACTS}", old or ""):
                 continue
-            if (path.parent / ARTIFACTS).is_dir() or not _folder(old).is_dir():
-                for table, column in ADDRESSES:
-                    store.execute(
-                        f"update {table} set {column} = :here || substr({column}, :size + 1) "
-                        f"where substr({column} || '/', 1, :size + 1) = :old || '/'",
-                        {"here": here, "old": old, "size": len(old)},
-                    )
+            with staging(path.parent, "files") as aside:
+                if not files.is_dir() and _folder(old).is_dir():
+                    shutil.copytree(_folder(old), aside / ARTIFACTS).rename(files)
+            for table, column in ADDRESSES:
+                store.execute(
+                    f"update {table} set {column} = :here || substr({column}, :size + 1) "
+                    f"where substr({column} || '/', 1, :size + 1) = :old || '/'",
+                    {"here": here, "old": old, "size": len(old)},
+                )
 
 
 def _folder(address: str) -> Path:
