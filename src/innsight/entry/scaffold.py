@@ -73,6 +73,8 @@ def make(
                 )
             else:
                 shutil.copyfile(shipped, new / name)
+        # In a clone, the recommender may have run.
+        shutil.copyfile(new / "recommend" / "start.yaml", new / "recommend" / "dvc.yaml")
         params = FIRST_PARAMS.read_text("utf-8")
         for key, value in choices.items():
             params = re.sub(rf"(?m)^{key}: \S+", f"{key}: {value}", params)
