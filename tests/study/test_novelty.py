@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from innsight.study.novelty import profile, shifts, unseen
+from innsight.study.novelty import out_of_range, profile, shifts, unseen
 
 
 @pytest.fixture(scope="module")
@@ -30,3 +30,9 @@ def test_a_shift_is_named_with_its_size(bookings, known):
 def test_another_spelling_is_no_new_category(bookings, known):
     rows = bookings[:3].assign(meal=pd.Categorical(["bb", "Brunch", None]))
     assert unseen(rows, known)["meal"].tolist() == [False, True, False]
+
+
+def test_a_rate_in_another_currency_is_out_of_range_in_however_few_rows(bookings, known):
+    assert out_of_range(bookings[4000:], known) == {}
+    rows = bookings[:4].assign(adr=[100, 40_000, 1.2, 0])
+    assert out_of_range(rows, known)["adr"].tolist() == [False, True, True, False]

@@ -7,7 +7,7 @@ from importlib import import_module
 
 from innsight.entry.exits import user_errors
 from innsight.entry.inputs import PROTECTED
-from innsight.entry.startup import spare_the_collector
+from innsight.entry.startup import spare_the_collector, speak_utf8
 
 COMMANDS = {
     "init": "make a workspace, with a drafted description of your own export",
@@ -32,6 +32,8 @@ COMMANDS = {
 
 
 def main(argv: Sequence[str] | None = None) -> None:
+    if argv is None:
+        speak_utf8()
     spare_the_collector()
     PROTECTED.clear()
     words = list(sys.argv[1:] if argv is None else argv)

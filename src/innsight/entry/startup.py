@@ -2,6 +2,9 @@
 
 import atexit
 import gc
+import os
+import sys
+from io import TextIOWrapper
 
 
 def spare_the_collector() -> None:
@@ -12,3 +15,15 @@ def spare_the_collector() -> None:
     """
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+
+
+def speak_utf8() -> None:
+    """Let arguments, file names and output hold any letter, whatever the locale.
+
+    Only at its start can Python be told how to decode names, so under ASCII it starts again.
+    """
+    if sys.getfilesystemencoding() == "ascii" and not sys.flags.utf8_mode:
+        os.environ["PYTHONUTF8"] = "1"  # for the programs that it starts
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")

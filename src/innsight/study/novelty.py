@@ -1,4 +1,4 @@
-"""What is new in a file to be scored: unseen categories, and columns whose values have shifted."""
+"""What is new in a file to be scored: unseen categories, far numbers, and shifted columns."""
 
 from typing import Any
 
@@ -11,6 +11,7 @@ from innsight.table.values import spelling_key
 LEAST_ROWS = 100  # fewer show no shift that chance could not make
 LEAST_SHIFT = 0.2  # share of the bookings that would have to move, to restore the old spread
 MOST_BINS = 10
+FAR = 3  # times the largest usual size, or a third of the smallest
 
 Profile = dict[str, dict[str, Any]]
 
@@ -42,6 +43,8 @@ def profile(bookings: pd.DataFrame, description: Description, columns: list[str]
         else:
             edges = column.quantile(np.arange(1, MOST_BINS) / MOST_BINS, "lower").unique()
             seen = {"edges": edges.tolist(), "mean": float(column.mean())}
+            sizes = column[column > 0].quantile([0.001, 0.999], "nearest")
+            seen["range"] = sizes.dropna().tolist()
         found[name] = seen | {"shares": _shares(column, seen).tolist()}
     return found
 
@@ -54,6 +57,16 @@ def unseen(bookings: pd.DataFrame, known: Profile) -> dict[str, np.ndarray]:
             new = ~spelling_key(bookings[name].cat.categories).isin(seen["values"])
             found[name] = np.append(new, False)[bookings[name].cat.codes]
     return {name: rows for name, rows in found.items() if rows.any()}
+
+
+def out_of_range(bookings: pd.DataFrame, known: Profile) -> dict[str, np.ndarray]:
+    """Return which rows hold a number of another order of size, for each column that has any."""
+    far = {}
+    for name, seen in known.items():
+        if seen.get("range"):
+            (low, high), values = seen["range"], bookings[name].to_numpy()
+            far[name] = (values > high * FAR) | ((values > 0) & (values < low / FAR))
+    return {name: rows for name, rows in far.items() if rows.any()}
 
 
 def shifts(bookings: pd.DataFrame, known: Profile) -> list[str]:

@@ -81,7 +81,7 @@ def scorable(
             rows = typed_rows(raw, description, [*needed, *shape], keep_undated=True)
         except AmbiguousError as error:  # the description is the model's, and cannot be edited
             plain = "2024-01-31" if error.setting == "format" else "1234.50"
-            raise UserError(f"{error.doubt} Write it like {plain}, or export as xlsx.") from None
+            raise UserError(f"{error.doubt} Write its values like {plain}.") from None
         once = without_repeats(rows.frame, raw, description.roles, row_per_room)
         bookings, notes = _bookings(replace(rows, frame=once), description)
     if repeats := len(rows.frame) - len(once):

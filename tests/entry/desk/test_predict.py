@@ -106,14 +106,20 @@ def test_a_new_block_is_counted_in_the_file_unless_a_column_gives_its_size(predi
 
 
 def test_unseen_categories_drift_and_impossible_dates_are_noted(predict, new):
-    rows = new[:300].astype({"meal": str, "arrival_date_month": str}).assign(adr=999)
+    rows = new[:300].astype({"meal": str, "arrival_date_month": str}).assign(adr=400)
+    rows.loc[3, "adr"] = 40_300
     rows.loc[1, "meal"] = "Brunch"
     rows.loc[2, ["arrival_date_month", "arrival_date_day_of_month"]] = "February", 30
     sheet, printed = predict(rows)
-    assert sheet["note"].dropna().to_dict() == {1: "unseen meal", 2: "no valid arrival date"}
+    assert sheet["note"].dropna().to_dict() == {
+        1: "unseen meal",
+        2: "no valid arrival date",
+        3: "adr out of range",
+    }
     assert sheet["probability"].between(0, 1).all()
     assert '"Brunch"' in printed
-    assert "Drift: adr averages 999.0" in printed
+    assert "Out of range: adr is 40,300 to 40,300 in 1 of the rows, against " in printed
+    assert "Drift: adr averages 533.0" in printed
 
 
 def test_ids_are_kept_as_written_and_never_become_formulas(

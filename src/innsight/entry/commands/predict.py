@@ -36,7 +36,7 @@ def run(args: Namespace) -> None:
     model = model_in_use(args.model, folder)
     costs = costs_in_use(words, model)
     with working("predict"):
-        export = read_export(args.file, model.description, model.inputs)
+        export = read_export(args.file, model, model.inputs, args.history)
         model.require_fit_for(export.bookings, args.file)
         require_room(path, len(export.bookings))
         past, chosen = history(args.history, model), choice_in_use(costs, model)

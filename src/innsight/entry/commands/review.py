@@ -50,7 +50,7 @@ def run(args: Namespace) -> None:
     needed = [*model.inputs, *model.description.roles.inputs("outcome")]
     with working("reading"):
         predictions, forecasts = read_saved(paths, model)
-        later, nights = read_export(last, model.description, needed), None
+        later, nights = read_export(last, model, needed), None
     # The sheets may come from earlier models than this one, so its dates are not theirs.
     origin = {key: model.about[key] for key in ("format", "dataset", "simulated")}
     found: dict[str, Any] = {"about": origin, "later": last.name, "nights": {}}

@@ -13,6 +13,7 @@ from innsight.entry.desk.costs import costs_in_use
 from innsight.entry.desk.export import history, read_export
 from innsight.entry.desk.model import ModelInUse
 from innsight.entry.desk.overbooking_words import basis, cautions, glance, trained_on
+from innsight.entry.desk.predictions import range_lines
 from innsight.entry.figures.overbook import overbook_figure
 from innsight.entry.processes import cores
 from innsight.entry.progress import working
@@ -80,7 +81,7 @@ def _morning(args: Namespace, model: ModelInUse) -> tuple[Today, pd.DataFrame, l
         "arrival", "booked", "lead_time", "property", "nights", "departure", "rooms", "room_list"
     )
     early = admitted(description, Boundary(drop=model.dropped))
-    export = read_export(args.file, description, [*early, *dates])
+    export = read_export(args.file, model, [*early, *dates], args.history, dated=True)
     model.require_fit_for(export.bookings, args.file)
     if export.bookings[schema.ARRIVAL].isna().all():
         columns = ", ".join(f'"{name}"' for name in description.roles.inputs("arrival"))
@@ -88,7 +89,12 @@ def _morning(args: Namespace, model: ModelInUse) -> tuple[Today, pd.DataFrame, l
     past = history(args.history, model)
     remedy = " Past bookings can be given with --history." if past is None else ""
     stood = today(export.bookings, past, pd.Timestamp(args.as_of))
-    return stood, export.ids, export.notes, remedy
+    return (
+        stood,
+        export.ids,
+        [*export.notes, *range_lines(export.bookings, model.profile or {})],
+        remedy,
+    )
 
 
 def overbooking(args: Namespace, model: ModelInUse, policy: Policy) -> Sheet:

@@ -13,7 +13,7 @@ from innsight.entry.desk.wording import costs_line
 from innsight.entry.processes import cores
 from innsight.study.cost_settings import Costs
 from innsight.study.keys import row_keys
-from innsight.study.novelty import LEAST_ROWS, Profile, shifts, unseen
+from innsight.study.novelty import LEAST_ROWS, Profile, out_of_range, shifts, unseen
 from innsight.study.pricing import stakes
 from innsight.study.scoring import NO_ACTION, actions, features_of, scored
 from innsight.study.threshold import applied
@@ -34,6 +34,7 @@ def _remarks(bookings: pd.DataFrame, known: Profile | None) -> pd.Series:
     if schema.ARRIVAL in bookings:
         flags["no valid arrival date"] = bookings[schema.ARRIVAL].isna()
     flags |= {f"unseen {name}": rows for name, rows in unseen(bookings, known or {}).items()}
+    flags |= {f"{name} out of range": r for name, r in out_of_range(bookings, known or {}).items()}
     remarks = pd.Series("", bookings.index, "str")
     for words, rows in flags.items():
         remarks[rows] += f"; {words}"
@@ -96,11 +97,24 @@ def decision_lines(
     return [*lines, *filter(None, [costs.caution])]
 
 
+def range_lines(bookings: pd.DataFrame, known: Profile) -> list[str]:
+    """Return a line for each column with numbers far from those of training."""
+    lines = []
+    for name, rows in out_of_range(bookings, known).items():
+        far, (low, high) = bookings[name][rows], known[name]["range"]
+        lines.append(
+            f"Out of range: {name} is {far.min():,.10g} to {far.max():,.10g} in {rows.sum():,} of "
+            f"the rows, against {low:,.10g} to {high:,.10g} in training. If its currency or unit "
+            "differs, convert it: until then these rows are misjudged."
+        )
+    return lines
+
+
 def novelty_lines(bookings: pd.DataFrame, known: Profile | None) -> list[str]:
-    """Return the unseen categories and the drift, or why they were not checked."""
+    """Return the far numbers, unseen categories and drift, or why they were not checked."""
     if known is None:
         return ["Unseen categories and drift were not checked: give --history."]
-    lines = []
+    lines = range_lines(bookings, known)
     for name, rows in unseen(bookings, known).items():
         values = bookings[name][rows].value_counts().loc[lambda n: n > 0].index
         shown = ", ".join(f'"{value}"' for value in values[:EXAMPLES])

@@ -14,6 +14,7 @@ from innsight.entry.staging import staging
 from innsight.errors import UserError
 
 MOST_ROWS = 1_048_575  # of a worksheet, under its header
+LONGEST_TEXT = 32_767  # of a cell
 WIDEST = 60
 
 
@@ -53,6 +54,11 @@ def write_sheets(
     return [path.parent / name for name in results.unsaved]
 
 
+def _write_text(sheet: Any, row: int, column: int, text: str, style: Any = None) -> int:
+    """Write as much as fits. At a longer text, xlsxwriter would drop the rest of the row."""
+    return int(sheet.write_string(row, column, text[:LONGEST_TEXT], style))
+
+
 def _workbook(
     tables: Mapping[str, pd.DataFrame], notes: Sequence[str], chart: bytes | None
 ) -> bytes:
@@ -66,7 +72,7 @@ def _workbook(
         for name, table in (*tables.items(), ("notes", pd.DataFrame({"notes": list(notes)}))):
             sheet = book.add_worksheet(name)
             # Left to itself, xlsxwriter makes formulas of "=..." and "{=...}", and links of URLs.
-            sheet.add_write_handler(str, type(sheet).write_string)
+            sheet.add_write_handler(str, _write_text)
             for at, column in enumerate(table):
                 longest = max(len(str(cell)) for cell in (column, *table[column].head(200)))
                 sheet.set_column(at, at, min(longest + 3, WIDEST))

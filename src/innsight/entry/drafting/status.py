@@ -16,7 +16,8 @@ from innsight.table.values import among, as_categories
 MOST_STATUSES = 25
 
 
-def _meaning(value: str, inverse: bool) -> str | None:
+def meaning_of(value: str, inverse: bool) -> str | None:
+    """Return "cancelled", "stayed" or "open" by a status's words, or None if they do not tell."""
     if says(value, "affirmed", "denied"):
         return "cancelled" if says(value, "affirmed") != inverse else "stayed"
     if says(value, "unsettled") and not says(value, "settled"):
@@ -93,7 +94,7 @@ def outcome_of(
             f"from 2 to {MOST_STATUSES}, or dates. Export cancelled bookings and the others, or "
             "name another column with --target."
         )
-    meanings = {value: _meaning(value, says(target, "inverse")) for value in counts.index}
+    meanings = {value: meaning_of(value, says(target, "inverse")) for value in counts.index}
     if len(counts) > 2 and not said:  # among several codes, 1 need not mean yes
         meanings |= {value: None for value in meanings if says(value, "affirmed", "denied")}
     if said.get("cancelled"):

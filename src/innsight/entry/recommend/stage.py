@@ -14,6 +14,7 @@ from innsight.entry.recommend.config import (
     step_module,
     workspace_words,
 )
+from innsight.entry.startup import speak_utf8
 
 SETTINGS = "data/recommend/settings"
 
@@ -31,6 +32,7 @@ def start() -> None:
 
 
 def configure() -> None:
+    speak_utf8()
     with user_errors():
         config = configured({})
         refuse_idle(workspace_words(), [config], idle_in_recommender)
