@@ -3,8 +3,8 @@ import sys
 
 import pytest
 
-from innsight.entry import workspace
-from innsight.entry.config import configured
+from innsight.entry import stage, workspace
+from innsight.entry.config import configured, settings
 from innsight.entry.idle_settings import idle_in_sweep, refuse_idle
 from innsight.entry.scaffold import FIRST_PARAMS
 from innsight.entry.sweep.grid import grid
@@ -112,6 +112,42 @@ def test_a_setting_without_effect_is_refused_before_any_work(innsight, tmp_path,
     assert done.returncode == 2
     assert f"{idle} would have no effect" in done.stderr
     assert not list(tmp_path.iterdir())
+
+
+def test_a_setting_without_effect_in_params_stops_a_run_and_the_pipeline(params, innsight, capsys):
+    params("set: {features: {fill: zero}}")
+    assert "features.fill would have no effect" in innsight("run").stderr
+    with pytest.raises(SystemExit, match="2"):
+        stage.configure()
+    assert "features.fill would have no effect" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("_target_: sklearn.svm.SVC", "_target_ is not supported"),
+        ("max_depth: 3", "needs a family"),
+    ],
+)
+def test_a_model_file_without_a_family_is_refused(params, tmp_path, text, message):
+    params("model: mine")
+    (tmp_path / "conf" / "model" / "mine.yaml").write_text(text)
+    with pytest.raises(UserError, match=message):
+        configured({})
+
+
+def test_a_descriptions_names_and_values_stay_text(params, tmp_path):
+    (tmp_path / "own.yaml").write_text(
+        "roles: {outcome: {column: y, cancelled: [x]}}\ncolumns:\n"
+        "  y: {kind: category, timing: outcome}\n  No. de país: {kind: number, timing: booking}",
+        "utf-8",
+    )
+    params("dataset: own.yaml\nset: {dataset: {roles: {outcome: {stayed: [NO, 010]}}}}")
+    words = {"columns.No. de país.timing": "lifetime", "roles.outcome.cancelled": "[#1, a: b]"}
+    described = settings({f"dataset.{key}": word for key, word in words.items()}).dataset
+    assert described.columns["No. de país"].timing == "lifetime"
+    assert described.roles.outcome.cancelled == ("#1", "a: b")
+    assert described.roles.outcome.stayed == ("NO", "010")
 
 
 def test_a_bad_last_cell_stops_a_sweep_before_the_first_runs(innsight, tmp_path):

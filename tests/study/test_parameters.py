@@ -7,10 +7,9 @@ from lightgbm.basic import _ConfigAliases
 
 from innsight.entry.composing import composed
 from innsight.errors import UserError
-from innsight.study.models import Classifier
+from innsight.study.models import Classifier, classifier
 from innsight.study.parameters import ALIASES, PARAMETERS, RANGES
-from innsight.study.settings import Model
-from innsight.table.description import validated
+from innsight.study.settings import Features, Model
 
 # Another value for each parameter.
 VALUES = {
@@ -55,8 +54,8 @@ def test_every_parameter_changes_the_probabilities(choice):
 
     def predicted(values):
         model = Model(**base | values)
-        classifier = Classifier(model.name, model.parameters, ["a"], max_rows=model.max_rows)
-        return classifier.fit(codes, y).uncalibrated(codes[:300])
+        unfitted = Classifier(model.name, model.parameters, ["a"], max_rows=model.max_rows)
+        return unfitted.fit(codes, y).uncalibrated(codes[:300])
 
     usual = predicted({})
     for name in {*PARAMETERS[choice], "max_rows"}.difference(SAME_RESULT):
@@ -105,6 +104,7 @@ def test_tuning_searches_only_what_the_family_takes():
         ("baseline", {"strategy": "uniform"}, 'takes no "strategy"'),
     ],
 )
-def test_what_would_not_take_effect_is_refused(choice, changes, message):
+def test_what_would_not_take_effect_is_refused(description, choice, changes, message):
+    stored = Model(**file_of(choice) | changes)  # a study that holds them still opens
     with pytest.raises(UserError, match=message):
-        validated(Model, file_of(choice) | changes, "model")
+        classifier(description, stored, Features(), 0)

@@ -12,9 +12,11 @@ from innsight.entry import workspace
 from innsight.entry.composing import composed, params_words
 from innsight.entry.descriptions import load_description
 from innsight.entry.source import table_digest
+from innsight.errors import UserError
 from innsight.study.ablation_settings import Ablation
 from innsight.study.books.settings import Books
 from innsight.study.cost_settings import Costs
+from innsight.study.parameters import checked_parameters
 from innsight.study.settings import Boundary, Dedupe, Features, Model, Split, Training
 from innsight.table.description import Description, Strict, validated
 
@@ -94,4 +96,7 @@ def settings(typed: Mapping[str, str], described: Description | None = None) -> 
 def configured(typed: Mapping[str, str]) -> Config:
     """Return the `settings` with the digest of their table, which is downloaded if need be."""
     config = settings(typed)
+    checked_parameters(config.model.name, config.model.model_extra or {})
+    if "name" not in config.model.model_fields_set:
+        raise UserError("The model's file in conf/model/ needs a family, such as `name: lightgbm`.")
     return config.model_copy(update={"digest": table_digest(config.dataset, config.data)})

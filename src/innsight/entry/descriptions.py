@@ -2,24 +2,16 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
 import yaml
 
 from innsight.entry import workspace
-from innsight.entry.composing import FAST_LOADER, read_yaml
+from innsight.entry.composing import TextLoader, read_yaml
 from innsight.entry.source import files_at
+from innsight.entry.text_settings import parse_text
 from innsight.errors import UserError, suggestion
 from innsight.table.description import Description, validated
-
-
-class TextLoader(FAST_LOADER):  # type: ignore[misc,valid-type]
-    """Leaves every value but null as text, for the description to type: NO is Norway, not false."""
-
-    yaml_implicit_resolvers: ClassVar[Any] = {
-        first: [(tag, form) for tag, form in resolvers if tag.endswith((":null", ":merge"))]
-        for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
-    }
 
 
 def _path(dataset: str) -> Path:
@@ -57,6 +49,16 @@ def _values(path: Path, seen: tuple[Path, ...] = ()) -> dict[str, Any]:
     return inherited | {"name": path.stem} | values
 
 
+def _assign(node: dict[str, Any], key: str, value: Any) -> None:
+    """Set a dotted key. A name that is already there, such as a column's, may hold dots itself."""
+    names = [name for name in node if f"{key}.".startswith(f"{name}.")]
+    name = max(names, key=len, default=key.partition(".")[0])
+    if name == key:
+        node[name] = value
+    else:
+        _assign(node.setdefault(name, {}), key.removeprefix(f"{name}."), value)
+
+
 def load_description(dataset: str, overrides: Mapping[str, str] | None = None) -> Description:
     """Return the description with this name or path, with dotted `overrides` applied.
 
@@ -65,12 +67,10 @@ def load_description(dataset: str, overrides: Mapping[str, str] | None = None) -
     path = _path(dataset)
     values = _values(path)
     for key, word in (overrides or {}).items():
-        *parents, leaf = key.split(".")
         try:
-            node = values
-            for parent in parents:
-                node = node.setdefault(parent, {})
-            node[leaf] = yaml.load(word, TextLoader)
+            _assign(
+                values, key, yaml.load(word, TextLoader) if word[:1] == "{" else parse_text(word)
+            )
         except (AttributeError, TypeError, ValueError, yaml.YAMLError):
             raise UserError(f"dataset.{key}={word}: {path.name} has no such setting.") from None
     return validated(Description, values, str(path))

@@ -25,7 +25,8 @@ READERS = {
 
 
 def idle_in_study(config: "Config") -> Idle:
-    split, model, idle = config.split, config.model, {}
+    split, model = config.split, config.model
+    idle: Idle = {}
     if not split.in_time:
         idle |= dict.fromkeys(
             ("split.cutoff", "split.folds", "training.half_life"),

@@ -7,8 +7,9 @@ from pydantic import TypeAdapter
 
 from innsight.entry import workspace
 from innsight.entry.composing import read_yaml
-from innsight.entry.config import Config, Settings, configured
+from innsight.entry.config import Config, Settings, configured, workspace_words
 from innsight.entry.exits import user_errors
+from innsight.entry.idle_settings import idle_in_study, refuse_idle
 from innsight.entry.inputs import require_no_input
 from innsight.entry.pipeline import NEEDS, run_steps, step_module
 from innsight.entry.results import Results
@@ -39,6 +40,7 @@ def write_settings(
 def configure() -> None:
     with user_errors():
         config, root = configured({}), workspace.root()
+        refuse_idle(workspace_words()[1], [config], idle_in_study)
         # DVC deletes a stage's outputs before it runs, so the stage itself would notice too late.
         stages = read_yaml(root / "dvc.yaml")["stages"].values()
         outs = (out for stage in stages for out in stage.get("outs", ()))

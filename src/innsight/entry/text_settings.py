@@ -47,7 +47,7 @@ def parse_text(word: str) -> str | list[str] | None:
     word = word.strip()
     if word.startswith("[") and word.endswith("]"):
         return [_unquoted(item) for item in split_items(word[1:-1]) if item]
-    return None if word in ("null", "") else _unquoted(word)
+    return None if word in ("null", "~", "") else _unquoted(word)
 
 
 def text_setting(key: str, word: str) -> str | list[str] | None:

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, TypeAdapter, ValidationError
 
-from innsight.errors import suggestion
+from innsight.errors import UserError, suggestion
 
 Count = Annotated[int, Field(ge=1, lt=2**31)]
 Several = Annotated[int, Field(ge=2, le=131_072)]
@@ -160,10 +160,10 @@ def searched(family: str, parameters: Mapping[str, Any]) -> dict[str, tuple[floa
 
 
 def checked_parameters(family: str, given: Mapping[str, Any]) -> dict[str, Any]:
-    """Return the parameters under their usual names, or raise a ValueError for one that is
+    """Return the parameters under their usual names, or raise a UserError for one that is
     unknown, invalid, given twice, or of no effect beside the others."""
     if "_target_" in given:
-        raise ValueError("_target_ is not supported: `name` chooses one of the built-in families")
+        raise UserError("model._target_ is not supported. Choose a built-in family with `name`.")
     aliases = ALIASES if by_lightgbm(family, given) else {}
     choice = "sklearn_forest" if family == "forest" and not aliases else family
     types, parameters = PARAMETERS[choice], {}
@@ -171,20 +171,22 @@ def checked_parameters(family: str, given: Mapping[str, Any]) -> dict[str, Any]:
         name = aliases.get(key, key)
         if name not in types:
             hint = " Set seed instead." if key.endswith(("seed", "random_state")) else ""
-            raise ValueError(
-                f'{choice} takes no "{key}".{hint or suggestion(key, types)} It takes '
-                f"{', '.join([*types, 'max_rows'])}"
+            raise UserError(
+                f'model={choice} takes no "{key}".{hint or suggestion(key, types)} It takes '
+                f"{', '.join([*types, 'max_rows'])}."
             )
         if name in parameters or (key != name and name in given):
-            raise ValueError(f"{key} is another name for {name}. Set only model.{name}")
+            raise UserError(f"model.{key} is another name for {name}. Set only model.{name}.")
         try:
             TypeAdapter(types[name]).validate_python(value, strict=True)
         except ValidationError as error:
             wanted = (fault["msg"].removeprefix("Input should be ") for fault in error.errors())
-            raise ValueError(f"{key} should be {', or '.join(wanted)}, not {value!r}") from None
+            raise UserError(
+                f"model.{key} should be {', or '.join(wanted)}, not {value!r}."
+            ) from None
         parameters[name] = value
-    if unmet := [f"{name} needs {need}" for name, need in _unmet_needs(choice, parameters)]:
-        raise ValueError("; ".join(unmet))
+    if unmet := [f"model.{name} needs {need}." for name, need in _unmet_needs(choice, parameters)]:
+        raise UserError(" ".join(unmet))
     return parameters
 
 

@@ -1,9 +1,9 @@
 """The typed settings of a study. Importing this module does not import pandas."""
 
 from datetime import date
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 
-from pydantic import ConfigDict, Field, model_validator
+from pydantic import ConfigDict, Field
 
 from innsight.study.parameters import checked_parameters
 from innsight.table.description import Strict, Timing
@@ -55,18 +55,10 @@ class Model(Strict):
     name: Family = "lightgbm"
     max_rows: int | None = Field(None, ge=10)  # fit on a random sample of at most this many
 
-    @model_validator(mode="before")
-    @classmethod
-    def _check_parameters(cls, values: Any) -> Any:
-        if not isinstance(values, dict) or values.get("name", "lightgbm") not in get_args(Family):
-            return values
-        fields = {key: value for key, value in values.items() if key in cls.model_fields}
-        given = {str(key): value for key, value in values.items() if key not in fields}
-        return fields | checked_parameters(fields.get("name", "lightgbm"), given)
-
     @property
     def parameters(self) -> dict[str, Any]:
-        return dict(self.model_extra or {})
+        """Return them checked. Only a fit needs them, so a stored study opens whatever they are."""
+        return checked_parameters(self.name, self.model_extra or {})
 
 
 class Training(Strict):

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from innsight.entry.composing import pairs
-from innsight.entry.config import Config, configured, out_folder
+from innsight.entry.config import Config, configured, out_folder, workspace_words
 from innsight.entry.idle_settings import idle_in_study, refuse_idle
 
 
@@ -24,5 +24,5 @@ def settings_of(args: Namespace) -> tuple[Config, Path]:
     words = pairs(args.settings)
     out = out_folder(words)
     config = configured(words)
-    refuse_idle(words, [config], idle_in_study)
+    refuse_idle(words or workspace_words()[1], [config], idle_in_study)
     return config, out

@@ -11,6 +11,7 @@ import yaml
 from innsight.entry.config import settings
 from innsight.entry.desk.model import ModelInUse
 from innsight.entry.staleness import THRESHOLD, can_choose_anew
+from innsight.entry.text_settings import holds_text, text_setting
 from innsight.errors import UserError, suggestion
 from innsight.study.cost_settings import Costs
 from innsight.study.pricing import require_group_values
@@ -30,7 +31,7 @@ def costs_in_use(words: Mapping[str, str], model: ModelInUse) -> Costs:
                 "only costs.* and out apply here."
             )
         try:
-            values[keys[key]] = yaml.safe_load(word)
+            values[keys[key]] = text_setting(key, word) if holds_text(key) else yaml.safe_load(word)
         except yaml.YAMLError:
             raise UserError(f"{key}={word}: cannot be read as a value.") from None
     return validated(Costs, values, "costs")
