@@ -13,7 +13,7 @@ from innsight.entry.idle_settings import idle_in_study, refuse_idle
 from innsight.entry.inputs import require_no_input
 from innsight.entry.pipeline import NEEDS, run_steps, step_module
 from innsight.entry.results import Results
-from innsight.entry.startup import spare_the_collector
+from innsight.entry.startup import spare_the_collector, speak_utf8
 
 SETTINGS = "data/settings"
 
@@ -38,6 +38,7 @@ def write_settings(
 
 
 def configure() -> None:
+    speak_utf8()
     with user_errors():
         config, root = configured({}), workspace.root()
         refuse_idle(workspace_words()[1], [config], idle_in_study)
@@ -55,6 +56,7 @@ def run(
     folder: str = SETTINGS,
 ) -> None:
     """Run the step on the workspace's files, with just the settings that were written for it."""
+    speak_utf8()
     spare_the_collector()
     with user_errors():
         results, types = Results(workspace.root()), get_type_hints(kind)

@@ -39,8 +39,8 @@ def with_new_statuses(raw: pd.DataFrame, description: Description) -> tuple[Desc
             f"know. In the file, replace it with a known status ({'; '.join(choices)}), or empty "
             "the cell if the booking is open."
         )
-    for value, meaning in meanings.items():
-        lists[meaning] += (value,)
+    for key in STATUSES:
+        lists[key] += tuple(value for value in meanings if meanings[value] == key)
     roles = description.roles.model_copy(update={"outcome": Outcome.model_validate(lists)})
     notes = [f'The status "{value}" is taken to mean {meanings[value]}.' for value in meanings]
     return description.model_copy(update={"roles": roles}), notes if outcome.stayed else []
