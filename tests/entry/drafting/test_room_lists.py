@@ -29,3 +29,17 @@ def test_a_row_counts_as_the_rooms_that_it_lists(tmp_path, header, values, said,
     pd.DataFrame(table).to_csv(path := tmp_path / "export.csv", index=False)
     draft = drafted([path], "inn", Reading(), Hints({"rooms": header} if said else {}))
     assert draft.ingested.bookings[schema.ROOMS].tolist() == rooms * 75
+
+
+def test_room_types_are_preferred_to_numbers_that_may_be_given_late(tmp_path):
+    numbers = [f"{n}, {n + 1}" if n % 3 == 0 else f"{n}" for n in range(100, 130)]
+    numbers += [f"{n}" for n in range(100, 130)]
+    table = {
+        "Arrival": pd.date_range("2023-01-01", periods=300),
+        "Status": np.random.default_rng(0).choice(["Cancelled", "Checked out"], 300),
+        "Room Number": numbers * 5,
+        "Room Type": ["Twin, Twin" if "," in each else "Twin" for each in numbers] * 5,
+    }
+    pd.DataFrame(table).to_csv(path := tmp_path / "export.csv", index=False)
+    roles = drafted([path], "inn", Reading(), Hints()).description.roles
+    assert roles.room_list.column == "Room Type"

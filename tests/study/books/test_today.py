@@ -86,7 +86,8 @@ def test_a_room_freed_this_morning_is_free_but_not_in_a_replay(tonight, freed):
     assert tonight(*HOUSE, freed, LATER) == 4
 
 
-def test_a_house_that_has_mostly_checked_out_was_exported_later(tonight):
+def test_a_status_that_cannot_mean_gone_by_now_frees_no_room(tonight):
+    assert tonight(*HOUSE, HOUSE[0] | {"status": "out"}, {"arrival": 40, "status": "out"}) == 4
     assert tonight(HOUSE[0], *[HOUSE[0] | {"status": "out"}] * 3) == 4
 
 

@@ -12,11 +12,12 @@ LEAST_ALONE = 0.7  # the share of listed rooms that are also some booking's only
 
 
 def cast_room_list(casting: Casting, raw: pd.DataFrame) -> None:
-    """Take the list that shows the most rooms, as room numbers are often given late."""
+    """Take the list that shows the most rooms. Types come before numbers, which are given late."""
     if "rooms" in casting.roles or "night" in casting.roles:
         return
     said = casting.said.get("rooms")
     names = [said] if said else [name for name in casting.fields if says(name, "room_list")]
+    names.sort(key=lambda name: casting.fields[name].values.nunique())
     totals = {
         (name, separator): room_counts(raw[name], separator).sum()
         for name in names

@@ -173,9 +173,9 @@ class _Books:
         if (at := _shortest(made, usual)) is not None:
             yield Gap(
                 self.place,
-                f"The file has {made[at]:,} bookings made since {day_date(self.day - at - 2)}, "
-                f"where about {usual[at]:,.0f} are usual, so it seems to be an old export. Export "
-                "it again.",
+                f"This seems to be an old export: about {usual[at]:,.0f} bookings would usually "
+                f"have been made since {day_date(self.day - at - 2)}, and it has {made[at]:,}. "
+                "Export it again.",
             )
 
     def missing_guests(self, longest: int, unseen: int) -> Iterator[Gap]:

@@ -56,9 +56,10 @@ def _as_of(table: pd.DataFrame, day: pd.Timestamp) -> pd.DataFrame:
     held = arrival.notna() & (booked <= day) & ~stands(table, schema.WAITING)
     spent = (day - arrival) / DAY
     staying = held & ~known & (spent > 0) & (bookings.get(schema.NIGHTS, 1) > spent)
-    left = staying & stands(table, schema.DEPARTED)
-    # Where most of the house has checked out, the statuses were written later than the dates say.
-    if current and 0 < left.sum() <= staying.sum() / 2:
+    departed = stands(table, schema.DEPARTED)
+    left = staying & departed
+    # A status that most of the house has, or a guest still to come, does not mean gone by now.
+    if current and 0 < left.sum() <= staying.sum() / 2 and not (departed & (spent < 0)).any():
         bookings[schema.NIGHTS] = bookings[schema.NIGHTS].mask(left, spent)
     outcome = {schema.OUTCOME: known.astype("float64"), schema.CANCELLED_ON: dated.where(known)}
     return bookings.assign(**outcome, **{schema.BOOKED: booked, STAYING: staying})[held]
