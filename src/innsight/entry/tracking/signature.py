@@ -41,7 +41,8 @@ class Inputs:
         cells = {name: getattr(EXAMPLE_DAY, part) for part, name in parts}
         for name in self.required:
             column = self.description.columns[name]
-            day = EXAMPLE_DAY.strftime(column.format if "%" in (column.format or "") else "%F")
+            spelling = column.format if column.format and "%" in column.format else "%Y-%m-%d"
+            day = EXAMPLE_DAY.strftime(spelling)
             cells.setdefault(name, {"number": 1, "date": day}.get(column.kind, "example"))
         return pd.DataFrame([cells])[self.required]
 
