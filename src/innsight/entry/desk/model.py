@@ -111,7 +111,8 @@ class ModelInUse:
         if self.about["leaky"]:
             raise UserError(
                 f"{self.source} is leaky: {', and '.join(self.about['leaks'])}. It would mislead "
-                f"on {file}. Train again with boundary=booking and a split by time."
+                f"on {file}. Train again with boundary=booking and a split by time (without dates, "
+                "split=grouped)."
             )
 
 

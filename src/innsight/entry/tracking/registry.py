@@ -82,7 +82,7 @@ def registered(address: str, name: str, alias: str) -> tuple[str, str | None]:
             raise UserError(
                 f"{address} is leaky: {', and '.join(about['leaks'])}. It would do worse on new "
                 "bookings than its scores say, so it is not registered. Train with "
-                "boundary=booking and a split by time."
+                "boundary=booking and a split by time (without dates, split=grouped)."
             )
         try:
             client.create_registered_model(name)
