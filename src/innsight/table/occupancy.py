@@ -24,11 +24,14 @@ DEPARTED = (
 TIMES = r"^(\d{1,3}) ?[x\u00d7*] +|\s[x\u00d7*] ?(\d{1,3})$"  # 2 x Double, or Double x2
 
 
+def has_words(status: str, words: str) -> bool:
+    return bool(re.search(words, re.sub(r"[\W_]", "", folded(status))))
+
+
 def saying(statuses: pd.Series, listed: tuple[str, ...] | None, words: str) -> np.ndarray:
     """Return which cells of a categorical are `listed` or, without a list, have these `words`."""
     if listed is None:
-        letters = {v: re.sub(r"[\W_]", "", folded(v)) for v in statuses.cat.categories}
-        listed = tuple(value for value, text in letters.items() if re.search(words, text))
+        listed = tuple(value for value in statuses.cat.categories if has_words(value, words))
     return among(statuses, listed)
 
 

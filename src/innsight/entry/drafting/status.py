@@ -10,6 +10,7 @@ from innsight.entry.drafting.privacy import NAMES
 from innsight.entry.drafting.words import rank, says
 from innsight.errors import UserError
 from innsight.table.description import Outcome
+from innsight.table.occupancy import WAITING, has_words
 from innsight.table.outcome import outcomes
 from innsight.table.values import among, as_categories
 
@@ -20,6 +21,8 @@ def meaning_of(value: str, inverse: bool) -> str | None:
     """Return "cancelled", "stayed" or "open" by a status's words, or None if they do not tell."""
     if says(value, "affirmed", "denied"):
         return "cancelled" if says(value, "affirmed") != inverse else "stayed"
+    if has_words(value, WAITING) and not says(value, "cancelled"):
+        return "open"
     if says(value, "unsettled") and not says(value, "settled"):
         return "open" if says(value, "open") and not says(value, "cancelled") else None
     if says(value, "not_cancelled"):
@@ -120,6 +123,7 @@ def outcome_of(
             "Give each with --cancelled VALUE, and those of open bookings with --open VALUE."
         )
     rest = [v for v in meanings if meanings[v] != "cancelled" and v not in told]
+    rest = [value for value in rest if not has_words(value, WAITING)]
     if rest and "stayed" not in meanings.values():
         commonest = min(rest, key=lambda value: meanings[value] is not None)
         meanings[commonest] = "stayed"

@@ -6,6 +6,7 @@ from innsight.entry.drafting.draft import drafted
 from innsight.entry.drafting.hints import Hints
 from innsight.table import schema
 from innsight.table.description import Reading
+from innsight.table.occupancy import stands
 
 
 @pytest.mark.parametrize(
@@ -43,3 +44,13 @@ def test_room_types_are_preferred_to_numbers_that_may_be_given_late(tmp_path):
     pd.DataFrame(table).to_csv(path := tmp_path / "export.csv", index=False)
     roles = drafted([path], "inn", Reading(), Hints()).description.roles
     assert roles.room_list.column == "Room Type"
+
+
+def test_a_waiting_list_is_never_taken_for_the_guests_who_stayed(tmp_path):
+    statuses = np.random.default_rng(0).choice(["Storniert", "Bestätigt", "Warteliste"], 300)
+    table = {"Anreise": pd.date_range("2023-01-01", periods=300), "Status": statuses}
+    pd.DataFrame(table).to_csv(path := tmp_path / "export.csv", index=False)
+    draft = drafted([path], "inn", Reading(), Hints())
+    assert draft.description.roles.outcome.open == ("Warteliste",)
+    waiting = stands(draft.ingested.bookings, schema.WAITING)
+    assert waiting.tolist() == (statuses == "Warteliste").tolist()
