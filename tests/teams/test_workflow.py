@@ -10,7 +10,7 @@ from innsight.entry import workspace
 pytestmark = pytest.mark.server
 
 STUDY = {"model": "logistic", "set": {"dataset": {"simulate": {"rows": 3000}}}}
-SEARCHES = {"model": "popular", "set": {"simulate": {"rows": 2500}}}
+SEARCHES = {"model": "popular", "set": {"simulate": {"rows": 2500}, "forest": {"trees": 2}}}
 RECOMMENDER = "recommend/dvc.yaml"
 
 

@@ -17,7 +17,6 @@ from innsight.entry.recommend.config import (
     RecommendConfig,
     configured,
     step_module,
-    workspace_words,
 )
 from innsight.entry.recommend.records import runs
 from innsight.entry.recommend.summary import closing_lines
@@ -69,7 +68,7 @@ def run(args: Namespace) -> None:
         return
     config = configured(words)
     if not (args.ablate or advising):  # these fit other models too
-        refuse_idle(words or workspace_words(), [config], idle_in_recommender)
+        refuse_idle(words, [config], idle_in_recommender)
     if advising:
         from innsight.entry.recommend.serving import advice
 

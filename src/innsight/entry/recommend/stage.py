@@ -6,13 +6,11 @@ import sys
 
 from innsight.entry import stage, workspace
 from innsight.entry.exits import user_errors
-from innsight.entry.idle_settings import idle_in_recommender, refuse_idle
 from innsight.entry.recommend.config import (
     NEEDS,
     RecommendConfig,
     configured,
     step_module,
-    workspace_words,
 )
 from innsight.entry.startup import speak_utf8
 
@@ -35,7 +33,6 @@ def configure() -> None:
     speak_utf8()
     with user_errors():
         config = configured({})
-        refuse_idle(workspace_words(), [config], idle_in_recommender)
         stage.write_settings(config, NEEDS, step_module, SETTINGS)
 
 
