@@ -195,6 +195,11 @@ def test_a_pipeline_that_stopped_after_an_edit_is_still_stale(enter, shell):
     assert "did not finish" in edits_since(Path()).notes()[0]
 
 
+def test_the_pipeline_leaves_git_only_its_lock(enter, shell):
+    enter("dvc repro threshold refit")
+    assert shell(Path(), "git", "ls-files", "--others", "--exclude-standard").stdout == "dvc.lock\n"
+
+
 def test_an_edit_that_came_by_git_with_its_lock_is_named(enter):
     enter("dvc repro threshold refit")
     edit("params.yaml", "seed: 0", "seed: 1")

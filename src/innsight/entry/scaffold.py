@@ -26,7 +26,7 @@ WRITTEN = {
         *("!/requirements*.txt", "!/Makefile", "!/LICENSE", "!/metrics/summary.json"),
         "",
         "# What tools make for themselves, whatever its kind.",
-        *(*SCRATCH, "site-packages", ".*_cache", "/mlflow.db*"),
+        *(*SCRATCH, "site-packages", ".*_cache", "/mlflow.db*", "/data/**/settings"),
     ),
     ".dvcignore": SCRATCH,
     ".dvc/.gitignore": ("/config.local", "/tmp", "/cache"),

@@ -13,6 +13,7 @@ from innsight.entry import workspace
 from innsight.entry.composing import read_yaml
 from innsight.entry.config import Config
 from innsight.entry.results import Results
+from innsight.entry.steps.report import REPORT
 from innsight.entry.steps.track import pipeline_runs
 from innsight.entry.tracking import journal
 from innsight.entry.tracking.sending import Sender
@@ -34,6 +35,8 @@ def keep_pulled() -> None:
         return
     with suppress(KeyError, FileNotFoundError):
         for needed in read_yaml(root / "dvc.lock")["stages"]["track"]["deps"]:
+            if needed["path"] == REPORT:  # no run holds it, and `innsight report` rewrites it
+                continue
             content = (root / needed["path"]).read_bytes()
             if hashlib.md5(content, usedforsecurity=False).hexdigest() != needed["md5"]:
                 return
