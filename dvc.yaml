@@ -3,11 +3,11 @@
 # that it reaches. Stages that judge the user's input keep their outputs (`persist`) if they fail.
 stages:
   configure:
-    desc: Compose params.yaml and conf/ with Hydra, and hash the table and the code
+    desc: Compose params.yaml and conf/, and hash the table and the code
     cmd: python3 stages/configure.py
     always_changed: true
     params:
-      - params.yaml:
+      - {params.yaml: null}
     outs:
       - data/settings: {persist: true}
 
@@ -126,7 +126,7 @@ stages:
   audit:
     desc: Look for leaks and duplicates in the values alone
     cmd: python3 stages/audit.py
-    deps: [data/settings/audit.json, metrics/split.json]
+    deps: [data/settings/audit.json]
     outs: [metrics/audit.json]
 
   ablate:
@@ -146,8 +146,8 @@ stages:
     cmd: python3 stages/backtest.py
     deps: [data/settings/backtest.json, data/forecasts.parquet, metrics/forecast.json]
     outs:
-      - data/nightly.parquet
       - metrics/backtest.json
+      - data/nightly.parquet
       - metrics/backtest.csv
       - metrics/backtest.png
       - metrics/nightly.png
@@ -157,30 +157,38 @@ stages:
     cmd: python3 stages/report.py
     deps:
       - data/settings/report.json
-      - metrics/scores.json
-      - metrics/model.json
-      - metrics/scores.png
-      - metrics/deciles.csv
-      - metrics/ablation.json
-      - metrics/ablation.png
-      - metrics/audit.json
-      - metrics/gate.json
-      - metrics/backtest.json
-      - metrics/backtest.png
-      - metrics/nightly.png
       - metrics/ingest.json
+      - metrics/set_aside.csv
       - metrics/twins.json
       - metrics/boundary.json
+      - metrics/withheld.csv
       - metrics/split.json
-      - metrics/base_rate.json
-      - metrics/base_rate.png
-      - metrics/refit.json
+      - metrics/gate.json
+      - metrics/model.json
+      - metrics/scores.json
+      - metrics/scores.png
+      - metrics/curves.csv
+      - metrics/deciles.csv
       - metrics/threshold.json
       - metrics/threshold.png
+      - metrics/threshold_curve.csv
+      - metrics/refit.json
+      - metrics/groups.json
+      - metrics/groups.csv
+      - metrics/groups.png
       - metrics/costs.json
       - metrics/costs.png
-      - metrics/groups.json
-      - metrics/groups.png
+      - metrics/base_rate.json
+      - metrics/base_rate.png
+      - metrics/audit.json
+      - metrics/ablation.json
+      - metrics/ablation.csv
+      - metrics/ablation.png
+      - metrics/forecast.json
+      - metrics/backtest.json
+      - metrics/backtest.csv
+      - metrics/backtest.png
+      - metrics/nightly.png
     outs: [metrics/report.html]
 
   track:
@@ -189,9 +197,31 @@ stages:
     always_changed: true
     deps:
       - data/settings/track.json
+      - metrics/ingest.json
+      - metrics/twins.json
+      - metrics/boundary.json
+      - metrics/split.json
+      - metrics/gate.json
+      - metrics/model.json
       - metrics/scores.json
       - metrics/threshold.json
+      - metrics/refit.json
+      - metrics/groups.json
+      - metrics/costs.json
+      - metrics/base_rate.json
+      - metrics/audit.json
       - metrics/ablation.json
+      - metrics/ablation.csv
+      - metrics/ablation.png
+      - metrics/forecast.json
+      - metrics/backtest.json
+      - metrics/withheld.csv
+      - data/model.skops
+      - data/predictions.parquet
+      - metrics/scores.png
+      - metrics/deciles.csv
+      - metrics/threshold.png
+      - metrics/threshold_curve.csv
       - metrics/report.html
     metrics:
       - metrics/summary.json: {cache: false, persist: true}
@@ -215,10 +245,11 @@ plots:
       y: {metrics/deciles.csv: observed}
       x_label: Predicted probability
       y_label: Share that cancelled
+  - metrics/scores.png
   - Cost by threshold:
       template: simple
       x: threshold
       y: {metrics/threshold_curve.csv: cost}
+      x_label: Threshold
       y_label: Cost a booking
-  - metrics/scores.png
   - metrics/threshold.png

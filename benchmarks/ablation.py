@@ -10,11 +10,11 @@ import pandas as pd
 from scipy.special import logit
 from tqdm import tqdm
 
-from innsight.entry.composing import pairs
+from innsight.ablation import running as ablate
+from innsight.ablation.report import ABLATION, cells_of
+from innsight.base.artifacts import Results
+from innsight.base.settings import pairs
 from innsight.entry.config import Config, configured
-from innsight.entry.results import Results
-from innsight.entry.steps import ablate
-from innsight.entry.waterfall import ABLATION, cells_of
 from innsight.study.scores import Ranking
 from innsight.table import schema
 from innsight.table.description import Column
@@ -45,7 +45,7 @@ def trial(config: Config, rows: int, seed: int) -> list[dict[str, object]]:
     results = Results()
     results["data/bookings.parquet"] = bookings = ingest(table, description).bookings
     results["metrics/ingest.json"] = {"rows": {"read": rows}}
-    ablate.run(config.model_copy(update={"dataset": description}), results)
+    ablate.run_ablate(config.model_copy(update={"dataset": description}), results)
 
     # What the leak adds to a model that knows each party's true probability.
     test = (bookings[schema.ARRIVAL].dt.date >= description.test_from) & ~table.duplicated()

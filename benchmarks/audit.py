@@ -13,9 +13,9 @@ import pandas as pd
 from scipy.special import logit
 from tqdm import tqdm
 
-from innsight.entry.descriptions import load_description
 from innsight.study.audit import Audit, audit
 from innsight.table.simulate import simulate
+from innsight.table.source import load_description
 
 STRENGTHS = (0.0, 0.25, 0.5, 0.75, 0.9, 0.99, 1.0)
 STATUS = ["reservation_status", "reservation_status_date"]

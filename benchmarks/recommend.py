@@ -50,21 +50,20 @@ def logistic(words: list[str]) -> bool:
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import StandardScaler
 
-    from innsight.entry.composing import pairs
-    from innsight.entry.recommend import paths
-    from innsight.entry.recommend.config import configured
-    from innsight.entry.recommend.steps import ingest, prepare
-    from innsight.entry.results import Results
-    from innsight.study.recommend.classifiers import LogisticRegression
-    from innsight.study.recommend.ranking import top
-    from innsight.study.recommend.sampling import sampled
-    from innsight.study.recommend.scores import gains
-    from innsight.study.recommend.view import RELEVANCE, view_of
+    from innsight.base.artifacts import Results
+    from innsight.base.settings import pairs
+    from innsight.entry.recommend import configured
+    from innsight.recommend import running as ingest
+    from innsight.recommend import running as prepare
+    from innsight.recommend import stages as paths
+    from innsight.recommend.classifiers import LogisticRegression
+    from innsight.recommend.ranking import gains, top
+    from innsight.recommend.view import RELEVANCE, sampled, view_of
 
     warnings.simplefilter("ignore", ConvergenceWarning)
     config, results = configured(pairs(words)), Results()
-    ingest.run(config, results)
-    prepare.run(config, results)
+    ingest.run_ingest(config, results)
+    prepare.run_prepare(config, results)
     view = view_of(config.dataset, config.boundary, results[paths.TRIPS])
     trips = sampled(results[paths.TRIPS], config.logistic.rows, config.seed)
     searches = sampled(results[paths.SEARCHES], 50_000, config.seed)

@@ -10,9 +10,13 @@ from pathlib import Path
 
 from pages import CHECKOUT, markdown, rewrite
 
-from innsight.entry.report.section import Table
-from innsight.entry.report.sections import ablation, audit, backtest, recommend, scores
-from innsight.entry.results import Results
+from innsight.ablation import report as ablation
+from innsight.base.artifacts import Results
+from innsight.base.sections import Table
+from innsight.overbooking import report as backtest
+from innsight.recommend import report as recommend
+from innsight.study import report as scores
+from innsight.study.audit import report as audit
 
 DATA = Path(os.environ["INNSIGHT_DATA"]).resolve()
 SEARCHES = (
@@ -60,9 +64,9 @@ def blocks(scratch):
     (CHECKOUT / "docs" / "waterfall.png").write_bytes(portugal["metrics/ablation.png"])
     header = ["Table", "Rows", "Kept", "Tested", "From", "AUC", "Log loss", "Best column's AUC"]
     findings = [
-        *scores.section(portugal).findings,
-        *audit.section(portugal).findings[:1],
-        *backtest.section(portugal).findings,
+        *scores.scores_section(portugal).findings,
+        *audit.audit_section(portugal).findings[:1],
+        *backtest.backtest_section(portugal).findings,
     ]
     return {
         "headline": "\n".join(f"- {finding}" for finding in findings),

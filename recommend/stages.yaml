@@ -1,13 +1,14 @@
-# Hotel recommendations from a search log: `dvc repro recommend/dvc.yaml`. As in the main pipeline,
-# `configure` writes a file for each stage with the settings, data and code that it depends on.
+# `configure` writes one file for each stage, with the settings, table digest and code digest that
+# the stage depends on. So a change to params.yaml, conf/, the data or src/ reruns just the stages
+# that it reaches. Stages that judge the user's input keep their outputs (`persist`) if they fail.
 stages:
   configure:
-    desc: Compose recommend/params.yaml and conf/recommend.yaml, and hash the log and the code
+    desc: Compose recommend/params.yaml and conf/, and hash the table and the code
     wdir: ..
     cmd: python3 recommend/configure.py
     always_changed: true
     params:
-      - recommend/params.yaml:
+      - {recommend/params.yaml: null}
     outs:
       - data/recommend/settings: {persist: true}
 
@@ -60,8 +61,8 @@ stages:
       - data/recommendations.parquet
       - metrics/recommend/prepare.json
       - metrics/recommend/model.json
-    outs: [metrics/recommend/scores.png]
     metrics: [metrics/recommend.json]
+    outs: [metrics/recommend/scores.png]
 
   ablate:
     desc: Measure each boundary, and what a random split and the leaks give a forest
@@ -80,5 +81,10 @@ stages:
     always_changed: true
     deps:
       - data/recommend/settings/track.json
+      - metrics/recommend/prepare.json
+      - metrics/recommend/model.json
       - metrics/recommend.json
       - metrics/recommend/ablation.json
+      - metrics/recommend/ablation.png
+      - data/recommendations.parquet
+      - metrics/recommend/scores.png

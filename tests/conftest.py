@@ -9,11 +9,16 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from innsight import Study
 from innsight.entry.cli import main
-from innsight.entry.descriptions import load_description
+from innsight.entry.pipelines import CANCELLATIONS
 from innsight.entry.scaffold import FIRST_PARAMS
+from innsight.study.boundary import admitted, known
+from innsight.study.dedupe import deduped
+from innsight.study.settings import Boundary, Dedupe
 from innsight.table.ingest import ingest
 from innsight.table.simulate import simulate
+from innsight.table.source import load_description
 
 CHECKOUT = Path(__file__).parents[1]
 
@@ -63,6 +68,47 @@ def export(simulation, tmp_path_factory):
     path = tmp_path_factory.mktemp("export") / "bookings.csv"
     simulation.table.to_csv(path, index=False)
     return path
+
+
+@pytest.fixture(scope="session")
+def columns(description):
+    return admitted(description, Boundary())
+
+
+@pytest.fixture(scope="session")
+def every_row(bookings, description, columns):
+    """The simulated bookings inside the default boundary, copies kept."""
+    return known(
+        bookings, deduped(bookings, description, Dedupe(name="keep")), description, columns
+    )
+
+
+@pytest.fixture(scope="session")
+def studied(export, tmp_path_factory):
+    """Save a study of the simulated export as if it were a hotel's, and return its folder."""
+
+    def run(*further, **words):
+        folder = tmp_path_factory.mktemp("study")
+        with pytest.MonkeyPatch.context() as patch:
+            patch.chdir(folder)
+            words = {"dataset": "portugal", "data": str(export)} | words
+            study = Study(**{key: word for key, word in words.items() if word})
+        targets = [*CANCELLATIONS.main, *(CANCELLATIONS[name] for name in further)]
+        return study.save(*CANCELLATIONS.needed(targets))
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def study(studied):
+    return studied("refit", "blind", "groups")
+
+
+@pytest.fixture(scope="session")
+def new(simulation, description):
+    """The simulated bookings as they were made: no outcome and no late column."""
+    early = [name for name, column in description.columns.items() if column.timing == "booking"]
+    return simulation.table[early]
 
 
 @pytest.fixture(autouse=True)

@@ -1,19 +1,18 @@
 """The manual's commands and examples run, with simulated bookings under the names that it uses.
 
-teams/test_manual.py runs those of teams.md, and entry/recommend/test_command.py those of
+teams/test_manual.py runs those of teams.md, and recommend/test_command.py those of
 recommendations.md.
 """
 
 import re
 import shlex
 from argparse import ArgumentParser
-from importlib import import_module
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
-from innsight.entry.cli import COMMANDS
+from innsight.entry.cli import COMMANDS, command_named
 
 CHECKOUT = Path(__file__).parents[1]
 PAGES = {path.stem: path for path in (CHECKOUT / "README.md", *(CHECKOUT / "docs").glob("*.md"))}
@@ -33,7 +32,7 @@ def test_every_command_is_understood_and_every_link_leads_somewhere(page):
     for program, *words in commands(page):
         if program == "innsight" and "&&" not in words:
             parser = ArgumentParser()
-            import_module(f"innsight.entry.commands.{words[0]}").arguments(parser)
+            command_named(words[0]).arguments(parser)
             parser.parse_intermixed_args(words[1 : words.index(">") if ">" in words else None])
     for target, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", PAGES[page].read_text()):
         path = PAGES[page].parent / target if target else PAGES[page]

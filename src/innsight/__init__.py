@@ -1,6 +1,19 @@
-"""Honest hotel cancellation forecasts, and the decisions that follow from them."""
+"""Honest hotel cancellation forecasts, and the decisions that follow from them.
+
+study = innsight.Study(dataset="portugal").run()
+study.scores.test.roc_auc
+"""
 
 import os
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from innsight.entry.api import Study
+    from innsight.errors import UserError
+
+__version__ = "0.3.0"
+__all__ = ["Study", "UserError", "__version__"]
 
 # MLflow reports usage and fetches a model catalogue unless told otherwise before its import.
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
@@ -9,3 +22,15 @@ os.environ["MLFLOW_MODEL_CATALOG_URI"] = ""
 # LightGBM's threads spin while they wait for each other. At OpenMP's default of 300,000 turns, a
 # large fit takes ten times as long whenever another process holds a core.
 os.environ.setdefault("GOMP_SPINCOUNT", "3000")
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        """Import the API on first use, so that `innsight --help` stays quick."""
+        if name not in __all__:
+            raise AttributeError(f"module 'innsight' has no attribute {name!r}")
+        return getattr(import_module("innsight.entry.api"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

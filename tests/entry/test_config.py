@@ -3,7 +3,8 @@ import sys
 
 import pytest
 
-from innsight.entry import stage, workspace
+from innsight.base import workspace
+from innsight.entry import stage
 from innsight.entry.config import configured, settings
 from innsight.entry.idle_settings import idle_in_sweep, refuse_idle
 from innsight.entry.scaffold import FIRST_PARAMS

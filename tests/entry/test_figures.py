@@ -4,15 +4,17 @@ import pandas as pd
 import pytest
 from matplotlib.text import Text
 
+from innsight.base import figures as style
+from innsight.base.artifacts import Results
+from innsight.decisions.figures import (
+    base_rate_figure,
+    groups_figure,
+    sensitivity_figure,
+    threshold_figure,
+)
 from innsight.entry.config import configured
-from innsight.entry.figures import style
-from innsight.entry.figures.base_rate import base_rate_figure
-from innsight.entry.figures.groups import groups_figure
-from innsight.entry.figures.review import review_figure
-from innsight.entry.figures.sensitivity import sensitivity_figure
-from innsight.entry.figures.threshold import threshold_figure
 from innsight.entry.pipeline import STUDY, run_steps
-from innsight.entry.results import Results
+from innsight.monitoring.report import review_figure
 
 ORIGIN = {"dataset": "made"}
 

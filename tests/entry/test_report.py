@@ -8,15 +8,19 @@ from types import SimpleNamespace
 import pandas as pd
 import pytest
 
+from innsight.ablation import report as importance
+from innsight.base.artifacts import Results
+from innsight.base.legacy import interval
+from innsight.base.sections import Section, Table
+from innsight.decisions import report as costs
+from innsight.decisions import report as groups
 from innsight.entry.config import configured
-from innsight.entry.intervals import interval
 from innsight.entry.pipeline import STUDY, run_steps
-from innsight.entry.report.page import page
-from innsight.entry.report.section import Section, Table
-from innsight.entry.report.sections import audit, costs, groups, importance, rows, sweep
-from innsight.entry.results import Results
-from innsight.entry.steps.report import SECTIONS
+from innsight.entry.report import SECTIONS, page
+from innsight.entry.sweep import report as sweep
 from innsight.entry.sweep.ranking import ranked
+from innsight.study import report as rows
+from innsight.study.audit import report as audit
 
 HOSTILE = '<img src=x onerror="document.title=1">$x^2$ {{ 7*7 }}'
 
@@ -102,7 +106,7 @@ def test_copies_are_counted_where_a_rate_cannot_be_given(whole, unknown):
     results, twins = whole.branch(), whole["metrics/twins.json"]
     results["metrics/twins.json"] = twins | {unknown: None}
     said = f"Of 3,000 rows, {twins['later_copies']:,} repeat an earlier one."
-    assert rows.section(results).findings[0] == said
+    assert rows.rows_section(results).findings[0] == said
 
 
 def _page_of(whole, *evidence):
@@ -133,7 +137,11 @@ def test_a_gap_between_shares_is_in_points(whole):
     results, found = whole.branch(), whole["metrics/groups.json"]
     grouping = found["groupings"]["segment"] | {"gaps": {"resold": gap}, "added_cost": None}
     results["metrics/groups.json"] = found | {"groupings": {"segment": grouping}}
-    assert groups.section(results).findings[0].endswith("by 47.3 (39.0 to 55.0) percentage points.")
+    assert (
+        groups.groups_section(results)
+        .findings[0]
+        .endswith("by 47.3 (39.0 to 55.0) percentage points.")
+    )
 
 
 def _swept(whole, scored_rows):
@@ -150,7 +158,7 @@ def _swept(whole, scored_rows):
     if scored_rows:
         table = ranked(table.assign(scored_rows=scored_rows, fixed="seed=1"), "validation_roc_auc")
     results["metrics/sweep.csv"] = table
-    return sweep.section(results)
+    return sweep.sweep_section(results)
 
 
 def test_the_sweeps_winner_is_best_by_validation_on_the_pages_own_rows(whole):
@@ -174,7 +182,7 @@ def test_a_sweep_that_does_not_name_its_rows_is_listed_without_a_winner(whole):
 
 
 def test_a_page_calls_flagged_columns_withheld_only_if_they_are(whole):
-    assert "withholds each of them" in audit.section(whole).findings[0]
+    assert "withholds each of them" in audit.audit_section(whole).findings[0]
     results = whole.branch()
     run_steps(STUDY, configured(SMALL | {"boundary": "check_in"}), results, quiet=True)
     html, _ = page(results, SECTIONS)
@@ -196,7 +204,7 @@ def test_the_one_value_rule_is_held_against_the_model(whole, cost, clearly_beate
     test = threshold["test"] | {"cost": {"never": 40, "half": 35, "chosen": 20, "one_value": cost}}
     rule = {"column": "agent", "value": None, "clearly_beaten": clearly_beaten}
     results["metrics/threshold.json"] = threshold | {"test": test, "one_value": rule}
-    section = costs.section(results)
+    section = costs.costs_section(results)
     assert f"resell if agent is empty, costs {cost}.00{verdict} " in section.findings[0]
     assert section.evidence[2].rows[-1] == ["One value: resell if agent is empty", f"{cost}.00"]
 

@@ -5,12 +5,14 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from innsight.entry.summary import closing_lines, note
 
+from innsight.base.artifacts import Results
+from innsight.decisions.report import threshold_line
 from innsight.entry.config import configured
 from innsight.entry.pipeline import STUDY, run_steps
-from innsight.entry.report.sections import scores as scores_section
-from innsight.entry.results import Results
-from innsight.entry.summary import baseline_line, closing_lines, note, threshold_line
+from innsight.study import report as scores_section
+from innsight.study.report import baseline_line
 
 
 def study(**words):
@@ -160,7 +162,7 @@ def test_a_model_that_loses_to_its_baseline_says_so_first():
     for text in (
         closing_lines(results),
         note(results),
-        scores_section.section(results).findings[0],
+        scores_section.scores_section(results).findings[0],
     ):
         assert text.startswith("THE MODEL LOSES TO ITS BASELINE: its AUC is 0.500, against 0.")
     scores = results["metrics/scores.json"]

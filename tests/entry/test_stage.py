@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 import yaml
 
-from innsight.entry import workspace
+from innsight.base import workspace
 from innsight.entry.pipeline import NEEDS
 
 ALWAYS = {"configure", "track"}

@@ -8,10 +8,10 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from innsight.base.artifacts import Results
 from innsight.entry.cli import main
 from innsight.entry.config import configured
 from innsight.entry.pipeline import PREPARE, run_steps
-from innsight.entry.results import Results
 from innsight.entry.staleness import COMMAND, edits_since
 
 TABLE, DESCRIPTION = "data/raw/ours.csv", "conf/dataset/portugal.yaml"

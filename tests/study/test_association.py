@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from innsight.study.association import MOST_LEVELS, cancel_rates, holm, independence, levels
+from innsight.study.rates import MOST_LEVELS, cancel_rates, holm, independence, levels
 
 
 def _table(seed, rows=900):

@@ -2,9 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from innsight.study.blocks import BLOCK, PARTY
 from innsight.study.boundary import admitted, known
-from innsight.study.dedupe import COPIES, TWIN, deduped, twin_profile
+from innsight.study.dedupe import BLOCK, COPIES, PARTY, TWIN, deduped, twin_profile
 from innsight.study.settings import Boundary, Dedupe
 from innsight.table import schema
 from innsight.table.description import Description

@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 
-from innsight.study.maturity import matured
+from innsight.study.splits import matured
 from innsight.table import schema
 
 TODAY = pd.Timestamp("2017-03-01")

@@ -10,13 +10,13 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.neighbors import KNeighborsClassifier
 
-from innsight.entry.composing import composed
-from innsight.entry.model_file import loaded_model, model_bytes
+from innsight.entry.config import composed
 from innsight.errors import UserError
-from innsight.study.coefficients import family_facts, odds_ratios
 from innsight.study.estimators import Mahalanobis
+from innsight.study.model_file import loaded_model, model_bytes
 from innsight.study.models import pipeline
 from innsight.study.settings import Family, Features, Model
+from innsight.study.training import family_facts, odds_ratios
 from innsight.table.description import Description
 from innsight.table.simulate import simulate
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from lightgbm.basic import _ConfigAliases
 
-from innsight.entry.composing import composed
+from innsight.entry.config import composed
 from innsight.errors import UserError
 from innsight.study.models import Classifier, classifier
 from innsight.study.parameters import ALIASES, PARAMETERS, RANGES

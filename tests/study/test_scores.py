@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics
 
-from innsight.study.base_rate import deciles
 from innsight.study.baselines import best_column, rate_by
 from innsight.study.noise import beats_noise
+from innsight.study.rates import deciles
 from innsight.study.scores import Ranking, pr_auc_of, roc_auc_of, scores
 
 ROWS = st.lists(st.tuples(st.integers(0, 1), st.integers(1, 9), st.integers(0, 3)), max_size=40)

@@ -12,11 +12,11 @@ from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
-from innsight.entry.composing import composed
+from innsight.entry.config import composed
+from innsight.overbooking.model import TREES
 from innsight.study import calibration, estimators, models
 from innsight.study.audit.expectation import PRIOR, _backfit
 from innsight.study.baselines import BINS, PRIOR_ROWS, best_column, rate_by
-from innsight.study.books.model import TREES
 from innsight.study.encoding import categories_of
 from innsight.study.estimators import Mahalanobis, Trees
 from innsight.study.models import Classifier

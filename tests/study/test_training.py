@@ -4,8 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from innsight.study.models import classifier, encoder
-from innsight.study.recency import recency_weights
+from innsight.study.models import classifier, encoder, recency_weights
 from innsight.study.settings import Features, Model, Split, Training
 from innsight.study.splits import Chronological, parts
 from innsight.study.training import encoded, trained

@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from innsight.entry.descriptions import load_description
 from innsight.errors import UserError
+from innsight.table.source import load_description
 
 TEXT = """\
 roles:

@@ -3,8 +3,8 @@ import pytest
 
 from innsight.table import schema
 from innsight.table.description import Outcome
-from innsight.table.occupancy import room_counts, standings
 from innsight.table.outcome import outcomes
+from innsight.table.roles import room_counts, standings
 
 OUTCOME = Outcome(column="status", cancelled=["Waitlist cancelled"], stayed=["In house"])
 

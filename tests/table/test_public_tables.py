@@ -3,11 +3,10 @@
 import pandas as pd
 import pytest
 
-from innsight.entry.descriptions import load_description
-from innsight.entry.source import table_files
 from innsight.table import schema
 from innsight.table.ingest import ingest
 from innsight.table.read import read_table, read_tables
+from innsight.table.source import load_description, table_files
 
 pytestmark = pytest.mark.real
 

@@ -2,8 +2,7 @@ import pandas as pd
 import pytest
 
 from innsight.table.description import Column
-from innsight.table.kinds import guessed_kind
-from innsight.table.values import among, as_categories, as_kind, as_numbers
+from innsight.table.values import among, as_categories, as_kind, as_numbers, guessed_kind
 
 
 def test_spellings_of_one_category_are_one():

@@ -5,9 +5,9 @@ from threading import Thread
 
 import pytest
 
+from innsight.base.runs import Record
 from innsight.entry.tracking import journal
 from innsight.entry.tracking.client import connected
-from innsight.entry.tracking.record import Record
 from innsight.entry.tracking.sending import publish_now
 from innsight.entry.tracking.store import holds_locally, tracking_uri
 

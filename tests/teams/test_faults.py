@@ -12,8 +12,8 @@ import psutil
 import pytest
 import yaml
 
-from innsight.entry.model_file import loaded_model
-from innsight.entry.results import parsed
+from innsight.base.artifacts import parsed
+from innsight.study.model_file import loaded_model
 
 GRID = ("model=lda,logistic", "seed=0,1")
 # Each stage is killed once, along with DVC, just after the first of its outputs has appeared.

@@ -8,12 +8,12 @@ from pathlib import Path
 import pandas as pd
 import pytest
 import skops.io
-
-from innsight.entry.descriptions import load_description
-from innsight.entry.model_file import loaded_model, model_bytes
-from innsight.entry.results import Results
 from innsight.entry.summary import headline
+
+from innsight.base.artifacts import Results
 from innsight.errors import UserError
+from innsight.study.model_file import loaded_model, model_bytes
+from innsight.table.source import load_description
 
 STORED = Path(__file__).parent / "stored"
 RELEASES = sorted(STORED.glob("format-*"))

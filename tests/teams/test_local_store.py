@@ -6,9 +6,9 @@ from contextlib import closing
 
 import pytest
 
-from innsight.entry.results import Results
+from innsight.base.artifacts import Results
+from innsight.base.runs import Record
 from innsight.entry.tracking import journal
-from innsight.entry.tracking.record import Record
 from innsight.entry.tracking.store import follow_move, redacted, shown, tracking_uri
 
 

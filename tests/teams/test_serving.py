@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 import requests
 
-from innsight.entry.model_file import loaded_model
+from innsight.study.model_file import loaded_model
 from innsight.table.read import read_table
 from innsight.table.simulate import simulate
 

@@ -5,7 +5,7 @@ import shutil
 import pytest
 import yaml
 
-from innsight.entry import workspace
+from innsight.base import workspace
 
 pytestmark = pytest.mark.server
 

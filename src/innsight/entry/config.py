@@ -1,61 +1,30 @@
 """A study's settings: params.yaml, then conf/, then the command line."""
 
-import hashlib
 import json
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from pydantic import Field
+import yaml
+from pydantic import BaseModel
 
-from innsight.entry import workspace
-from innsight.entry.composing import composed, params_words
-from innsight.entry.descriptions import load_description
-from innsight.entry.source import table_digest
-from innsight.errors import UserError
-from innsight.study.ablation_settings import Ablation
-from innsight.study.books.settings import Books
-from innsight.study.cost_settings import Costs
+from innsight.base import workspace
+from innsight.base.settings import (
+    Group,
+    TextLoader,
+    as_word,
+    flattened,
+    holds_text,
+    read_yaml,
+    text_setting,
+    validated,
+)
+from innsight.entry.idle_settings import idle_in_study, refuse_idle
+from innsight.entry.pipelines import Config
+from innsight.errors import UserError, suggestion
 from innsight.study.parameters import checked_parameters
-from innsight.study.settings import Boundary, Dedupe, Features, Model, Split, Training
-from innsight.table.description import Description, Strict, validated
-
-
-class Settings(Strict):
-    """A pipeline's settings, of which each step sees a part."""
-
-    def values(self, *keys: str) -> dict[str, Any]:
-        """Return these settings as plain JSON values."""
-        return self.model_dump(mode="json", include=set(keys))
-
-
-class Config(Settings):
-    """Everything that decides a result. A DVC stage receives only the keys that it declares."""
-
-    dataset: Description
-    data: str | None
-    digest: str  # SHA-256 of the table
-    dedupe: Dedupe
-    boundary: Boundary
-    split: Split
-    features: Features
-    model: Model
-    training: Training
-    costs: Costs
-    ablation: Ablation
-    books: Books
-    walk_cap: float | None = Field(gt=0, lt=1)
-    seed: int = Field(ge=0, lt=2**31)
-
-
-def fingerprint(values: Any) -> str:
-    """Return a short hash of JSON values."""
-    return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:16]
-
-
-def out_folder(words: dict[str, str]) -> Path:
-    """Take `out` from `words`, and return the folder that gets metrics/ and data/."""
-    return Path(words.pop("out")).expanduser() if "out" in words else workspace.root()
+from innsight.table.description import Description
+from innsight.table.source import InMemory, load_description, table_digest
 
 
 def workspace_words() -> tuple[dict[str, str], dict[str, str]]:
@@ -64,7 +33,7 @@ def workspace_words() -> tuple[dict[str, str], dict[str, str]]:
     return params_words(root / "params.yaml") if workspace.is_workspace(root) else ({}, {})
 
 
-def _with_the_workspaces(typed: Mapping[str, str]) -> dict[str, str]:
+def _with_the_workspaces(typed: Mapping[str, Any]) -> dict[str, Any]:
     """Return `typed` over params.yaml, less its words for a choice that has been replaced."""
     choices, deeper = workspace_words()
     own, words = choices | deeper, dict(typed)
@@ -77,26 +46,120 @@ def _with_the_workspaces(typed: Mapping[str, str]) -> dict[str, str]:
     return {key: word for key, word in own.items() if not key.startswith(changed)} | words
 
 
-def settings(typed: Mapping[str, str], described: Description | None = None) -> Config:
-    """Return the validated settings, with `typed` words over the workspace's own, but no digest.
+def as_overrides(values: Mapping[str, Any]) -> dict[str, Any]:
+    """Return Python values as the command line's words. A description or DataFrame stays one."""
+    values = {k: v.model_dump() if isinstance(v, Group) else v for k, v in values.items()}
+    overrides: dict[str, Any] = {}
+    for key, value in flattened(values):
+        if key == "data" and hasattr(value, "columns"):
+            overrides[key] = InMemory(value)
+        elif key == "data" and isinstance(value, list | tuple):
+            overrides[key] = ",".join(map(str, value))
+        elif isinstance(value, Description | InMemory):
+            overrides[key] = value
+        elif value is not None or key not in ("data", "out"):
+            is_choice = key.endswith(".name") and not key.startswith("dataset.")
+            overrides[key.removesuffix(".name") if is_choice else key] = as_word(value)
+    return overrides
 
-    `described` stands in for the description that they name.
-    """
-    words = _with_the_workspaces(typed)
+
+def settings(typed: Mapping[str, Any]) -> Config:
+    """Return the validated settings, with `typed` ones over the workspace's own, but no digest."""
+    words = _with_the_workspaces(as_overrides(typed))
     # Paths and a description's keys are users' text, which Hydra's grammar would refuse or expand.
     data, dataset = words.pop("data", None), words.pop("dataset", None)
     edits = [key for key in words if key.lstrip("+").startswith("dataset.")]
     overrides = {key.split(".", 1)[1]: words.pop(key) for key in edits}
-    values = composed("config", words)
-    description = described or load_description(dataset or values["dataset"], overrides)
+    values = composed("config", words, Config)
+    description = load_description(dataset or values["dataset"], overrides)
     values |= {"dataset": description, "data": data, "digest": ""}
     return validated(Config, values, "settings")
 
 
-def configured(typed: Mapping[str, str]) -> Config:
+def configured(typed: Mapping[str, Any]) -> Config:
     """Return the `settings` with the digest of their table, which is downloaded if need be."""
     config = settings(typed)
     checked_parameters(config.model.name, config.model.model_extra or {})
     if "name" not in config.model.model_fields_set:
         raise UserError("The model's file in conf/model/ needs a family, such as `name: lightgbm`.")
     return config.model_copy(update={"digest": table_digest(config.dataset, config.data)})
+
+
+def checked(typed: Mapping[str, Any]) -> Config:
+    """Return the `configured` settings of one study, unless one of them would have no effect."""
+    config = configured(typed)
+    refuse_idle(typed or workspace_words()[1], [config], idle_in_study)
+    return config
+
+
+def _has_default(kind: type[BaseModel], key: str) -> bool:
+    """Return whether `key` is a setting, though the workspace's conf/ may be older than it."""
+    name, _, deeper = key.partition(".")
+    if (field := kind.model_fields.get(name)) is None:
+        return kind.model_config.get("extra") == "allow"
+    if deeper:
+        return isinstance(field.default, BaseModel) and _has_default(type(field.default), deeper)
+    return not field.is_required() and not isinstance(field.default, BaseModel)
+
+
+def params_words(path: Path) -> tuple[dict[str, str], dict[str, str]]:
+    """Return a params.yaml as words: its choices, and the deeper settings under its `set`."""
+
+    def words(typed: Mapping[str, Any], text: Mapping[str, Any]) -> dict[str, str]:
+        plain = {k: as_word(v) for k, v in flattened(typed) if not holds_text(k)}
+        return plain | {
+            k: json.dumps(v, ensure_ascii=False) for k, v in flattened(text) if holds_text(k)
+        }
+
+    typed, text = read_yaml(path), read_yaml(path, TextLoader)
+    deeper = words(typed.pop("set", None) or {}, text.pop("set", None) or {})
+    return words(typed, text), deeper
+
+
+def composed(name: str, overrides: Mapping[str, str], kind: type[BaseModel]) -> dict[str, Any]:
+    """Return conf/NAME.yaml with its groups chosen and `overrides` applied."""
+    from hydra import compose, initialize_config_dir  # here, as only one stage in all needs it
+    from hydra.errors import HydraException, MissingConfigException
+    from omegaconf import OmegaConf
+    from omegaconf.errors import OmegaConfBaseException
+
+    conf = workspace.settings_folder() / "conf"
+
+    def word(key: str, value: str) -> str:
+        return f"{'++' * (_has_default(kind, key) and not (conf / key).is_dir())}{key}={value}"
+
+    def with_(words: Mapping[str, str]) -> dict[str, Any]:
+        with initialize_config_dir(str(conf), version_base=None):
+            config = compose(name, [word(k, v) for k, v in words.items() if not holds_text(k)])
+        values: Any = OmegaConf.to_container(config, resolve=True)
+        for key in filter(holds_text, words):
+            group, leaf = key.lstrip("+").split(".", 1)
+            if not isinstance(values.get(group), dict):
+                raise ValueError(f"{key} is not a setting")
+            values[group][leaf] = text_setting(f"{group}.{leaf}", words[key])
+        return dict(values)
+
+    try:
+        return with_(overrides)
+    except (ValueError, HydraException, OmegaConfBaseException, yaml.YAMLError) as error:
+        groups = {key: value for key, value in overrides.items() if (conf / key).is_dir()}
+        for group, value in groups.items():
+            options = sorted(path.stem for path in (conf / group).glob("*.yaml"))
+            if value not in options:
+                raise UserError(
+                    f"{group}={value}: no such choice.{suggestion(value, options)} "
+                    f"Choose one of {', '.join(options)}."
+                ) from None
+        if overrides != groups and not isinstance(error, MissingConfigException | yaml.YAMLError):
+            keys = [*dict(flattened(with_(groups))), *(path.name for path in conf.iterdir())]
+            for key in overrides:
+                if (
+                    key not in keys
+                    and not _has_default(kind, key)
+                    and not key.startswith(("+", "~"))
+                ):
+                    raise UserError(
+                        f'Unknown key "{key}".{suggestion(key, [*keys, "data", "out"])} '
+                        "docs/configuration.md lists the keys."
+                    ) from None
+        raise UserError(f"The settings cannot be composed: {error}") from None

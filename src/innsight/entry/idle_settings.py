@@ -7,8 +7,9 @@ from innsight.errors import UserError
 from innsight.study.parameters import by_lightgbm, searched
 
 if TYPE_CHECKING:
-    from innsight.entry.config import Config
-    from innsight.entry.recommend.config import RecommendConfig
+    from innsight.entry.pipelines import Config
+    from innsight.recommend.settings import RecommendConfig
+
 
 C = TypeVar("C")
 Idle = dict[str, str]  # why each key, or each key of a group, has no effect

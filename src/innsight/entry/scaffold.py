@@ -8,15 +8,14 @@ import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from innsight.entry import workspace
-from innsight.entry.staging import staging
+from innsight.base import workspace
+from innsight.base.files import TABLES, staging
+from innsight.base.workspace import RAW
 from innsight.errors import UserError
-from innsight.table.file_names import TABLES
 
 SHIPPED = ("conf", "stages", "recommend", "dvc.yaml")
 # A clone's own params.yaml holds its last experiment's choices, which a new study must not inherit.
 FIRST_PARAMS = Path(__file__).with_suffix(".yaml")
-RAW = Path("data/raw")
 SCRATCH = ("__pycache__", ".venv", ".staging-*", ".innsight", "mlartifacts")
 WRITTEN = {
     ".gitignore": (

@@ -1,69 +1,230 @@
-"""Running one step as a DVC stage."""
+"""The pipelines under DVC: running one stage, and the files that tell DVC of them.
 
-from collections.abc import Callable, Mapping
-from typing import get_type_hints
+`python -m innsight.entry.stage` writes dvc.yaml and the stages' scripts from the declarations.
+"""
 
+import hashlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from typing import Any, get_type_hints
+
+import yaml
 from pydantic import TypeAdapter
 
-from innsight.entry import workspace
-from innsight.entry.composing import read_yaml
-from innsight.entry.config import Config, Settings, configured, workspace_words
-from innsight.entry.exits import user_errors
-from innsight.entry.idle_settings import idle_in_study, refuse_idle
-from innsight.entry.inputs import require_no_input
-from innsight.entry.pipeline import NEEDS, run_steps, step_module
-from innsight.entry.results import Results
-from innsight.entry.startup import spare_the_collector, speak_utf8
+from innsight.base import workspace
+from innsight.base.artifacts import Artifact, Results
+from innsight.base.files import require_no_input
+from innsight.base.progress import working
+from innsight.base.settings import Settings
+from innsight.base.stages import Stage
+from innsight.entry.config import checked
+from innsight.entry.pipelines import CANCELLATIONS, HEADLINE, REPORT, Pipeline
+from innsight.entry.program import spare_the_collector, speak_utf8, user_errors
 
-SETTINGS = "data/settings"
+HEADER = """\
+# `configure` writes one file for each stage, with the settings, table digest and code digest that
+# the stage depends on. So a change to params.yaml, conf/, the data or src/ reruns just the stages
+# that it reaches. Stages that judge the user's input keep their outputs (`persist`) if they fail.
+"""
 
 
-def write_settings(
-    config: Settings,
-    needs: Mapping[str, tuple[str, ...]],
-    module: Callable[[str], str] = step_module,
-    folder: str = SETTINGS,
-) -> None:
-    """Write each step's settings, with hashes of the table and of its code, to a file of its own.
+def code_digests(stages: Iterable[Stage]) -> dict[str, str]:
+    """Return for each stage a hash of its modules, and of all that they import from this package.
 
-    DVC fixes a stage's dependencies before any stage runs, so it cannot follow a path or an import
-    that the settings choose. It follows these files instead.
+    A file named like a module, such as its template, counts as part of it.
     """
-    from innsight.entry.code import code_digests
+    import grimp
 
-    code, results = code_digests(map(module, needs)), Results()
-    for step, keys in needs.items():
-        results[f"{folder}/{step}.json"] = {"code": code[module(step)], **config.values(*keys)}
-    results.save(workspace.root())
-
-
-def configure() -> None:
-    speak_utf8()
-    with user_errors():
-        config, root = configured({}), workspace.root()
-        refuse_idle(workspace_words()[1], [config], idle_in_study)
-        # DVC deletes a stage's outputs before it runs, so the stage itself would notice too late.
-        stages = read_yaml(root / "dvc.yaml")["stages"].values()
-        outs = (out for stage in stages for out in stage.get("outs", ()))
-        require_no_input(root / (out if isinstance(out, str) else next(iter(out))) for out in outs)
-        write_settings(config, NEEDS)
+    graph = grimp.build_graph("innsight", exclude_type_checking_imports=True, cache_dir=None)
+    digests = {}
+    for stage in stages:
+        reached = stage.modules().union(*map(graph.find_upstream_modules, stage.modules()))
+        code = b"".join(map(_module_digest, sorted(reached)))
+        digests[stage.name] = hashlib.sha256(code).hexdigest()[:16]
+    return digests
 
 
-def run(
-    step: str,
-    kind: type[Settings] = Config,
-    module: Callable[[str], str] = step_module,
-    folder: str = SETTINGS,
-) -> None:
-    """Run the step on the workspace's files, with just the settings that were written for it."""
-    speak_utf8()
-    spare_the_collector()
-    with user_errors():
-        results, types = Results(workspace.root()), get_type_hints(kind)
-        settings = {
+@cache
+def _module_digest(module: str) -> bytes:
+    path = workspace.PACKAGE.joinpath(*module.split(".")[1:])
+    files = [path / "__init__.py"] if path.is_dir() else sorted(path.parent.glob(f"{path.name}.*"))
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).digest()
+
+
+@dataclass(frozen=True)
+class DvcPipeline:
+    """A pipeline as DVC runs it: `configure`, its own stages, and those that `finish` it."""
+
+    pipeline: Pipeline
+    configured: Callable[[], Settings]
+    finish: Sequence[Stage]  # the last publishes, and always runs
+    scripts: str  # folder
+    importing: str  # how a script reaches this object, as `stage`
+    folder: str = ""  # of dvc.yaml and params.yaml, with its slash
+    metrics: Sequence[Artifact[Any]] = ()
+
+    @cached_property
+    def stages(self) -> dict[str, Stage]:
+        """Return DVC's stages. One whose outputs stay in memory joins the stage that reads them."""
+        stages = {}
+        for stage in (*self.pipeline.stages, *self.finish):
+            if not stage.on_request and stage.outputs[0].suffix if stage.outputs else True:
+                both = [*self._joined(stage), stage]
+                stages[stage.name] = replace(
+                    stage,
+                    settings=list(dict.fromkeys(key for each in both for key in each.settings)),
+                    inputs=list(dict.fromkeys(a for each in both for a in each.inputs if a.suffix)),
+                    calls=both,
+                )
+        return stages
+
+    def _joined(self, stage: Stage) -> list[Stage]:
+        held = {artifact for artifact in stage.inputs if not artifact.suffix}
+        return [other for other in self.pipeline.stages if held.intersection(other.outputs)]
+
+    def settings_of(self, name: str) -> Artifact[dict[str, Any]]:
+        return Artifact(f"data/{self.folder}settings/{name}.json", dict)
+
+    def configure(self) -> None:
+        """Write each stage's settings, with hashes of the table and of its code, to its own file.
+
+        DVC fixes a stage's dependencies before any stage runs, so it cannot follow a path or an
+        import that the settings choose. It follows these files instead.
+        """
+        speak_utf8()
+        with user_errors():
+            config, root, results = self.configured(), workspace.root(), Results()
+            # DVC deletes a stage's outputs before it runs, so the stage would notice too late.
+            require_no_input(root / out for stage in self.stages.values() for out in stage.outputs)
+            for name, code in code_digests(self.stages.values()).items():
+                values = config.values(*self.stages[name].settings)
+                results[self.settings_of(name)] = {"code": code, **values}
+            results.save(root)
+
+    def config_of(self, name: str, results: Results) -> Settings:
+        """Return just the settings that were written for a stage."""
+        kind, written = self.pipeline.config, results[self.settings_of(name)]
+        types = get_type_hints(kind, include_extras=True)
+        values = {
             key: TypeAdapter(types[key]).validate_python(value)
-            for key, value in results[f"{folder}/{step}.json"].items()
+            for key, value in written.items()
             if key != "code"
         }
-        run_steps([step], kind.model_construct(**settings), results, quiet=True, module=module)
-        results.save(workspace.root())
+        return kind.model_construct(**values)
+
+    def run(self, name: str) -> None:
+        """Run one stage on the workspace's files."""
+        speak_utf8()
+        spare_the_collector()
+        with user_errors():
+            results = Results(workspace.root())
+            config = self.config_of(name, results)
+            with working(name):
+                for stage in self.stages[name].calls:
+                    stage.run(config, results)
+            results.save(workspace.root())
+
+    def _entry(self, name: str, description: str) -> dict[str, Any]:
+        place = {"wdir": ".."} if self.folder else {}
+        return {"desc": description, **place, "cmd": f"python3 {self.scripts}/{name}.py"}
+
+    def dvc_yaml(self) -> str:
+        compose = f"Compose {self.folder}params.yaml and conf/, and hash the table and the code"
+        entries = {
+            "configure": self._entry("configure", compose)
+            | {
+                "always_changed": True,
+                "params": [{f"{self.folder}params.yaml": None}],
+                "outs": [{f"data/{self.folder}settings": {"persist": True}}],
+            }
+        }
+        for name, stage in self.stages.items():
+            entry = entries[name] = self._entry(name, stage.description)
+            if name == self.finish[-1].name:
+                entry["always_changed"] = True
+            entry["deps"] = [artifact.path for artifact in (self.settings_of(name), *stage.inputs)]
+            for artifact in stage.outputs:
+                options = {"cache": False} if artifact == HEADLINE else {}  # git tracks it
+                options |= {"persist": True} if stage.persist else {}
+                listed = entry.setdefault("metrics" if artifact in self.metrics else "outs", [])
+                listed.append({artifact.path: options} if options else artifact.path)
+        plots = [plot for stage in self.stages.values() for plot in stage.plots]
+        blocks = [_block({name: entry}, "  ") for name, entry in entries.items()]
+        blocks += [_block({"plots": plots}, "")] if plots else []
+        return HEADER + "stages:\n" + "\n".join(blocks)
+
+    def script_files(self) -> Iterator[tuple[str, str]]:
+        calls = {"configure": "configure()"} | {name: f'run("{name}")' for name in self.stages}
+        for name, call in calls.items():
+            text = f"import _start  # noqa: F401\n\n{self.importing}\n\nstage.{call}\n"
+            yield f"{self.scripts}/{name}.py", text
+
+
+def _block(values: dict[str, Any], margin: str) -> str:
+    """Return YAML in which a list of a few paths takes one line, and a longer one a line each."""
+
+    def listed(dumper: yaml.SafeDumper, items: list[Any]) -> yaml.Node:
+        brief = all(isinstance(item, str) for item in items) and len(", ".join(items)) < 88
+        return dumper.represent_sequence("tag:yaml.org,2002:seq", items, flow_style=brief)
+
+    class Dumper(yaml.SafeDumper):
+        def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
+            super().increase_indent(flow, False)
+
+    Dumper.add_representer(list, listed)
+    text = yaml.dump(values, None, Dumper, default_flow_style=None, sort_keys=False, width=200)
+    return "".join(margin + line for line in text.splitlines(True))
+
+
+def track_stage(pipeline: Pipeline, function: str, *after: Artifact[Any], **more: Any) -> Stage:
+    """Return the stage that publishes. It reads what the summaries and runs of any stage may."""
+    stages = [stage for stage in pipeline.stages if not stage.on_request]
+    accounts = [out for s in stages for out in s.outputs if out.suffix == ".json" or s.runs]
+    files = [out for s in stages for out in s.outputs if out.logged or out == pipeline.model]
+    return Stage(
+        function,
+        "Publish to MLflow what it lacks, and say what was found",
+        settings=list(pipeline.config.model_fields),
+        inputs=list(dict.fromkeys([*accounts, *files, *after])),
+        **more,
+    )
+
+
+_REPORTED = [stage for stage in CANCELLATIONS.stages if not stage.on_request]
+report = Stage(
+    "innsight.entry.report:run_report",
+    "Gather the findings and their evidence in one page",
+    inputs=[out for s in _REPORTED for out in s.outputs if out.path.startswith("metrics/")],
+    outputs=[REPORT],
+    calls=[Stage(section, "") for stage in _REPORTED for section in stage.sections.values()],
+)
+track = track_stage(
+    CANCELLATIONS,
+    "innsight.entry.tracking.track:run_track",
+    REPORT,
+    outputs=[HEADLINE],
+    persist=True,
+)
+DVC = DvcPipeline(
+    CANCELLATIONS,
+    lambda: checked({}),
+    [report, track],
+    "stages",
+    "from innsight.entry import stage",
+    metrics=[HEADLINE],
+)
+configure, run = DVC.configure, DVC.run
+
+
+def generated_files() -> dict[str, str]:
+    """Return the text of each file that follows from the declarations, by its path."""
+    from innsight.entry.recommend import stage as recommender
+
+    texts = {"dvc.yaml": DVC.dvc_yaml(), "recommend/stages.yaml": recommender.dvc_yaml()}
+    return texts | dict(DVC.script_files()) | dict(recommender.script_files())
+
+
+if __name__ == "__main__":
+    for path, text in generated_files().items():
+        (workspace.template() / path).write_text(text, "utf-8")

@@ -13,15 +13,16 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from innsight.entry import workspace
-from innsight.entry.composing import as_word, flattened, read_yaml
-from innsight.entry.config import Config, fingerprint, settings, workspace_words
-from innsight.entry.descriptions import is_described, load_description
-from innsight.entry.results import FORMAT, Results
-from innsight.entry.source import table_digest
+from innsight.base import workspace
+from innsight.base.artifacts import Results
+from innsight.base.results import FORMAT
+from innsight.base.settings import as_word, fingerprint, flattened, read_yaml, validated
+from innsight.entry.config import settings, workspace_words
+from innsight.entry.pipelines import Config
 from innsight.errors import UserError
-from innsight.study.cost_settings import Costs
-from innsight.table.description import Description, validated
+from innsight.study.settings import Costs
+from innsight.table.description import Description
+from innsight.table.source import is_described, load_description, table_digest
 
 COMMAND = "data/command.json"  # no result: DVC and MLflow never see it, as it may hold paths
 PIPELINE = "data/settings/track.json"
@@ -76,14 +77,14 @@ def _identity(study: Results) -> str:
     return fingerprint([study[name] for name in (MODEL, THRESHOLD)])
 
 
-def record_command(results: Results, config: Config, typed: Mapping[str, str], out: Path) -> None:
+def record_command(results: Results, config: Config, typed: Mapping[str, Any], out: Path) -> None:
     """Add to a finished study how it was asked for, and what params.yaml said at the time."""
     choices, deeper = workspace_words()
     results[COMMAND] = {
         "about": {"format": FORMAT},
         "study": _identity(results),
         "run_in": os.path.relpath(Path.cwd(), out.resolve()),
-        "typed": {key: word for key, word in typed.items() if key != "out"},
+        "typed": {key: str(getattr(word, "name", word)) for key, word in typed.items()},
         "params": choices | deeper,
         "settings": config.values(*Config.model_fields),
     }
@@ -122,7 +123,7 @@ def _since_command(folder: Path, study: Results, keys: Collection[str]) -> Edits
         if typed.get("data") == "null":
             del typed["data"]
         moved = "dataset" in typed and not is_described(typed["dataset"])
-        edits = _between(then, settings(typed, then.dataset if moved else None), keys)
+        edits = _between(then, settings(typed | ({"dataset": then.dataset} if moved else {})), keys)
         if folder != workspace.root():
             typed["out"] = os.path.relpath(folder)
     return replace(edits, remedy=shlex.join(["innsight", "run", *map("=".join, typed.items())]))
@@ -170,7 +171,7 @@ def _since_unknown(study: Results) -> Edits:
     changes = _table_changes(about["digest"], config)
     changes += _differences(_known(study), _known_of(config) | {"digest": about["digest"]})
     if "data/model.skops" in study:
-        from innsight.entry.model_file import loaded_model
+        from innsight.study.model_file import loaded_model
 
         rows = loaded_model(study["data/model.skops"], "data/model.skops").pipeline["rows"]
         changes += _differences(_described(rows.described()), _described(config.dataset))

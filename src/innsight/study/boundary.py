@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from innsight.errors import UserError, suggestion
-from innsight.study.blocks import block_sizes
+from innsight.study.dedupe import block_sizes
 from innsight.study.settings import Boundary
 from innsight.table import schema
 from innsight.table.description import Column, Description

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 
-from innsight.study.blocks import block_columns
 from innsight.study.boundary import source_columns
+from innsight.study.dedupe import block_columns
 from innsight.study.keys import group_sizes, row_keys
 from innsight.table import schema
 from innsight.table.description import Description

@@ -1,12 +1,22 @@
 """The typed settings of a study. Importing this module does not import pandas."""
 
 from datetime import date
-from typing import Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import ConfigDict, Field
+from pydantic import (
+    ConfigDict,
+    Field,
+    InstanceOf,
+    PlainSerializer,
+    field_validator,
+    model_validator,
+)
 
+from innsight.base.results import FORMAT, Provenance
+from innsight.base.settings import Group, Settings
 from innsight.study.parameters import checked_parameters
-from innsight.table.description import Strict, Timing
+from innsight.table.description import Description, Timing
+from innsight.table.source import InMemory
 
 Family = Literal[
     "lightgbm", "forest", "logistic", "linear", "lda", "qda", "mahalanobis", "naive_bayes", "knn",
@@ -14,25 +24,25 @@ Family = Literal[
 ]  # fmt: skip
 
 
-class Dedupe(Strict):
+class Dedupe(Group):
     name: Literal["drop", "keep", "group"] = "drop"
 
 
-class Boundary(Strict):
+class Boundary(Group):
     name: str = "booking"
     timings: tuple[Timing, ...] = ("booking",)
     add: tuple[str, ...] = ()  # columns or groupings admitted whatever their timing
     drop: tuple[str, ...] = ()
 
 
-class Split(Strict):
+class Split(Group):
     name: Literal["chronological", "random", "stratified", "grouped", "as_of", "rolling"] = (
         "chronological"
     )
     cutoff: date | None = None  # else the description's test_from, else by test_share
-    test_share: float = Field(0.25, gt=0, lt=1)
-    validation_share: float = Field(0.2, gt=0, lt=1)  # of the rows before the test part
-    folds: int = Field(1, ge=1, le=50)
+    test_share: float = Field(default=0.25, gt=0, lt=1)
+    validation_share: float = Field(default=0.2, gt=0, lt=1)  # of the rows before the test part
+    folds: int = Field(default=1, ge=1, le=50)
     refit: bool = True  # fit the tested model on the validation rows too
 
     @property
@@ -40,20 +50,20 @@ class Split(Strict):
         return self.name in ("chronological", "as_of", "rolling")
 
 
-class Features(Strict):
+class Features(Group):
     derived: bool = True
     calendar: Literal["auto", "always"] = "auto"
-    min_count: int = Field(30, ge=1)  # rarer categories are pooled
+    min_count: int = Field(default=30, ge=1)  # rarer categories are pooled
     fill: Literal["median", "zero"] = "median"
 
 
-class Model(Strict):
+class Model(Group):
     """A family, with its estimator's own parameters as further keys."""
 
     model_config = ConfigDict(extra="allow")
 
     name: Family = "lightgbm"
-    max_rows: int | None = Field(None, ge=10)  # fit on a random sample of at most this many
+    max_rows: int | None = Field(default=None, ge=10)  # fit on a random sample of at most this many
 
     @property
     def parameters(self) -> dict[str, Any]:
@@ -61,7 +71,69 @@ class Model(Strict):
         return checked_parameters(self.name, self.model_extra or {})
 
 
-class Training(Strict):
-    half_life: float | None = Field(180, gt=0)  # days; None weighs all rows alike
+class Training(Group):
+    half_life: float | None = Field(default=180, gt=0)  # days; None weighs all rows alike
     calibration: Literal["auto", "none", "sigmoid", "isotonic"] = "auto"
-    trials: int = Field(0, ge=0)  # of Optuna
+    trials: int = Field(default=0, ge=0)  # of Optuna
+
+
+class Costs(Group):
+    action: Literal["resell", "call"] = "resell"
+    walk: float = Field(default=300, gt=0)  # a guest sent elsewhere
+    empty: float = Field(default=100, gt=0)  # a room left empty
+    call: float = Field(default=1, gt=0)
+    catch: float = Field(default=5, gt=0)  # what a cancellation caught early is worth
+    basis: Literal["flat", "price"] = "flat"  # by price, all but `call` are % of the stay's value
+    budget: int | None = Field(
+        default=None, ge=1
+    )  # the most calls for one property's day of arrival
+    group: str | None = None  # a grouping whose `group_values` cost `group_walk` to walk
+    group_values: tuple[str, ...] = ()
+    group_walk: float | None = Field(default=None, gt=0)
+
+    @field_validator("group_values", mode="before")
+    @classmethod
+    def _as_typed(cls, values: Any) -> Any:
+        """Take one value for a list of one, and undo YAML's reading of yes and no."""
+        listed = values if isinstance(values, list | tuple) else [values]
+        return [("yes" if v else "no") if isinstance(v, bool) else v for v in listed]
+
+    @model_validator(mode="after")
+    def _whole_group(self) -> Self:
+        if len({bool(self.group), bool(self.group_values), bool(self.group_walk)}) > 1:
+            raise ValueError("give group, group_values and group_walk together, or none of them")
+        return self
+
+    @property
+    def caution(self) -> str | None:
+        """Return what must be said wherever these costs decide something."""
+        return self.group and (
+            f"Caution: the cost of a walk depends on {self.group}, so guests are treated "
+            "differently by it. By origin or another protected trait, that may be unlawful."
+        )
+
+
+class StudyConfig(Settings):
+    """The settings of a study. A capability adds its own in a subclass, each with a default."""
+
+    dataset: Description
+    data: Annotated[str | InstanceOf[InMemory], PlainSerializer(str)] | None
+    digest: str  # SHA-256 of the table
+    dedupe: Dedupe = Dedupe()
+    boundary: Boundary = Boundary()
+    split: Split = Split()
+    features: Features = Features()
+    model: Model = Model()
+    training: Training = Training()
+    costs: Costs = Costs()
+    seed: int = Field(default=0, ge=0, lt=2**31)
+
+    def provenance(self) -> Provenance:
+        name, simulated = self.dataset.name, self.dataset.simulate is not None
+        name += " (simulated)" * (simulated and "simulated" not in name)
+        return Provenance(format=FORMAT, dataset=name, simulated=simulated, digest=self.digest)
+
+    def effort(self) -> float:
+        columns = self.dataset.columns.values()
+        width = sum(column.timing in self.boundary.timings for column in columns)
+        return width * (self.split.folds + self.split.refit + self.training.trials)

@@ -11,11 +11,11 @@ from sklearn.pipeline import Pipeline
 
 from innsight.study import calibration
 from innsight.study.baselines import best_column, rate_by
+from innsight.study.encoding import FIRST_LEVEL
 from innsight.study.estimators import threads_for
 from innsight.study.features import label
-from innsight.study.models import Classifier
+from innsight.study.models import Classifier, recency_weights
 from innsight.study.noise import clusters
-from innsight.study.recency import recency_weights
 from innsight.study.settings import Split, Training
 from innsight.study.splits import before_test
 from innsight.study.tuning import tuned
@@ -125,3 +125,63 @@ def trained(
         facts["trained_on"] = [f"{day:%Y-%m-%d}" for day in (arrival.min(), arrival.max())]
     pipeline = Pipeline([*last.encoder.steps, ("model", models[-1])])
     return Trained(pipeline, pd.concat(tables, ignore_index=True), facts)
+
+
+def refitted(
+    evaluated: Pipeline, bookings: pd.DataFrame, rows: np.ndarray, half_life: float | None
+) -> Pipeline:
+    """Return a new model of `rows`, with the features, parameters and calibration of `evaluated`.
+
+    The longer history switches on no feature, such as the season, that was never evaluated.
+    """
+    raw, codes = clone(evaluated["rows"]), evaluated["codes"]
+    tested = [*codes.columns_, *([schema.ARRIVAL] if codes.seasons_ else [])]
+    features = raw.fit_transform(bookings)[tested].take(rows)
+    coder = clone(codes).fit(features)
+    model = clone(evaluated["model"]).fit(
+        coder.transform(features),
+        bookings[schema.OUTCOME].to_numpy()[rows],
+        recency_weights(bookings, rows, half_life),
+    )
+    model.calibration_ = evaluated["model"].calibration_
+    return Pipeline([("rows", raw), ("codes", coder), ("model", model)])
+
+
+def odds_ratios(model: Pipeline) -> list[dict[str, Any]]:
+    """Return a logistic model's odds ratios, before calibration.
+
+    A number's is for one more of its unit, with that for one standard deviation beside it. A
+    category's is against the column's commonest value.
+    """
+    dummies, weights = model["model"].dummies_, model["model"].estimator_.coef_[0]
+    ratios = [
+        {
+            "feature": label(name),
+            "value": "one more",
+            "odds_ratio": np.exp(weight / dummies.scales_[name][2]),
+            "per_deviation": np.exp(weight),
+        }
+        for name, weight in zip(dummies.numbers_, weights, strict=False)
+    ]
+    by_level = dict(zip(dummies.dummies(), weights[len(dummies.numbers_) :], strict=True))
+    level = model["codes"].level_name
+    return ratios + [
+        {
+            "feature": label(name),
+            "value": f"{level(name, code)} against {level(name, FIRST_LEVEL)}",
+            "odds_ratio": np.exp(weight - by_level[name, FIRST_LEVEL]),
+        }
+        for (name, code), weight in by_level.items()
+        if code != FIRST_LEVEL and (name, FIRST_LEVEL) in by_level
+    ]
+
+
+def family_facts(model: Pipeline, test_codes: pd.DataFrame) -> dict[str, Any]:
+    """Return the odds ratios of `logistic`, or how often `linear` predicts outside 0 to 1."""
+    classifier = model["model"]
+    if classifier.family == "logistic":
+        return {"odds_ratios": odds_ratios(model)}
+    if classifier.family == "linear":
+        line = classifier.estimator_.decision_function(classifier.inputs(test_codes))
+        return {"share_under_0": (line < 0).mean(), "share_over_1": (line > 1).mean()}
+    return {}

@@ -8,9 +8,8 @@ from sklearn.base import clone
 from tqdm import tqdm
 
 from innsight.errors import NotApplicableError
-from innsight.study.models import Classifier
+from innsight.study.models import Classifier, recency_weights
 from innsight.study.parameters import searched
-from innsight.study.recency import recency_weights
 from innsight.study.scores import log_losses
 from innsight.study.splits import Chronological
 from innsight.table import schema

@@ -1,44 +1,17 @@
 """What a table means: the roles its columns play, and when each is written."""
 
 from datetime import date
-from typing import Any, Literal, Self, TypeVar
+from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import Field, model_validator
 
-from innsight.errors import UserError, suggestion
+from innsight.base.settings import Strict
+from innsight.errors import suggestion
 
 FORMAT = 1
 
 Kind = Literal["category", "number", "date", "id"]
 Timing = Literal["booking", "lifetime", "check_in", "outcome"]
-
-
-class Strict(BaseModel):
-    """Settings that cannot change once made, and refuse unknown keys."""
-
-    model_config = ConfigDict(
-        frozen=True, extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False
-    )
-
-
-S = TypeVar("S", bound=Strict)
-
-
-def validated(kind: type[S], values: Any, source: str) -> S:
-    """Return `values` as a `kind`, or raise a UserError that names `source` and each bad key."""
-    try:
-        return kind.model_validate(values)
-    except ValidationError as error:
-        faults = []
-        for fault in error.errors():
-            text = fault["msg"].removeprefix("Value error, ")
-            if fault["type"] == "extra_forbidden":
-                text = "unknown key"
-            elif not isinstance(fault["input"], dict):
-                text += f", not {fault['input']!r}"
-            key = ".".join(map(str, fault["loc"]))
-            faults.append(f"{key}: {text}" if key else text)
-        raise UserError(f"{source}: " + "; ".join(faults)) from None
 
 
 def _unwritten() -> Any:

@@ -6,16 +6,16 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
+from innsight.base.files import naming
 from innsight.errors import UserError
 from innsight.table import schema, shapes
 from innsight.table.dates import AmbiguousError
 from innsight.table.description import Description
-from innsight.table.file_names import naming
 from innsight.table.oddities import Oddity, counted, oddities
 from innsight.table.outcome import Exported, export_day, still_to_come
-from innsight.table.repeated_ids import without_repeats
 from innsight.table.roles import with_roles
 from innsight.table.rows import Rows, typed_rows
+from innsight.table.shapes import without_repeats
 
 UNDATED = (
     "Some bookings are open. Without roles.arrival, the early cancellations among them cannot be "

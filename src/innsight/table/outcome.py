@@ -9,7 +9,7 @@ from innsight.errors import UserError
 from innsight.table import schema
 from innsight.table.dates import NEVER
 from innsight.table.description import Description, Outcome
-from innsight.table.occupancy import WAITING, saying
+from innsight.table.roles import WAITING, saying
 from innsight.table.values import NO_VALUE, among, as_categories, distinct, row_number
 
 UNLIKELY = 1e-6

@@ -13,11 +13,11 @@ import pandas as pd
 import pyarrow as pa
 from tqdm import tqdm
 
+from innsight.base.files import date_in_name, is_table, naming, stem_of
 from innsight.errors import UserError
 from innsight.table import limits, schema
 from innsight.table.delimited import delimited
 from innsight.table.description import Reading
-from innsight.table.file_names import date_in_name, is_table, naming, stem_of
 from innsight.table.headers import header_key, headers_of
 from innsight.table.typed_files import parquet, workbook
 

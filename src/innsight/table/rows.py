@@ -13,11 +13,9 @@ from innsight.table import limits, schema, shapes
 from innsight.table.dates import AmbiguousError
 from innsight.table.description import Column, Description
 from innsight.table.headers import headers_of, named_columns
-from innsight.table.mistyped import mistyped_years
-from innsight.table.occupancy import room_counts, standings
-from innsight.table.oddities import Oddity
+from innsight.table.oddities import Oddity, mistyped_years
 from innsight.table.outcome import outcomes
-from innsight.table.roles import arrival_days
+from innsight.table.roles import arrival_days, room_counts, standings
 from innsight.table.values import Parsed, as_categories, parsed, unreadable_error
 
 PLACING = ("arrival", "booked", "night")  # a row is set aside if one of these dates is mistyped

@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from innsight.errors import UserError
-from innsight.table.dates import NEVER, dates
-from innsight.table.description import Column
+from innsight.table.dates import NEVER, ORDERS, dates
+from innsight.table.description import Column, Kind
 from innsight.table.numbers import numbers
 
 EMPTY = ("", "null", "\\n", "#n/a")
@@ -129,3 +129,44 @@ def among(categories: pd.Series, values: tuple[str, ...]) -> np.ndarray:
     """Return which cells of a categorical hold one of `values`, however it is spelled."""
     wanted = spelling_key(categories.cat.categories).isin(spelling_key(pd.Index(values)))
     return np.asarray(np.append(wanted, False)[categories.cat.codes])
+
+
+COUNT = r"(\d{5}|\d{10,})([.,]\d+)?"
+CODE_LIKE = r"0\d+|-?\d{16,}"  # leading zeros, or more digits than a float keeps
+MOSTLY = 0.9
+
+
+def guessed_kind(cells: pd.Series) -> Kind:
+    """Return a kind that `as_kind` reads every cell as.
+
+    An id is text, or whole numbers without gaps, that nearly never repeats.
+    """
+    codes, texts = distinct(cells, NO_VALUE)
+    if pd.api.types.is_datetime64_any_dtype(cells):
+        return "date"
+    rows, texts = int(texts.notna().to_numpy()[codes].sum()), texts.dropna()
+    unique = rows >= 20 and len(texts) >= MOSTLY * rows
+    if looks_like_dates(texts) and _reads_as(cells, "date"):
+        return "date"
+    if not texts.str.contains(r"\d").any() or not _reads_as(cells, "number"):
+        return "id" if unique else "category"
+    if texts.str.fullmatch(CODE_LIKE).any() and texts.str.fullmatch(r"-?\d+").all():
+        return "id" if unique else "category"
+    if unique and rows >= 100 and texts.str.fullmatch(r"\d+(\.0+)?").all():
+        return "id" if np.ptp(texts.astype("float64")) < 3 * rows else "number"
+    return "number"
+
+
+def looks_like_dates(texts: pd.Series) -> bool:
+    """Return whether most of these distinct texts spell a date, which a bare count does not."""
+    texts = texts.head(100)
+    spelled = texts[texts.str.contains(r"\d") & ~texts.str.fullmatch(COUNT)]
+    return any(2 * pd.notna(dates(spelled, order, "")[0]).sum() > len(texts) for order in ORDERS)
+
+
+def _reads_as(cells: pd.Series, kind: Kind) -> bool:
+    try:
+        found = parsed(cells, Column(kind=kind, timing="booking"))
+    except UserError:
+        return False
+    return bool(found.values.notna().any() and not found.unreadable.any())

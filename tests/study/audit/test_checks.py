@@ -8,14 +8,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from innsight.entry.descriptions import load_description
-from innsight.entry.results import plain
+from innsight.base.results import plain
 from innsight.errors import UserError
 from innsight.study.audit import audit, sample
 from innsight.study.audit.findings import CHECKS
 from innsight.table.description import Description
 from innsight.table.read import read_table
 from innsight.table.simulate import simulate
+from innsight.table.source import load_description
 
 STATUS = ["reservation_status", "reservation_status_date"]
 LATE = {*STATUS, "required_car_parking_spaces", "assigned_room_type"}

@@ -3,11 +3,11 @@ import gzip
 import pandas as pd
 import pytest
 
-from innsight.entry.recommend.config import configured
+from innsight.entry.recommend import configured
 from innsight.errors import UserError
 from innsight.table.description import Reading
 from innsight.table.read import read_table
-from innsight.table.searches import scan
+from innsight.table.searches import events as scan
 from innsight.table.searches.description import LogDescription
 from innsight.table.searches.events import destination_features, events
 from innsight.table.searches.simulate import SimulatedLog

@@ -10,12 +10,12 @@ from tempfile import TemporaryDirectory
 
 import pandas as pd
 import yaml
-
-from innsight.entry.config import configured
-from innsight.entry.model_file import FORMAT, loaded_model
-from innsight.entry.pipeline import STUDY, run_steps
-from innsight.entry.results import Results
 from innsight.entry.summary import HEADLINE, headline
+
+from innsight.base.artifacts import Results
+from innsight.entry.config import configured
+from innsight.entry.pipeline import STUDY, run_steps
+from innsight.study.model_file import FORMAT, loaded_model
 from innsight.table.simulate import simulate
 
 FOLDER = Path(__file__).resolve().parent / f"format-{FORMAT}"

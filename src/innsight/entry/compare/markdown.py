@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+from innsight.base.settings import as_word
 from innsight.entry.compare.pairing import Paired
 from innsight.entry.compare.sides import Side
-from innsight.entry.composing import as_word
 
 NAMES = {"roc_auc": "ROC AUC", "pr_auc": "PR AUC", "log_loss": "Log loss", "brier": "Brier score"}
 HIGHER_IS_BETTER = ("roc_auc", "pr_auc")

@@ -10,13 +10,14 @@ from typing import Any
 
 import yaml
 
-from innsight.entry import stage, workspace
-from innsight.entry.composing import flattened
-from innsight.entry.results import parsed
+from innsight.base import workspace
+from innsight.base.artifacts import parsed
+from innsight.base.settings import flattened
+from innsight.entry import stage
 from innsight.entry.tracking import journal
-from innsight.entry.tracking.record import SETTINGS, setting_words
 from innsight.entry.tracking.registry import downloaded, reading
 from innsight.errors import UserError
+from innsight.study.report import SETTINGS, setting_words
 
 FILES = ("metrics/scores.json", "metrics/threshold.json", "data/predictions.parquet")
 
@@ -124,7 +125,7 @@ def _committed(name: str, commit: str, files: Any, inside: PurePosixPath) -> Sid
     scores, threshold, predictions = _files(name, read)
     stages = {
         Path(file).stem: parsed(read(file), f"{name}: {file}")
-        for file in files.ls(str(inside / stage.SETTINGS), detail=False)
+        for file in files.ls(str((inside / stage.DVC.settings_of("track")).parent), detail=False)
         if file.endswith(".json")
     }
     return Side(

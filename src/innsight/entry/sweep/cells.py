@@ -1,17 +1,18 @@
-"""Running a sweep's cells. Cells whose first steps have equal settings share those steps."""
+"""Running a sweep's cells. Cells whose first stages have equal settings share those stages."""
 
 import traceback
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
-from importlib import import_module
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from innsight.entry.config import Settings, fingerprint
-from innsight.entry.results import Results
+from innsight.base.artifacts import Artifact, Results
+from innsight.base.settings import Settings, fingerprint
+from innsight.base.stages import Stage
 from innsight.errors import UserError
 
-DONE = "done.json"
+DONE = Artifact("done.json", dict)
 Route = tuple[tuple[str, str], ...]
 
 
@@ -19,10 +20,13 @@ Route = tuple[tuple[str, str], ...]
 class Cell:
     choices: dict[str, str]  # the swept keys' values
     config: Any
-    steps: Route  # each step's module, with a hash of the settings that it sees
-    outputs: tuple[str, ...]  # the results to keep
+    stages: Sequence[Stage]
+    outputs: Sequence[Artifact[Any]]  # the results to keep
     folder: Path  # named for the settings, data and code, so a finished cell is never run again
-    effort: float = 1  # a guess at its time, beside other cells of as many rows
+
+    @cached_property
+    def route(self) -> Route:
+        return route(self.config, self.stages)
 
     @property
     def name(self) -> str:
@@ -33,33 +37,32 @@ class Cell:
         return all((self.folder / name).is_file() for name in (*self.outputs, DONE))
 
 
-def route(
-    config: Settings, steps: Mapping[str, tuple[str, ...]], module: Callable[[str], str]
-) -> Route:
-    """Return a cell's `steps`. A table counts by its digest, wherever the file lies."""
-    return tuple(
-        (module(step), fingerprint(config.values(*set(needs) - {"data", "destinations"})))
-        for step, needs in steps.items()
-    )
-
-
 Note = Callable[[Cell], None]
 Outcome = tuple[Cell, str | None]  # with why it failed, or None
+Launcher = Callable[[Sequence[Cell], Note], Generator[Outcome, None, None]]
 
-# Results by the steps that led to them. Forked workers inherit what the parent put here.
+# Results by the stages that led to them. Forked workers inherit what the parent put here.
 _reached: dict[Route, Results] = {}
 
 
+def route(config: Settings, stages: Sequence[Stage]) -> Route:
+    """Return each stage with a hash of its settings. A table counts by its digest, not its path."""
+    return tuple(
+        (stage.name, fingerprint(config.values(*set(stage.settings) - {"data", "destinations"})))
+        for stage in stages
+    )
+
+
 def reach(cell: Cell, depth: int) -> Results:
-    """Return the results of the cell's first `depth` steps, running only those not yet run."""
+    """Return the results of the cell's first `depth` stages, running only those not yet run."""
     if depth == 0:
         return Results()
-    steps = cell.steps[:depth]
-    if steps not in _reached:
+    stages = cell.route[:depth]
+    if stages not in _reached:
         results = reach(cell, depth - 1).branch()
-        import_module(steps[-1][0]).run(cell.config, results)
-        _reached[steps] = results
-    return _reached[steps]
+        cell.stages[depth - 1].run(cell.config, results)
+        _reached[stages] = results
+    return _reached[stages]
 
 
 def held_bytes() -> int:
@@ -69,10 +72,10 @@ def held_bytes() -> int:
 
 
 def forget(deeper_than: int, but: Cell | None = None) -> None:
-    """Free the results of later steps, except those on the way to `but`."""
-    for steps in list(_reached):
-        if len(steps) > deeper_than and not (but and but.steps[: len(steps)] == steps):
-            del _reached[steps]
+    """Free the results of later stages, except those on the way to `but`."""
+    for stages in list(_reached):
+        if len(stages) > deeper_than and not (but and but.route[: len(stages)] == stages):
+            del _reached[stages]
 
 
 def cause(error: Exception) -> str:
@@ -93,7 +96,7 @@ def run_cells(cells: Sequence[Cell], note: Note, shared_depth: int = 0) -> list[
         forget(shared_depth, but=cell)
         try:
             if not cell.done:
-                results = reach(cell, len(cell.steps))
+                results = reach(cell, len(cell.route))
                 results.save(cell.folder, cell.outputs)
                 note(cell)
                 results[DONE] = cell.choices

@@ -7,11 +7,10 @@ from collections import deque
 from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
-from importlib import import_module
 
 from threadpoolctl import threadpool_limits
 
-from innsight.entry.processes import ROWS_IN_WORK, context, cores, follow_parent
+from innsight.base.processes import ROWS_IN_WORK, context, cores, follow_parent
 from innsight.entry.sweep.cells import (
     Cell,
     Note,
@@ -32,31 +31,27 @@ Sized = tuple[list[int], list[Cell]]  # a task, with the lengths of the tables t
 
 
 def tasks(cells: Sequence[Cell], depth: int) -> list[list[Cell]]:
-    """Return the cells grouped by their first `depth` steps, those that share most adjacent."""
+    """Return the cells grouped by their first `depth` stages, those that share most adjacent."""
     groups: dict[Route, list[Cell]] = {}
-    for cell in sorted(cells, key=lambda cell: cell.steps):
-        groups.setdefault(cell.steps[:depth], []).append(cell)
+    for cell in sorted(cells, key=lambda cell: cell.route):
+        groups.setdefault(cell.route[:depth], []).append(cell)
     return list(groups.values())
 
 
-def fits(cells: Sequence[Cell], fitting_step: str) -> list[list[Cell]]:
-    """Return the cells in groups that agree up to the module `fitting_step`, and so share a fit."""
-    return tasks(cells, [module for module, _ in cells[0].steps].index(fitting_step) + 1)
+def fits(cells: Sequence[Cell]) -> list[list[Cell]]:
+    """Return the cells in groups that agree up to their training, and so share a fit."""
+    return tasks(cells, [name for name, _ in cells[0].route].index("train") + 1)
 
 
-def on_cores(
-    waiting: Sequence[Cell], fitting_step: str, note: Note
-) -> Generator[Outcome, None, None]:
+def on_cores(waiting: Sequence[Cell], note: Note) -> Generator[Outcome, None, None]:
     """Run the cells, and yield each as it ends.
 
-    This process runs the early steps that many cells share, and then forks workers that inherit
+    This process runs the early stages that many cells share, and then forks workers that inherit
     their results. Cells that share a fit stay together.
     """
-    modules = [module for module, _ in waiting[0].steps]
-    wanted = min(len(fits(waiting, fitting_step)), TASKS_A_CORE * cores())
-    depth = next(d for d in range(1, len(modules) + 1) if len(tasks(waiting, d)) >= wanted)
-    for module in modules:
-        import_module(module)
+    stages = waiting[0].stages
+    wanted = min(len(fits(waiting)), TASKS_A_CORE * cores())
+    depth = next(d for d in range(1, len(stages) + 1) if len(tasks(waiting, d)) >= wanted)
     queue = deque(tasks(waiting, depth))
     try:
         while queue:
@@ -89,7 +84,7 @@ def _finished(sized: list[Sized], shared_depth: int, note: Note) -> Iterator[Out
 
 def _work(sized: Sized) -> float:
     lengths, task = sized
-    return sum(lengths) * sum(cell.effort for cell in task)
+    return sum(lengths) * sum(cell.config.effort() for cell in task)
 
 
 def _start_worker(threads: int) -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import HydraException
 
-from innsight.entry.text_settings import holds_text, split_items
+from innsight.base.settings import holds_text, split_items
 from innsight.errors import UserError
 
 MOST_CELLS = 2000

@@ -12,7 +12,7 @@ from mlflow import MlflowClient
 from mlflow.utils.credentials import get_default_host_creds
 from mlflow.utils.rest_utils import http_request
 
-from innsight.entry.staging import staging
+from innsight.base.files import staging
 from innsight.entry.tracking import journal
 from innsight.entry.tracking.store import (
     SERVERS,

@@ -11,10 +11,11 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from innsight.entry import workspace
-from innsight.entry.results import FORMAT, Results
-from innsight.entry.staging import staging
-from innsight.entry.tracking.record import Record
+from innsight.base import workspace
+from innsight.base.artifacts import Results
+from innsight.base.files import staging
+from innsight.base.results import FORMAT
+from innsight.base.runs import Record
 from innsight.entry.tracking.store import local_file
 
 HOME, ENTRY = ".innsight", "run.json"
@@ -42,17 +43,6 @@ def _runs() -> Path:
     return workspace.main_root() / HOME / "runs"
 
 
-def _copy(record: Record, path: Path, to: Path) -> None:
-    """Copy a file of the record. One still in memory comes from there, since a concurrent run may
-    have replaced the file already."""
-    to.parent.mkdir(exist_ok=True)
-    held = record.results or Results()
-    if name := next((name for name in held.unsaved if path.as_posix().endswith(f"/{name}")), None):
-        held.write(name, to)
-    else:
-        shutil.copyfile(path, to)
-
-
 def keep(record: Record, parent: Record | None = None) -> None:
     """Add the run, its files and its parent to the journal, unless they are there."""
     if parent:
@@ -61,10 +51,11 @@ def keep(record: Record, parent: Record | None = None) -> None:
     if (folder / ENTRY).is_file():
         return
     with staging(home() / "runs", "run") as aside:
-        for path in record.artifacts:
-            _copy(record, path, aside / "artifacts" / path.name)
-        if record.model:
-            _copy(record, record.model, aside / "model" / "model.skops")
+        copies = {file: aside / "artifacts" / Path(file).name for file in record.artifacts}
+        copies |= {record.model: aside / "model" / "model.skops"} if record.model else {}
+        for file, copy in copies.items():
+            copy.parent.mkdir(exist_ok=True)
+            (record.results or Results(Path())).write(file, copy)
         values = {name: getattr(record, name) for name in PLAIN} | {
             "about": {"format": FORMAT},
             "parent": parent and parent.key,

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from mlflow.exceptions import MlflowException
 
-from innsight.entry.model_file import SavedModel, loaded_model
 from innsight.entry.tracking.signature import inputs_of
 from innsight.errors import UserError
+from innsight.study.model_file import SavedModel, loaded_model
 
 
 class CancellationModel:

@@ -73,7 +73,7 @@ def registered(address: str, name: str, alias: str) -> tuple[str, str | None]:
     """
     from mlflow.exceptions import MlflowException
 
-    from innsight.entry.model_file import loaded_model
+    from innsight.study.model_file import loaded_model
 
     with reading() as client:
         folder, run_id = _source(client, address)

@@ -1,23 +1,27 @@
 """Sending the journal's unsent runs. A store that fails costs a warning, and never a result."""
 
+import gc
 import sys
 import time
 from collections.abc import Iterable
-from functools import cached_property
-from typing import TYPE_CHECKING
+from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from functools import cache, cached_property
+from types import TracebackType
+from typing import TYPE_CHECKING, Self
 
+from innsight.base.processes import context, follow_parent
+from innsight.base.runs import Family, Record
 from innsight.entry.tracking import journal
-from innsight.entry.tracking.record import Record
 from innsight.entry.tracking.store import holds_locally, shown, tracking_uri, unreachable
 from innsight.errors import UserError
 
 if TYPE_CHECKING:
     from innsight.entry.tracking.writing import Writer
 
+
 PAUSE = 60  # seconds for which a store that is out of reach is left alone
 KEPT = "The results are kept: the next run, or `innsight publish`, sends them."
-
-Family = tuple[Record, Record | None]  # a run and its parent
 
 
 def require_reachable(uri: str) -> None:
@@ -77,3 +81,56 @@ def publish_now(runs: Iterable[Family]) -> None:
             journal.mark_unsent(record.key, uri)
     if journal.unsent(uri) and (failure := Sender(uri).send()):
         warn(failure)
+
+
+DIED = "The process that writes to MLflow stopped."
+
+
+@cache
+def _sender(uri: str) -> Sender:
+    return Sender(uri)
+
+
+def _open(uri: str) -> str | None:
+    gc.disable()  # MLflow's import makes a million objects, and no garbage
+    failure = _sender(uri).send([])
+    gc.freeze()
+    gc.enable()
+    return failure
+
+
+def _send(uri: str) -> str | None:
+    return _sender(uri).send()
+
+
+class Publisher:
+    """Enter it before importing pandas. Leaving it waits until every record is in the store, or
+    is known to have to wait in the journal."""
+
+    def __enter__(self) -> Self:
+        self.uri, self.warned = tracking_uri(), False
+        self.pool = ProcessPoolExecutor(1, context(), follow_parent)
+        self.pool.submit(_open, self.uri).add_done_callback(self._report)
+        return self
+
+    def publish(self, record: Record, parent: Record | None = None) -> None:
+        journal.keep(record, parent)
+        journal.mark_unsent(record.key, self.uri)
+        try:
+            self.pool.submit(_send, self.uri).add_done_callback(self._report)
+        except BrokenProcessPool:
+            self._warn(DIED)
+
+    def _report(self, sent: Future[str | None]) -> None:
+        if not sent.cancelled():
+            self._warn(DIED if sent.exception() else sent.result())
+
+    def _warn(self, failure: str | None) -> None:
+        if failure and not self.warned:
+            self.warned = True
+            warn(failure)
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: object, trace: TracebackType | None
+    ) -> None:
+        self.pool.shutdown(cancel_futures=kind is KeyboardInterrupt)

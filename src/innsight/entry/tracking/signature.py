@@ -13,8 +13,8 @@ from mlflow.exceptions import MlflowException
 from mlflow.models import ModelSignature
 from mlflow.types.schema import AnyType, ColSpec, Schema
 
-from innsight.study.blocks import block_columns
 from innsight.study.boundary import source_columns
+from innsight.study.dedupe import block_columns
 from innsight.table.description import DateParts, Description
 from innsight.table.headers import headers_of
 

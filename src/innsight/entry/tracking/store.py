@@ -1,5 +1,6 @@
 """Where runs go, and what can be learnt of a store without the cost of importing MLflow."""
 
+import json
 import os
 import re
 import shutil
@@ -8,9 +9,9 @@ from contextlib import closing, suppress
 from pathlib import Path
 from urllib.parse import quote, unquote, urlsplit
 
-from innsight.entry import workspace
-from innsight.entry.staging import staging
-from innsight.entry.tracking.record import KEY_TAG, Record
+from innsight.base import workspace
+from innsight.base.files import staging
+from innsight.base.runs import KEY_TAG, Record
 
 SQLITE, SERVERS = "sqlite:///", ("http://", "https://")
 ARTIFACTS = "mlartifacts"  # the folder beside a local store that holds its runs' files
@@ -150,3 +151,29 @@ def holds_locally(uri: str, record: Record) -> bool:
         held = store.execute(query, (KEY_TAG, record.key, *chosen_experiment(record.experiment)))
         return any(not (record.artifacts and files_lost(uri, address)) for (address,) in held)
     return False
+
+
+VIEW = "scores"
+METRICS = ("roc_auc", "validation_roc_auc", "log_loss", "map_at_5", "validation_map_at_5", "leaky")
+_NAME, _SCORES = "attributes.`Run Name`", [f"metrics.`{name}`" for name in METRICS]
+_SHOWN = [*_SCORES, "tags.`scored_rows`"]
+_STATE = {
+    "selectedColumns": _SHOWN,
+    "columnOrder": ["1", _NAME, "runDateAndNestInfo", *_SHOWN, "duration"],  # "1": the tick boxes
+    "columnWidths": {_NAME: 340} | {score: 160 for score in _SCORES if "validation" in score},
+    "runsHiddenMode": "SHOW_ALL",
+}
+EXPERIMENT_TAGS = {
+    "mlflow.note.content": "Scores without a prefix are of the test rows. Choose by validation, "
+    "and only among runs with the same tag scored_rows.",
+    "mlflow.experimentKind": "custom_model_development",  # or it opens on pages for chat models
+    f"mlflow.sharedViewState.{VIEW}": json.dumps(
+        {"name": "Scores", "createdAt": 0, "state": json.dumps(_STATE)}
+    ),
+}
+
+
+def runs_page(experiment_id: str) -> str:
+    """Return the path of the experiment's runs, with their scores."""
+    query = f"viewStateShareKey={VIEW}&workflowType=machine_learning"
+    return f"/#/experiments/{experiment_id}/runs?{query}"

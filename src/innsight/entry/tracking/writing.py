@@ -17,19 +17,19 @@ from mlflow.entities import Dataset, DatasetInput, LoggedModelOutput, Metric, Pa
 from mlflow.exceptions import MlflowException
 from mlflow.models import Model
 
+from innsight.base.runs import KEY_TAG
 from innsight.entry.tracking import journal
 from innsight.entry.tracking.client import connected, talking_to, turn
 from innsight.entry.tracking.journal import Entry
-from innsight.entry.tracking.record import KEY_TAG
 from innsight.entry.tracking.signature import inputs_of
 from innsight.entry.tracking.store import (
     ARTIFACTS,
+    EXPERIMENT_TAGS,
     chosen_experiment,
     files_lost,
     local_file,
     shown,
 )
-from innsight.entry.tracking.views import EXPERIMENT_TAGS
 from innsight.errors import UserError
 
 # innsight itself is not listed: it is on no package index, where its name could be anyone's.
@@ -152,10 +152,10 @@ def _fill(client: Any, run: Any, entry: Entry, resumed: bool) -> None:
         source = json.dumps({"uri": name})
         client.log_inputs(run_id, [DatasetInput(Dataset(name, digest[:12], "local", source))])
     if record.artifacts:
-        client.log_artifacts(run_id, str(record.artifacts[0].parent))
+        client.log_artifacts(run_id, str(Path(record.artifacts[0]).parent))
     if record.model:
         origin = {name: record.tags[name] for name in MODEL_TAGS if name in record.tags}
-        _log_model(client, run, record.model, origin, resumed)
+        _log_model(client, run, Path(record.model), origin, resumed)
     client.set_terminated(run_id, end_time=run.info.start_time)
 
 

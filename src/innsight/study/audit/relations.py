@@ -18,7 +18,7 @@ from innsight.study.audit.findings import Evidence, Finding, new_finding
 from innsight.study.audit.ruled_out import LIMITS, shortfall
 from innsight.study.audit.sample import CodedColumn, Sample, encode, spread
 from innsight.table import schema
-from innsight.table.months import month_number
+from innsight.table.dates import month_number
 from innsight.table.values import spelling_key
 
 FEWEST_MONTHS = 6

@@ -6,16 +6,15 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from innsight.base.files import naming
 from innsight.errors import UserError, suggestion
 from innsight.study.keys import row_keys
 from innsight.table import schema
 from innsight.table.description import Column, Description, Kind, Outcome
-from innsight.table.file_names import naming
 from innsight.table.headers import headers_of
 from innsight.table.ingest import ingest
-from innsight.table.kinds import guessed_kind
 from innsight.table.outcome import Exported, outcomes
-from innsight.table.values import as_categories, as_kind
+from innsight.table.values import as_categories, as_kind, guessed_kind
 
 SIDES = ("stayed", "cancelled")
 READERS_OWN = (schema.FILE, schema.FAULT)

@@ -4,8 +4,9 @@ from typing import Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
+from innsight.base.settings import Strict
 from innsight.errors import suggestion
-from innsight.table.description import Column, Reading, Strict
+from innsight.table.description import Column, Reading
 
 Known = Literal["search", "in_view", "distance", "outcome"]
 ORDER: tuple[Known, ...] = get_args(Known)

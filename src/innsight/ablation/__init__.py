@@ -1,0 +1,1 @@
+"""What leaks, duplicates, splits and single columns add to a score."""

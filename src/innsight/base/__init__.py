@@ -1,0 +1,1 @@
+"""What every part shares: stages, artifacts, results, settings, figures and the report's frame."""

@@ -1,0 +1,122 @@
+"""Sections as one HTML page that loads nothing from anywhere, with the meaning of its terms."""
+
+import base64
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import jinja2
+
+from innsight.base.results import Provenance
+from innsight.base.sections import Section, Table
+
+# Each term, how a page spells it, and its meaning.
+TERMS = (
+    (
+        "AUC",
+        "AUC",
+        "The chance that a booking that cancelled was ranked above one that stayed. 0.5 is a coin"
+        " and 1 is perfect.",
+    ),
+    (
+        "Boundary",
+        "boundary",
+        "The moment of prediction. The model sees only columns written by then.",
+    ),
+    (
+        "Brackets",
+        "95% interval",
+        "They hold a 95% interval. A difference whose interval includes 0 is within noise.",
+    ),
+    (
+        "Copy, twin",
+        "copies|twins",
+        "A copy repeats another row exactly, as the rooms of a block do. Twins agree in all that "
+        "is known at booking.",
+    ),
+    (
+        "Cramér's V",
+        "Cramér",
+        "How closely a column goes with cancelling, from 0 to 1.",
+    ),
+    (
+        "Leak",
+        "leak",
+        "Something that the model could not have known when it predicts. It raises a test score, "
+        "and does nothing for new bookings.",
+    ),
+    (
+        "Limit",
+        "limits",
+        "How many rooms to sell beyond capacity for one night.",
+    ),
+    (
+        "Log loss, Brier",
+        "log loss",
+        "How far the probabilities were from what happened. Lower is better.",
+    ),
+    (
+        "MAP@5",
+        "MAP@5",
+        "A booking scores 1 if its cluster of hotels was recommended first, 1/2 if second, down "
+        "to 1/5, and otherwise 0. This is the mean.",
+    ),
+    (
+        "Test, validation",
+        "test rows|validation",
+        "Test rows are kept from the model until it is scored. Validation rows are set apart from"
+        " the rest, to make choices on.",
+    ),
+    (
+        "Threshold",
+        "threshold",
+        "The probability of cancelling from which a booking is acted on.",
+    ),
+    (
+        "Walk",
+        "walk",
+        "To send a guest to another hotel, because no room is left.",
+    ),
+)
+
+
+def terms_in(sections: Sequence[Section]) -> dict[str, str]:
+    """Return the meaning of each term that the sections' findings or paragraphs use."""
+    parts = (part for section in sections for part in (*section.findings, *section.evidence))
+    text = " ".join(part for part in parts if isinstance(part, str))
+    return {
+        term: meaning for term, spelt, meaning in TERMS if re.search(spelt, text, re.IGNORECASE)
+    }
+
+
+NUMBER = re.compile(r"((< )?[-+\u2212]?\d[\d.,]*%?( \(.*\))?|n/a)?")
+SHORT, LONG = 20, 50  # letters in a cell
+
+
+def _column_styles(table: Table) -> list[str]:
+    def style(cells: Sequence[str]) -> str:
+        if all(NUMBER.fullmatch(str(cell)) for cell in cells):
+            return "number"
+        longest = max(len(str(cell)) for cell in cells)
+        return "prose" if longest > LONG else "words" if longest > SHORT else "word"
+
+    return [style(cells) for cells in zip(*table.rows, strict=True)]
+
+
+def _template() -> jinja2.Template:
+    environment = jinja2.Environment(autoescape=True, trim_blocks=True)
+    environment.filters["base64"] = lambda drawing: base64.b64encode(bytes(drawing)).decode()
+    environment.filters["pieces"] = re.compile(r"`([^`]+)`").split  # text, code, text...
+    environment.filters["column_styles"] = _column_styles
+    return environment.from_string(Path(__file__).with_suffix(".html").read_text("utf-8"))
+
+
+def whole_page(provenance: Provenance, sections: Sequence[Section], notice: str = "") -> str:
+    return _template().render(
+        provenance=provenance, sections=sections, terms=terms_in(sections), notice=notice
+    )
+
+
+def fragment(sections: Sequence[Section]) -> str:
+    """Return the sections, each under its findings, as HTML for a notebook's own page."""
+    return _template().render(sections=sections)

@@ -1,0 +1,1 @@
+"""From probabilities to a threshold, and to an action for each new booking."""

@@ -1,0 +1,178 @@
+"""The figures of the threshold, its costs, the groups and the monthly cancel rate."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.ticker import MaxNLocator
+
+from innsight.base.figures import (
+    BLUE,
+    GREY,
+    INK,
+    ORANGE,
+    drawing,
+    in_percent,
+    key_above,
+    not_applicable,
+    png,
+    shortened,
+)
+from innsight.decisions.report import ACTING, DECISIONS, RATIO
+
+SHARES = {
+    "flagged": ("bookings acted on", GREY, ":"),
+    "precision": ("of those, the ones that cancel (precision)", BLUE, "-"),
+    "recall": ("cancellations caught (recall)", ORANGE, "--"),
+}
+
+
+def threshold_figure(found: dict[str, Any], curve: pd.DataFrame) -> bytes:
+    cost, chosen = found["test"]["cost"], found["threshold"]
+    start = "each booking's break-even" if found["by_booking"] else f"a risk of {chosen:.0%}"
+    acting, never = ACTING[found["costs"]["action"]], f"never acting costs {cost['never']:.2f}"
+    title = (
+        f"{acting} from {start} up costs {cost['chosen']:.2f} a booking; {never}"
+        if chosen < 1 or found["by_booking"]
+        else f"{acting} does not pay at these costs; {never} a booking"
+    )
+    with drawing(title, found["about"], 9, 4.5) as figure:
+        margins = {"left": 0.075, "right": 0.97, "top": 0.74, "bottom": 0.16, "wspace": 0.26}
+        costs, shares = figure.subplots(1, 2, gridspec_kw=margins)
+        costs.plot(curve["threshold"], curve["cost"], color=BLUE, label="test bookings")
+        costs.axhline(cost["never"], ls=":", color=GREY, label="never acting")
+        if "one_value" in cost:
+            costs.axhline(cost["one_value"], ls="--", lw=1, color=INK, label="one-value rule")
+        hollow: dict[str, Any] = {"color": ORANGE, "mfc": "none", "mew": 1.5, "ms": 9}
+        costs.plot(found["theory"], cost["theory"], "D", **hollow, label="break-even")
+        costs.plot(chosen, cost["chosen"], "o", color=INK, ms=3, label="chosen (95% interval)")
+        ends = [cost["never"] - found["test"]["saving"][end] for end in ("low", "high")]
+        costs.vlines(chosen, *ends, color=INK, lw=1)
+        costs.set_ylim(0, 2 * max(cost["never"], cost["chosen"]))
+        costs.set_ylabel("Cost a booking, in the unit of the costs")
+        key_above(costs, 2)
+        for name, (label, colour, line) in SHARES.items():
+            shares.plot(curve["threshold"], curve[name], color=colour, ls=line, label=label)
+        shares.axvline(chosen, color=INK, lw=0.8)
+        shares.set(ylim=(0, 1.01), ylabel="Share, with copies counted")
+        key_above(shares, 1)
+        for axes in (costs, shares):
+            axes.set(xlim=(0, 1), xlabel="Threshold: probability of cancelling")
+        in_percent(costs.xaxis, shares.xaxis, shares.yaxis)
+        return png(figure)
+
+
+def sensitivity_figure(found: dict[str, Any]) -> bytes:
+    table = pd.DataFrame(found["by_ratio"], dtype=float)
+    title = (
+        f"{ACTING[found['action']]} clearly beats never acting at "
+        f"{(table['saving_low'] > 0).sum()} of the {len(table)} cost ratios tried"
+    )
+    with drawing(title, found["about"], 9, 3.8) as figure:
+        margins = {"left": 0.085, "right": 0.98, "top": 0.8, "bottom": 0.19, "wspace": 0.24}
+        threshold, saving = figure.subplots(1, 2, gridspec_kw=margins)
+        at = table["ratio"]
+        threshold.plot(at, table["theory"], "--", color=ORANGE, label="break-even")
+        threshold.plot(at, table["threshold"], "o", color=BLUE, label="chosen on validation rows")
+        threshold.set(ylim=(0, 1.03), ylabel="Threshold: risk of cancelling")
+        saving.vlines(at, table["saving_low"], table["saving_high"], color=BLUE)
+        saving.plot(at, table["saving"], "o-", color=BLUE, lw=1, ms=4)
+        saving.axhline(0, color=GREY, lw=0.8)
+        saving.set_ylabel("Saving a booking (95% interval)")
+        for axes in (threshold, saving):
+            axes.axvline(found["ratio"], color=GREY, ls=":", label="your costs")
+            axes.set(xscale="log", xlabel=RATIO[found["action"]])
+            axes.set_xticks(at, [f"{ratio:.3g}" for ratio in at])
+            axes.minorticks_off()
+        in_percent(threshold.yaxis)
+        key_above(threshold, 3)
+        return png(figure)
+
+
+LETTER = 0.075  # inches
+
+
+def _title(found: dict[str, Any]) -> str:
+    missed = [
+        (grouping["gaps"]["missed"]["gap"]["value"], name, grouping["gaps"]["missed"])
+        for name, grouping in found["groupings"].items()
+        if "missed" in grouping["gaps"]
+    ]
+    if not any(size for size, _, _ in missed):
+        return "No two large groups differ in their share of missed cancellations"
+    _, name, gap = max(missed, key=lambda each: each[0])
+    shares = {group["group"]: group["missed"] for group in found["groupings"][name]["groups"]}
+    most, least = gap["most"], gap["least"]
+    return (
+        f"The rule misses {shares[most]:.0%} of cancellations in {shortened(name, 16)} "
+        f'"{shortened(most, 20)}", and {shares[least]:.0%} in "{shortened(least, 20)}"'
+    )
+
+
+def groups_figure(found: dict[str, Any]) -> bytes:
+    if found["not_applicable"]:
+        return not_applicable("The comparison of groups", found["not_applicable"], found["about"])
+    lines, place = [], 0.0
+    for name, grouping in found["groupings"].items():
+        for group in grouping["groups"]:
+            label = (
+                f"{shortened(name, 14)}: {shortened(group['group'], 20)} ({group['bookings']:,})"
+            )
+            lines.append(group | {"label": label, "place": (place := place - 1)})
+        place -= 0.6
+    table, height = pd.DataFrame(lines), 1.4 - 0.24 * place
+    panels = {"calibration_error": "Predicted less observed", **DECISIONS[found["action"]]}
+    left = max(1.5, 0.2 + LETTER * table["label"].str.len().max())
+    width = left + 8.4
+    with drawing(_title(found), found["about"], width, height) as figure:
+        margins = {
+            "left": left / width,
+            "right": 0.98,
+            "top": 1 - 0.7 / height,
+            "bottom": 0.7 / height,
+        }
+        grid = figure.subplots(1, len(panels), gridspec_kw=margins)
+        for axes, (name, heading) in zip(grid, panels.items(), strict=True):
+            value, low, high = (
+                np.asarray(table[name + end], float) for end in ("", "_low", "_high")
+            )
+            axes.hlines(
+                table["place"], 0, 1, "#ececec", lw=0.8, transform=axes.get_yaxis_transform()
+            )
+            axes.axvline(0, color=GREY, ls=":")
+            axes.hlines(table["place"], low, high, color=BLUE)
+            axes.plot(value, table["place"], "o", color=BLUE, ms=4)
+            axes.set_title(heading, size=9)
+            axes.set(xlabel="Share (95% interval)", ylim=(place, 0), yticks=[])
+            axes.xaxis.set_major_locator(MaxNLocator(4))
+            in_percent(axes.xaxis)
+        grid[0].set_yticks(table["place"], table["label"])
+        grid[0].text(-0.05, 1.02, "Group (test bookings)", ha="right", transform=grid[0].transAxes)
+        return png(figure)
+
+
+MOST_TICKS = 9
+
+
+def base_rate_figure(found: dict[str, Any]) -> bytes:
+    if found["not_applicable"]:
+        return not_applicable("Drift by month", found["not_applicable"], found["about"])
+    table, test = pd.DataFrame(found["months"]).set_index("month").astype(float), found["test"]
+    title = (
+        f"From {table['observed'].min():.0%} to {table['observed'].max():.0%} cancel in a month; "
+        f"in the test, {test['observed']:.1%} against {test['predicted']:.1%} predicted"
+    )
+    with drawing(title, found["about"], 9, 3.8) as figure:
+        axes = figure.subplots(
+            gridspec_kw={"left": 0.085, "right": 0.97, "top": 0.8, "bottom": 0.19}
+        )
+        at = range(len(table))
+        axes.vlines(at, table["low"], table["high"], color=BLUE, lw=1)
+        axes.plot(at, table["observed"], "o-", color=BLUE, ms=3, label="observed (95% interval)")
+        axes.plot(at, table["predicted"], "D--", color=ORANGE, ms=4, label="predicted, test rows")
+        step = -(-len(table) // MOST_TICKS)
+        axes.set_xticks(at[::step], table.index[::step])
+        axes.set(xlabel="Month of arrival", ylabel="Share that cancelled", ylim=(0, None))
+        in_percent(axes.yaxis)
+        key_above(axes, 2)
+        return png(figure)

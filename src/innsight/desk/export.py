@@ -1,0 +1,203 @@
+"""A user's file of bookings that are still to come, and the history behind them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from innsight.base.files import naming
+from innsight.desk.model import ModelInUse
+from innsight.drafting.hints import STATUSES, quoted
+from innsight.errors import UserError
+from innsight.study.dedupe import BLOCK, ORDER, PARTY
+from innsight.study.novelty import Profile, profile
+from innsight.table import schema
+from innsight.table.description import Description, Outcome
+from innsight.table.headers import headers_of
+from innsight.table.ingest import ingest, scorable
+from innsight.table.outcome import outcomes
+from innsight.table.read import read_table
+from innsight.table.shapes import lists_each_room
+from innsight.table.statuses import MOST_STATUSES, meaning_of
+from innsight.table.values import among, as_categories, as_numbers, looks_like_dates, row_number
+from innsight.table.vocabulary import rank, says
+
+HISTORY = "data/bookings.parquet"
+SIZES = (BLOCK, PARTY, ORDER)
+
+
+@dataclass(frozen=True)
+class Export:
+    """Every booking of a file, in its order."""
+
+    bookings: pd.DataFrame  # as from ingest, for the described columns that the file has
+    ids: pd.DataFrame  # `row` (from 0), and the booking id as written, where the file has one
+    notes: list[str]  # on rows that were joined, odd or unreadable
+
+
+def read_export(
+    path: Path,
+    model: ModelInUse,
+    needed: Iterable[str],
+    past: Path | None = None,
+    dated: bool = False,
+) -> Export:
+    """Return the bookings of a file that has the `needed` columns, and perhaps no others.
+
+    OUTCOME is NaN where the file has no outcome column. `past` is the --history, which tells what a
+    repeated id means, and `dated` says that the days of cancelling matter.
+    """
+    raw = read_table(path, model.description.read)
+    with naming(str(path)):
+        require_cancellations_seen(raw, model.description, dated)
+        description, statuses = with_new_statuses(raw, model.description)
+
+    def row_per_room() -> bool | None:
+        table = _past_bookings(past, model)
+        return None if table is None else lists_each_room(table, description.roles)
+
+    read = scorable(raw, description, needed, str(path), row_per_room)
+    bookings, rows = read.bookings, read.bookings[schema.ROW].to_numpy()
+    with naming(str(path)):
+        for name, header in headers_of(raw, SIZES).items():
+            bookings[name] = as_numbers(raw[header]).to_numpy()[rows]
+    ids = headers_of(raw, description.roles.inputs("booking_id"))
+    written = {name: raw[header].array.take(rows) for name, header in ids.items()}
+    odd = [f"{each.what} ({each.rows:,})" for each in read.oddities]
+    lost = [
+        f"Left out, from row {found.iloc[0] + 1} on: {len(found):,} with {reason}."
+        for reason, found in read.set_aside.groupby("reason")["row"]
+    ]
+    notes = [
+        *statuses,
+        *read.notes,
+        *lost,
+        *([f"Odd rows, kept: {', '.join(odd)}."] if odd else []),
+    ]
+    return Export(bookings, pd.DataFrame({"row": rows, **written}), notes)
+
+
+def history(given: Path | None, model: ModelInUse) -> pd.DataFrame | None:
+    """Return the ingested --history, or else the table of the model's study if it is at hand.
+
+    It has the model's inputs and the roles, and no other column.
+    """
+    past, unused = _past_bookings(given, model), model.description.columns.keys() - model.inputs
+    return None if past is None else past[[name for name in past if name not in unused]]
+
+
+def _past_bookings(given: Path | None, model: ModelInUse) -> pd.DataFrame | None:
+    if given:
+        raw = read_table(given, model.description.read)
+        with naming(str(given)):
+            description, _ = with_new_statuses(raw, model.description)
+        return ingest(raw, description, str(given)).bookings
+    if HISTORY not in model.study:
+        return None
+    past = model.study.branch()[HISTORY]  # which the study would go on holding
+    return past if model.comes_from(past.attrs["about"]) else None
+
+
+def training_profile(model: ModelInUse, past: pd.DataFrame | None) -> Profile | None:
+    """Return the profile that the model carries whole, or else that of its history."""
+    carried = model.profile or {}
+    if past is None or (carried and all("range" in s for s in carried.values() if "edges" in s)):
+        return model.profile
+    if model.about["trained_on"]:
+        past = past[past[schema.ARRIVAL] <= model.about["trained_on"][-1]]
+    return profile(past, model.description, model.inputs) if len(past) else None
+
+
+FLAGS = ("affirmed", "denied")
+
+
+def with_new_statuses(raw: pd.DataFrame, description: Description) -> tuple[Description, list[str]]:
+    """Return the description with the statuses that its own table lacked, and notes on them.
+
+    Their words decide, as in `init`. A saved model's description cannot be edited.
+    """
+    outcome = description.roles.outcome
+    header = headers_of(raw, [outcome.column]).get(outcome.column)
+    if header is None or outcome.filled:
+        return description, []
+    values, lists = as_categories(raw[header]), outcome.model_dump()
+    listed = tuple(word for words in lists.values() if isinstance(words, tuple) for word in words)
+    new = values[~among(values, listed)].dropna().unique()
+    meanings = {value: None if says(value, *FLAGS) else meaning_of(value, False) for value in new}
+    unknown = [value for value in new if meanings[value] is None]
+    if len(unknown) == 1 and not outcome.stayed:
+        meanings[unknown.pop()] = "stayed"
+    if unknown:
+        choices = (f"{key}: {quoted(lists[key])}" for key in STATUSES if lists[key])
+        raise UserError(
+            f'column "{header}" has "{unknown[0]}" in row '
+            f"{row_number(values, (values == unknown[0]).to_numpy())}, which the model does not "
+            f"know. In the file, replace it with a known status ({'; '.join(choices)}), or empty "
+            "the cell if the booking is open."
+        )
+    for key in STATUSES:
+        lists[key] += tuple(value for value in meanings if meanings[value] == key)
+    roles = description.roles.model_copy(update={"outcome": Outcome.model_validate(lists)})
+    notes = [f'The status "{value}" is taken to mean {meanings[value]}.' for value in meanings]
+    return description.model_copy(update={"roles": roles}), notes if outcome.stayed else []
+
+
+def require_cancellations_seen(raw: pd.DataFrame, description: Description, dated: bool) -> None:
+    """Refuse a file that shows its cancellations, or if `dated` their days, under another header.
+
+    A file without any sign of them holds open bookings only.
+    """
+    roles, outcome = description.roles, description.roles.outcome
+    present = headers_of(raw, description.needed())
+    ending = [name for name, column in description.columns.items() if column.timing == "outcome"]
+    strangers = [str(header) for header in raw if header not in present.values()]
+    if outcome.column not in present:
+        others = [*strangers, *(str(present[name]) for name in ending if name in present)]
+        if signs := [name for name in others if _marks_cancellations(raw[name], outcome)]:
+            raise _renamed(outcome.column, signs[0])
+        others += [str(present[name]) for name in roles.inputs("cancelled_on") if name in present]
+        if signs := [name for name in others if _dates_cancellations(raw[name])]:
+            if outcome.filled:
+                raise _renamed(outcome.column, signs[0])
+            raise UserError(
+                f'has no column "{outcome.column}", but "{signs[0]}" shows cancelled bookings, '
+                f'which would count as open. Export "{outcome.column}" too, or open bookings only.'
+            )
+    elif dated and roles.cancelled_on and roles.cancelled_on not in present:
+        for name in strangers:
+            if _dates_cancellations(raw[name]):
+                raise _renamed(roles.cancelled_on, name)
+
+
+def _renamed(name: str, header: str) -> UserError:
+    return UserError(
+        f'has no column "{name}", but "{header}" seems to hold it, and cancelled bookings would '
+        f'count as open. Rename "{header}" to "{name}", or delete it if it means something else.'
+    )
+
+
+def _names_cancelling(header: str) -> bool:
+    return rank(header, "cancelled_on") == 0 and not says(header, "earlier", "unsettled")
+
+
+def _marks_cancellations(cells: pd.Series, outcome: Outcome) -> bool:
+    """Return whether some value says cancelled. A mere yes or 1 needs a header that says so."""
+    header = str(cells.name)
+    if says(header, "earlier") or cells.nunique() > 2 * MOST_STATUSES:
+        return False
+    values = as_categories(cells)
+    listed = set(values[among(values, outcome.cancelled)].unique())
+    inverse = says(header, "inverse")
+    worded = {value for value in values.cat.categories if meaning_of(value, inverse) == "cancelled"}
+    if _names_cancelling(header) or says(header, "status"):
+        return bool(listed or worded)
+    return any(says(v, "settled") for v in worded) or any(not says(v, *FLAGS) for v in listed)
+
+
+def _dates_cancellations(cells: pd.Series) -> bool:
+    """Return whether the header speaks of cancelling, and some rows but not all have a date."""
+    if not _names_cancelling(str(cells.name)):
+        return False
+    filled = outcomes(cells, Outcome(column=str(cells.name), filled=True)) == 1
+    return not filled.all() and looks_like_dates(cells[filled].head(100).astype("str"))

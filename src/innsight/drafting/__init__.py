@@ -1,0 +1,1 @@
+"""A description drafted from an export's headers and values."""

@@ -1,0 +1,186 @@
+"""A table's drafted description, with all that was assumed on the way."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import pandas as pd
+
+from innsight.base.files import date_in_name, naming, stem_of
+from innsight.base.settings import validated
+from innsight.drafting import roles as cast
+from innsight.drafting.fields import Field, fields_of
+from innsight.drafting.hints import Hints, flag, quoted
+from innsight.drafting.privacy import PERSONAL, number_privacy
+from innsight.drafting.repeats import cast_shape
+from innsight.drafting.roles import cast_amounts, cast_room_list
+from innsight.drafting.timings import audited, by_name, without_rewritten
+from innsight.errors import UserError, suggestion
+from innsight.table import schema
+from innsight.table.description import Column, Description, Reading, Roles
+from innsight.table.headers import headers_of
+from innsight.table.ingest import Ingested, ingest
+from innsight.table.outcome import outcomes
+from innsight.table.read import read_tables
+from innsight.table.statuses import likely_target, outcome_of
+from innsight.table.vocabulary import says
+
+SNAPSHOT, PROPERTY = "date of the file", "name of the file"
+LACKING = {  # each role, what may stand in for it, and what its lack costs
+    ("arrival",): "the split is grouped, not by time: it cannot show how a model ages, and so "
+    "flatters it. There is no nightly forecast either",
+    ("booked", "lead_time"): "the model lacks the lead time, mostly its best predictor",
+    ("cancelled_on",): "there is no nightly forecast or overbooking advice",
+    ("nights", "departure"): "only arrivals are forecast, not whole stays",
+    ("price",): "costs cannot follow the room's price",
+}
+
+
+@dataclass(frozen=True)
+class Draft:
+    description: Description
+    left_out: dict[str, str]  # each column that is not described, and why
+    notices: list[str]
+    ingested: Ingested
+
+
+def drafted(files: Sequence[Path], name: str, reading: Reading, hints: Hints) -> Draft:
+    """Return a description under which the files ingest. Nothing is written."""
+    raw = read_tables(files, reading)
+    source = str(files[0]) + (f" and {len(files) - 1} more" if len(files) > 1 else "")
+    with naming(source):
+        casting, from_name = _cast(raw, hints)
+        roles = validated(Roles, casting.roles, "roles")
+        columns, left_out = _columns(casting, roles)
+        values = {"name": name, "roles": roles, "columns": columns, "exported": hints.exported}
+        values["read"] = reading.model_copy(update={"from_name": from_name})
+        description = validated(Description, values, "the drafted description")
+    casting.fields.clear()  # a typed copy of the table; the audit and ingest make their own
+    description = description.model_copy(update={"columns": audited(raw, description, source)})
+    description = without_rewritten(description, casting)
+    if not any(column.timing == "booking" for column in description.candidates().values()):
+        raise UserError(f"{source}: no column is known at booking. Export the booking's details.")
+    ingested = ingest(raw, description, source)
+    return Draft(description, left_out, casting.notices + ingested.notes, ingested)
+
+
+def _said(raw: pd.DataFrame, hints: Hints) -> dict[str, str]:
+    """Return the user's roles under the file's own headers."""
+    said = {}
+    for role, word in hints.roles.items():
+        parts = role == "arrival" and word.count(",") == 2 and word not in raw
+        names = word.split(",") if parts else [word]
+        headers = headers_of(raw, names)
+        for name in names:
+            if name not in headers:
+                raise UserError(
+                    f'{flag(role)}: has no column "{name}".{suggestion(name, raw.columns)} '
+                    f"Its columns: {quoted(raw.columns)}."
+                )
+        said[role] = ",".join(str(headers[name]) for name in names)
+    return said
+
+
+def _cast(raw: pd.DataFrame, hints: Hints) -> tuple[cast.Casting, dict[str, str]]:
+    """Return the roles, and the columns that the files' names supply, which `raw` gains."""
+    casting = cast.Casting(fields_of(raw, hints.dates, hints.decimal), _said(raw, hints), [])
+    fields = casting.fields
+    target = fields[casting.said["target"]] if "target" in casting.said else likely_target(fields)
+    dates = [name for name, field in fields.items() if field.kind == "date"]
+    outcome = outcome_of(raw, target.name, dates, hints.statuses, casting.notices)
+    casting.give("outcome", target.name, outcome.model_dump())
+    labels = outcomes(raw[target.name], outcome)
+    casting.cast(
+        "booking_id",
+        None,
+        lambda f: f.private not in PERSONAL and f.values.nunique() > len(f.values) / 500,
+    )
+    casting.cast("guest_id", None)
+    _cast_property(casting)
+    cast.cast_dates(casting, labels)
+    from_name = _from_names(raw, casting) if schema.FILE in raw else {}
+    cast_shape(casting)
+    cast.cast_dates_by_order(casting)
+    cast_amounts(casting)
+    cast_room_list(casting, raw)
+    if "night" in casting.roles:  # these two are counted from the rows
+        casting.roles.setdefault("nights", ["nights in the stay"])
+        casting.roles.setdefault("rooms", "rooms in the stay")
+    for roles, cost in LACKING.items():
+        if not set(roles) & set(casting.roles):
+            spare = [f.name for f in casting.free("number" if "price" in roles else "date")]
+            casting.notices.append(
+                f"No {' or '.join(map(flag, roles))} was found, so {cost}."
+                + (f" Candidates: {quoted(spare[:12])}." if spare else "")
+            )
+    return casting, from_name
+
+
+def _cast_property(casting: cast.Casting) -> None:
+    def fits(field: Field) -> bool:
+        return field.filled >= cast.NEARLY_ALL
+
+    if not casting.cast("property", None, lambda f: fits(f) and f.private not in PERSONAL):
+        for field in casting.named("property", [f for f in casting.free(None) if fits(f)]):
+            casting.notices.append(
+                f'property: "{field.name}" {field.private}, so it is not taken for the hotel, '
+                "and all rows count as one hotel's. --property insists."
+            )
+
+
+def _from_names(raw: pd.DataFrame, casting: cast.Casting) -> dict[str, str]:
+    """Take files that repeat their bookings for snapshots, and files of one period for hotels."""
+    files, roles = raw[schema.FILE], casting.roles
+    labels = [label.rpartition(": ")[2] for label in files.cat.categories]
+    arrival, fields = roles.get("arrival", {}), casting.fields
+    dating = [
+        fields[n].values for n in ([arrival] if isinstance(arrival, str) else arrival.values())
+    ]
+
+    def in_several(*keys: pd.Series) -> float:
+        return float((files.groupby(list(keys)).nunique() > 1).mean()) if keys else 0.0
+
+    shared = in_several(fields[roles["booking_id"]].values, *dating) if "booking_id" in roles else 0
+    mixed = fields[roles["outcome"]["column"]].values.groupby(files).nunique(dropna=False).min() > 1
+    days = [date_in_name(label) for label in labels]
+    stamped = "snapshot" in casting.said or any(
+        says(f.name, "snapshot") for f in casting.free("date")
+    )
+    if shared > 0.2 and all(days) and not stamped:
+        name, role, rule, texts = SNAPSHOT, "snapshot", "date", days
+    elif shared < 0.01 and "property" not in roles and mixed and in_several(*dating) > 0.5:
+        name, role, rule, texts = PROPERTY, "property", "name", [*map(stem_of, labels)]
+    else:
+        return {}
+    raw[name] = pd.Categorical(texts).take(files.cat.codes)
+    casting.fields[name] = fields_of(raw[[name]], None, None)[name]
+    casting.infer(role, name, "the files seem to differ in that")
+    return {name: rule}
+
+
+def _columns(casting: cast.Casting, roles: Roles) -> tuple[dict[str, Column], dict[str, str]]:
+    """Return the columns to describe, and why each of the others is left out."""
+    columns, left_out = {}, {}
+    playing = roles.inputs(*Roles.model_fields.keys() - {"room_list"})  # only its count is needed
+    for name, field in casting.fields.items():
+        if name in (roles.guest_id, roles.snapshot):
+            continue
+        if name == roles.outcome.column and name != roles.cancelled_on:
+            continue
+        if name == roles.booking_id:
+            named = says(name, "booking_id") and field.private not in PERSONAL
+            if named or name == casting.said.get("booking_id"):
+                columns[name] = Column(kind="id", timing="booking", reason="given when booking")
+        elif name == roles.property:
+            columns[name] = by_name(replace(field, kind="category", spelling=None), roles, casting)
+        elif name not in playing and (why := _why_left_out(field)):
+            left_out[name] = why
+        else:
+            columns[name] = by_name(field, roles, casting)
+    counted = Column(kind="number", timing="booking", reason="counted from the booking's rows")
+    columns |= {name: counted for name in roles.inputs("nights", "rooms") if name not in columns}
+    return columns, left_out
+
+
+def _why_left_out(field: Field) -> str | None:
+    return field.private or (number_privacy(field.values) if field.kind == "number" else None)

@@ -1,1 +1,0 @@
-"""What the front desk's commands share: the model, the history, today's export and the sheet."""

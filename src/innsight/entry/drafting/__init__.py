@@ -1,1 +1,0 @@
-"""Drafting the description of a table that nobody has described yet."""

@@ -1,1 +1,0 @@
-"""Figures as PNG bytes. Each title states the finding."""

@@ -1,1 +1,0 @@
-"""The recommender's steps. Each has `run(config, results)`, and writes no file itself."""

@@ -1,1 +1,0 @@
-"""One module for each step: `run(config, results)` reads earlier results and adds its own."""

@@ -1,0 +1,64 @@
+"""The last sweep's cells on this table."""
+
+import pandas as pd
+
+from innsight.base.artifacts import Results
+from innsight.base.sections import Section, Table
+from innsight.entry.sweep.ranking import INCOMPARABLE, Board, boards, choices
+
+SWEEP, INGEST, STUDY = "metrics/sweep.csv", "metrics/ingest.json", "metrics/scores.json"
+SWEEP_READS = (SWEEP, INGEST, STUDY)
+SCORES = {"validation_roc_auc": "Validation AUC", "roc_auc": "Test AUC", "log_loss": "Log loss"}
+
+
+def _findings(parts: list[Board], keys: list[str], own_rows: str | None) -> list[str]:
+    """Name a winner. Its score stands beside the page's own only if both count the same rows."""
+    contests = [board for board in parts if board.scored_rows and not board.leaky]
+    if not contests:
+        return ["No two cells without a leak were scored on the same rows, so none wins."]
+    board = next((board for board in contests if board.scored_rows == own_rows), contests[0])
+    best, own = board.cells.iloc[0], board.scored_rows == own_rows
+    others = sum(len(part.cells) for part in parts if part is not board and not part.leaky)
+    return [
+        f"Of the {len(board.cells)} cells without a leak that were scored on "
+        + ("the same rows as the score above" if own else "rows of their own")
+        + f", {choices(best, keys)} does best on the validation rows."
+        + f" Its test AUC is {best['roc_auc']:.3f}." * own
+        + f" Scored on other rows, and so not compared: {others:,} more." * bool(others)
+    ]
+
+
+def sweep_section(results: Results) -> Section | None:
+    if SWEEP not in results or INGEST not in results:
+        return None
+    table = results[SWEEP]
+    cells = table[table["digest"] == results[INGEST]["about"]["digest"]]
+    if cells.empty:
+        return None
+    leading = table.columns[: table.columns.get_loc("leaky")].drop("error", errors="ignore")
+    keys = [key for key in leading if key != "dataset" or cells[key].nunique() > 1]
+
+    def shown(leaky: bool, title: str, listed: pd.DataFrame) -> Table:
+        rows = [
+            [
+                *(str(row[key]) for key in keys),
+                *(f"{row[score]:.3f}" for score in SCORES),
+                f"{row['test_rows']:,.0f}",
+            ]
+            for row in listed.to_dict("records")
+        ]
+        caption = f"{'Leaky cells' if leaky else 'Cells'} {title}"
+        return Table(caption, [*keys, *SCORES.values(), "Test rows"], rows)
+
+    if "scored_rows" not in table:
+        again = "This sweep does not say which rows it scored. Run it again to rank its cells."
+        unranked = cells.sort_values(keys).groupby("leaky")
+        tables = [shown(leaky, "in no order of merit", rows) for leaky, rows in unranked]
+        return Section("The sweep", [again], [INCOMPARABLE, *tables])
+    parts = boards(cells, keys)
+    own_rows = results[STUDY].get("scored_rows") if STUDY in results else None
+    fixed = f"Fixed in every cell: {cells['fixed'].iloc[0]}."
+    order = "Cells are ranked by their validation score, so that the test score chooses nothing."
+    tables = [shown(board.leaky, board.title, board.cells) for board in parts]
+    findings = [*_findings(parts, keys, own_rows), fixed]
+    return Section("The sweep", findings, [f"{order} {INCOMPARABLE}", *tables])

@@ -1,0 +1,186 @@
+"""`innsight publish`, `register` and `ui`."""
+
+import hashlib
+import os
+import re
+import socket
+import sys
+from argparse import ArgumentParser, Namespace
+from contextlib import suppress
+from dataclasses import replace
+
+from tqdm import tqdm
+
+from innsight.base import workspace
+from innsight.base.artifacts import Results
+from innsight.base.commands import command
+from innsight.base.settings import fingerprint, read_yaml
+from innsight.entry.pipelines import CANCELLATIONS
+from innsight.entry.report import REPORT
+from innsight.entry.stage import DVC
+from innsight.entry.tracking import journal
+from innsight.entry.tracking.registry import FORMS, registered
+from innsight.entry.tracking.sending import Sender
+from innsight.entry.tracking.store import (
+    SERVERS,
+    follow_move,
+    latest_experiment,
+    local_file,
+    runs_page,
+    shown,
+    tracking_uri,
+)
+from innsight.errors import UserError
+
+
+def _publish_arguments(parser: ArgumentParser) -> None:
+    parser.epilog = "The store is MLFLOW_TRACKING_URI, or else the workspace's mlflow.db."
+
+
+def keep_pulled() -> None:
+    """Add the pipeline's runs to the journal, if its files are still those that dvc.lock names."""
+    root = workspace.root()
+    if not (root / "dvc.lock").is_file():
+        return
+    with suppress(KeyError, FileNotFoundError):
+        for needed in read_yaml(root / "dvc.lock")["stages"]["track"]["deps"]:
+            if needed["path"] == REPORT:  # no run holds it, and `innsight report` rewrites it
+                continue
+            content = (root / needed["path"]).read_bytes()
+            if hashlib.md5(content, usedforsecurity=False).hexdigest() != needed["md5"]:
+                return
+        results = Results(root)
+        for record, parent in CANCELLATIONS.runs(DVC.config_of("track", results), results):
+            journal.keep(record, parent)
+
+
+@command(_publish_arguments)
+def publish(args: Namespace) -> None:
+    """Send MLflow every run of this workspace that it lacks, once.
+
+    That covers runs that waited for a server, a new or deleted store, and results pulled with DVC.
+    """
+    keep_pulled()
+    uri, keys = tracking_uri(), journal.keys()
+    if not keys:
+        raise UserError("There is nothing to publish. Run `innsight run` or `dvc repro` first.")
+    sender = Sender(uri)
+    failure = sender.send() or sender.send(tqdm(keys, "Publishing", delay=2), revive=False)
+    if failure:
+        raise UserError(f"{failure} The results are kept: run `innsight publish` again.")
+    sent = len(sender.writer.written)
+    print(f"Sent {sent} of this workspace's {len(keys)} runs to {shown(uri)}; it needs no others.")
+
+
+def _register_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "source",
+        nargs="?",
+        metavar="RUN",
+        help=f"a run's id, or {FORMS}. Default: the model that `innsight predict` uses here",
+    )
+    parser.add_argument("--name", default="innsight", help="default: %(default)s")
+    parser.add_argument("--alias", default="champion", help="default: %(default)s")
+
+
+def _latest() -> str:
+    """Publish the workspace's model for use, or else its evaluated one, and return the run's id."""
+    from innsight.desk.model import model_in_use
+    from innsight.study.model_file import FOR_USE
+
+    root = workspace.root()
+    model = model_in_use(None, root)
+    model.require_no_late_column()
+    for note in model.stale_notes():
+        if model.edits.certain:
+            raise UserError(f"{note} Nothing was registered.")
+        print(note, file=sys.stderr)
+    keep_pulled()
+    record = journal.study_in(root)
+    if record is None:
+        raise UserError(
+            "No run of this workspace has the results in metrics/. Run `innsight run` or "
+            "`dvc repro` first, or give a run's id."
+        )
+    if model.source.endswith(FOR_USE.rpartition("/")[2]):
+        # The scores are the evaluated model's, so the refitted one gets a run without any.
+        study, dates = record, " to ".join(model.about.get("trained_on") or ())
+        record = replace(
+            study,
+            key=fingerprint(["for use", study.key, dates]),
+            name=f"{study.name}, refitted for use",
+            metrics={},
+            tags=study.tags | {"kind": "for use", "trained_on": dates},
+            artifacts=(),
+            model=root / FOR_USE,
+        )
+        journal.keep(record, study)
+    return str(Sender(tracking_uri()).writer.run_id(record.key))
+
+
+@command(_register_arguments)
+def register(args: Namespace) -> None:
+    """Register a model in MLflow, and move an alias to it. A leaky or stale model is refused.
+
+    `innsight predict --model models:/NAME@ALIAS` and `mlflow models serve` then take it. To roll back,
+    register an earlier version: `innsight register models:/innsight/1`.
+    """
+    if not re.fullmatch(r"[^/:@]+", args.name):
+        raise UserError(f"--name {args.name}: a model's name cannot hold / : or @.")
+    if not re.fullmatch(r"(?!latest$|v\d+$)[\w-]+", args.alias, re.ASCII | re.IGNORECASE):
+        raise UserError(
+            f"--alias {args.alias}: use letters, digits, - and _. MLflow keeps `latest` and "
+            "v1, v2... for itself."
+        )
+    source = args.source or _latest()
+    address = source if ":" in source else f"runs:/{source}/model"
+    if args.source:
+        from innsight.desk.model import model_in_use
+
+        model_in_use(address, workspace.root()).require_no_late_column()
+    version, before = registered(address, args.name, args.alias)
+    moved = f" It was version {before}." if before not in (None, version) else ""
+    print(f"models:/{args.name}@{args.alias} is version {version}, from {address}.{moved}")
+
+
+UNUSED = {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false", "MLFLOW_ENABLE_AI_GATEWAY": "false"}
+
+
+def _ui_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--port", type=int, default=5000, help="default: %(default)s")
+
+
+@command(_ui_arguments)
+def ui(args: Namespace) -> None:
+    """Open MLflow's pages for this workspace's store, on loopback only."""
+    uri = tracking_uri()
+    if uri.startswith(SERVERS):
+        print(f"Runs go to the server in MLFLOW_TRACKING_URI. Open {shown(uri)} in a browser.")
+        return
+    page = ""
+    if path := local_file(uri):
+        if not path.exists():
+            raise UserError(
+                f"{path} does not exist. `innsight run` or `dvc repro` makes it, and "
+                "`innsight publish` rebuilds it."
+            )
+        follow_move(path)
+        page = runs_page(found) if (found := latest_experiment(path)) else ""
+    try:
+        socket.create_server(("127.0.0.1", args.port)).close()
+    except (OSError, OverflowError):
+        raise UserError(f"Port {args.port} is not free. Choose another with --port.") from None
+    print(f"MLflow is starting. Ctrl-C stops it.\nhttp://127.0.0.1:{args.port}{page}", flush=True)
+    serve = ["server", "--host", "127.0.0.1", "--port", str(args.port), "--workers", "1"]
+    os.execve(
+        sys.executable,
+        [
+            sys.executable,
+            "-m",
+            "mlflow",
+            *serve,
+            "--no-serve-artifacts",
+            "--uvicorn-opts=--no-access-log",
+        ],
+        os.environ | UNUSED | {"MLFLOW_BACKEND_STORE_URI": uri},
+    )

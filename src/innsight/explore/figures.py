@@ -1,0 +1,164 @@
+"""The bookings by outcome and date, cancel rates by each column, and correlations."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap
+
+from innsight.base.figures import (
+    BLUE,
+    EDGE,
+    GREY,
+    INK,
+    ORANGE,
+    drawing,
+    in_thousands,
+    png,
+    shortened,
+)
+from innsight.explore.statistics import CANCELLED
+
+COLOURS = {"stayed": BLUE, "cancelled": ORANGE, "open": "#d0d0d0"}
+MOST_TICKS = 7
+
+
+def _outcomes(axes: Axes, table: pd.DataFrame) -> None:
+    counts = {outcome: int(table[outcome].sum()) for outcome in COLOURS if table[outcome].any()}
+    drawn = axes.bar(list(counts), list(counts.values()), 0.6, color=[COLOURS[o] for o in counts])
+    axes.bar_label(drawn, [f"{count:,}" for count in counts.values()])
+    axes.margins(y=0.1)
+    axes.set(title="Outcomes", ylabel="Bookings")
+
+
+def _lead_times(axes: Axes, table: pd.DataFrame) -> None:
+    edges = table["value"].to_numpy("float64")
+    for outcome, line in (("stayed", "-"), ("cancelled", "--")):
+        density = table[outcome] / max(table[outcome].sum(), 1) / edges[1] * 100
+        axes.stairs(density[:-1], edges, color=COLOURS[outcome], ls=line, lw=1.6, label=outcome)
+    axes.legend()
+    axes.set(title="Lead time", xlabel="Days booked ahead", ylabel="Density, % of bookings a day")
+
+
+def _prices(axes: Axes, table: pd.DataFrame) -> None:
+    years = table["value"].astype(str)
+    axes.vlines(years, table["p5"], table["p95"], color=GREY)
+    axes.bar(years, table["q3"] - table["q1"], 0.4, table["q1"], color=BLUE, alpha=0.4)
+    axes.plot(years, table["median"], "D", color=INK, ms=4)
+    axes.set(xlim=(-0.75, len(years) - 0.25), ylim=(min(0, table["p5"].min()), None))
+    axes.set_xticks(np.arange(0, len(years), 1 + len(years) // MOST_TICKS))
+    axes.set(
+        title="Price: median, quartiles, 5% and 95%",
+        xlabel="Year of arrival",
+        ylabel="A room a night, file's currency",
+    )
+
+
+def _arrivals(axes: Axes, table: pd.DataFrame, by: str) -> None:
+    edges, below = np.arange(len(table) + 1) - 0.5, np.zeros(len(table))
+    for outcome, colour in COLOURS.items():
+        if table[outcome].any():
+            above = below + table[outcome].to_numpy()
+            axes.stairs(above, edges, baseline=below, fill=True, color=colour, label=outcome)
+            below = above
+    ticks = np.arange(0, len(table), 1 + (len(table) - 1) // (4 if by == "month" else MOST_TICKS))
+    axes.set_xticks(ticks, table["value"].iloc[ticks])
+    axes.legend(loc="upper left", ncols=3, columnspacing=1, handlelength=1)
+    axes.set(title=f"Arrivals by {by}", ylabel="Bookings", ylim=(0, 1.2 * below.max()))
+
+
+def profiles_figure(profiles: dict[str, pd.DataFrame], origin: dict[str, Any]) -> bytes:
+    stayed, cancelled = (int(profiles["outcomes"][o].sum()) for o in ("stayed", "cancelled"))
+    decided = stayed + cancelled
+    title = f"{cancelled / decided:.1%} of {decided:,} bookings with a known outcome cancelled"
+    special = {"outcomes": _outcomes, "lead time": _lead_times, "price": _prices}
+    names = sorted(profiles, key=lambda name: name not in special)
+    lines = -(-len(names) // 3)
+    height = 0.9 + 3 * lines
+    with drawing(title, origin, 11, height) as figure:
+        margins = {"left": 0.085, "right": 0.98, "top": 1 - 0.75 / height, "bottom": 0.7 / height}
+        grid = figure.add_gridspec(lines, min(3, len(names)), wspace=0.36, hspace=0.4, **margins)
+        for at, name in enumerate(names):
+            axes = figure.add_subplot(grid[at])
+            if name in special:
+                special[name](axes, profiles[name])
+            else:
+                _arrivals(axes, profiles[name], name)
+            in_thousands(axes.yaxis)
+        return png(figure)
+
+
+MOST_PANELS, ACROSS = 32, 4
+WRITTEN = {"lifetime": " (grows later)", "check_in": " (at check-in)", "outcome": " (outcome)"}
+DIVERGING = LinearSegmentedColormap.from_list("diverging", [ORANGE, "white", BLUE])
+LEAST_SHOWN = 0.1  # weaker correlations get a colour and no number
+
+
+def rates_figure(rates: pd.DataFrame, tests: pd.DataFrame, origin: dict[str, Any]) -> bytes:
+    early = tests[tests["timing"] == "booking"]
+    title = "Cancel rate by each column"
+    if len(early):
+        strongest = shortened(early["column"].iloc[0], 36)
+        title = f"Of what is known at booking, {strongest} goes most with cancelling"
+    shown = tests.sort_values("timing", key=lambda t: t != "booking", kind="stable")[:MOST_PANELS]
+    lines = -(-len(shown) // ACROSS)
+    height = 1.2 + 2.15 * lines
+    with drawing(title, origin, 12, height) as figure:
+        margins = {"left": 0.105, "right": 0.98, "top": 1 - 1.05 / height, "bottom": 0.6 / height}
+        grid = figure.add_gridspec(lines, ACROSS, wspace=0.75, hspace=0.36, **margins)
+        for at, test in enumerate(shown.itertuples()):
+            axes, table = figure.add_subplot(grid[at]), rates[rates["column"] == test.column]
+            places, colour = np.arange(len(table)), ORANGE if test.timing in WRITTEN else BLUE
+            axes.axvline(table["cancelled"].sum() / table["rows"].sum(), color=GREY, ls=":")
+            axes.hlines(places, table["low"], table["high"], color=colour)
+            axes.plot(table["rate"], places, "o", color=colour, ms=3.5, clip_on=False)
+            for place, value in enumerate(table["value"]):  # ticks draw slowly
+                axes.text(-0.04, place, shortened(value, 19), size=7.5, ha="right", va="center")
+            axes.set(xlim=(0, 1), ylim=(len(table) - 0.5, -0.5), yticks=[])
+            axes.set_xticks([0, 0.5, 1], ["0", "50%", "100%"])
+            late = WRITTEN.get(test.timing, "")
+            axes.set_title(shortened(test.column, 40 - len(late)) + late, size=9, x=-0.55)
+        some = f" These are {len(shown)} of {len(tests)} columns." * (len(shown) < len(tests))
+        note = "Share of bookings that cancelled, with 95% intervals. Dotted: the overall rate."
+        figure.text(EDGE / 12, 1 - 0.55 / height, note + some)
+        return png(figure)
+
+
+def _heat_map(axes: Axes, pairs: pd.DataFrame) -> None:
+    names = pairs["first"].unique()
+    matrix = pairs["r"].to_numpy("float64").reshape(len(names), len(names))
+    below = np.where(np.tri(len(names), k=-1, dtype=bool), matrix, np.nan)[1:, :-1]
+    axes.imshow(below, DIVERGING, vmin=-1, vmax=1, aspect="auto")
+    for row, column in np.argwhere(np.abs(below) >= LEAST_SHOWN):
+        r = below[row, column]
+        words, colour = f"{r:.2f}".replace("0.", "."), "white" if r > 0.6 else INK
+        axes.text(column, row, words, ha="center", va="center", size=6.5, color=colour)
+    labels = [f"{shortened(name, 26)}  {number:2}" for number, name in enumerate(names, 1)]
+    axes.set_yticks(range(len(names) - 1), labels[1:], size=7.5)
+    axes.set_xticks(range(len(names) - 1), map(str, range(1, len(names))), size=7.5)
+    axes.set_xlabel(f"Columns by number; 1 is {shortened(names[0], 40)}", size=8)
+
+
+def correlations_figure(correlations: pd.DataFrame, origin: dict[str, Any]) -> bytes:
+    outcome = correlations.query("among == 'all' and method == 'pearson' and first != second")
+    outcome = outcome[outcome["first"] == CANCELLED].dropna()
+    if outcome.empty:
+        with drawing("No column of numbers varies, so none is correlated", origin, 7, 1) as figure:
+            return png(figure)
+    top = outcome.loc[outcome["r"].abs().idxmax()]
+    title = (
+        f"Of the numbers, {shortened(top['second'], 36)} correlates most with cancelling "
+        f"(Pearson's r {top['r']:.2f})"
+    )
+    maps = [g for g in correlations.groupby(["among", "method"]) if len(g[1]) > 1]
+    height = 1 + len(maps) // 2 * (1.2 + 0.19 * len(outcome))
+    with drawing(title, origin, 12, height) as figure:
+        margins = {"left": 0.165, "right": 0.99, "top": 1 - 0.75 / height, "bottom": 0.75 / height}
+        gap = 0.9 / (0.19 * len(outcome) + 0.5)
+        grid = figure.add_gridspec(len(maps) // 2, 2, wspace=0.5, hspace=gap, **margins)
+        for at, ((among, method), pairs) in enumerate(maps):
+            axes = figure.add_subplot(grid[at])
+            _heat_map(axes, pairs)
+            axes.set_title(f"{method.title()}, {among} bookings (blank within ±{LEAST_SHOWN})")
+        return png(figure)

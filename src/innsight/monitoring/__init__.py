@@ -1,0 +1,1 @@
+"""Saved predictions and forecasts against what happened."""

@@ -1,0 +1,105 @@
+"""Saved predictions and forecasts against what happened, and whether that calls for a refit."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from innsight.study.bootstrap import Bootstrap
+from innsight.study.rates import deciles
+from innsight.table import schema
+
+LEAST_BOOKINGS, LEAST_NIGHTS, LEAST_WEEKS = 200, 20, 3  # below these there is no verdict
+RATE_TOLERANCE = 0.03  # of the mean probability against the cancel rate
+AUC_TOLERANCE = 0.02  # below the evaluation's
+LEAST_COVERAGE = 0.85  # of nights, by intervals that promise 90%
+MOST_ABSENT = 0.1  # cancellations that were never scored, as a share of those that were
+
+
+def matched(wanted: pd.Series, among: pd.Series) -> np.ndarray:
+    """Return where each wanted key is, or -1. The rooms that share a key pair off in order."""
+    codes, _ = pd.factorize(pd.concat([wanted, among]))
+    mine, theirs = np.split(codes, [len(wanted)])
+    mine_order, their_order = (np.argsort(keys, kind="stable") for keys in (mine, theirs))
+    mine, theirs = mine[mine_order], theirs[their_order]
+    earlier = np.arange(len(mine)) - np.searchsorted(mine, mine)
+    at = np.searchsorted(theirs, mine) + earlier
+    there = (mine >= 0) & (at < np.searchsorted(theirs, mine, "right"))
+    found = np.full(len(mine), -1)
+    found[mine_order[there]] = their_order[at[there]]
+    return found
+
+
+def absent_cancellations(later: pd.DataFrame, scored: np.ndarray) -> int:
+    """Return how many cancellations the scored rows lack, if it is mainly those that they lack.
+
+    An export of open bookings has lost those that cancelled early. What is left cancels less
+    often than any booking-time probability says, however good the model.
+    """
+    peers = later[schema.PROPERTY].isin(later[schema.PROPERTY][scored].unique()) & ~scored
+    for day in (schema.ARRIVAL, schema.BOOKED):
+        if day in later:
+            peers &= later[day].between(later[day][scored].min(), later[day][scored].max())
+    lacking, held = later[schema.OUTCOME][peers], later[schema.OUTCOME][scored]
+    mainly = lacking.mean() > (1 + held.mean()) / 2
+    return int(lacking.sum()) if mainly and lacking.sum() > MOST_ABSENT * held.sum() else 0
+
+
+def booking_review(
+    y: np.ndarray, p: np.ndarray, cluster: np.ndarray, expected_auc: float | None, absent: int
+) -> dict[str, Any]:
+    """Return ranking and calibration with their intervals, and the `faults` that they prove."""
+    bootstrap = Bootstrap(cluster)
+    found = {name: estimate.summary() for name, estimate in bootstrap.scores(y, p).items()}
+    auc, error = found["roc_auc"], bootstrap.mean(p - y).summary()
+    enough = len(y) >= LEAST_BOOKINGS and bool(np.isfinite(auc["low"]))
+    checks = {
+        "the probabilities run low": error["high"] < 0 and error["value"] < -RATE_TOLERANCE,
+        "the probabilities run high": (
+            error["low"] > 0 and error["value"] > RATE_TOLERANCE and not absent
+        ),
+        "the ranking is worse than in the evaluation": (
+            expected_auc is not None and auc["high"] < expected_auc - AUC_TOLERANCE and not absent
+        ),
+        "the ranking is worse than chance": auc["high"] < 0.5,
+    }
+    return {
+        "rows": len(y),
+        "enough": enough,
+        **found,
+        "expected_roc_auc": expected_auc,
+        "predicted": p.mean(),
+        "observed": y.mean(),
+        "error": error,
+        "absent_cancellations": absent,
+        "deciles": deciles(y, p, cluster).to_dict("records") if y.any() else [],
+        "faults": [fault for fault, holds in checks.items() if holds and enough],
+    }
+
+
+def nightly_review(nights: pd.DataFrame) -> dict[str, Any]:
+    """Return the error in rooms of one scope's forecasts, and the `faults` that it proves.
+
+    Whole weeks are resampled, because a stay spans neighbouring nights.
+    """
+    weeks = np.asarray(nights["night"], "datetime64[W]").astype("int64")
+    bootstrap, miss = Bootstrap(weeks), (nights["forecast"] - nights["actual"]).to_numpy()
+    covered = nights["actual"].between(nights["low"], nights["high"]).to_numpy("float64")
+    coverage = bootstrap.mean(covered).summary()
+    enough = len(nights) >= LEAST_NIGHTS and bootstrap.size >= LEAST_WEEKS
+    astray = enough and coverage["high"] < LEAST_COVERAGE
+    return {
+        "nights": len(nights),
+        "enough": enough,
+        "actual": nights["actual"].mean(),
+        "absolute_error": bootstrap.mean(np.abs(miss)).summary(),
+        "bias": bootstrap.mean(miss).summary(),
+        "coverage": coverage,
+        "faults": ["too many nights fell outside their intervals"] if astray else [],
+    }
+
+
+def verdict(reviews: list[dict[str, Any]]) -> tuple[str, list[str]]:
+    """Return `refit`, `keep` or, on too little evidence, `wait`, and the reasons to refit."""
+    faults = list(dict.fromkeys(fault for review in reviews for fault in review["faults"]))
+    return "refit" if faults else "keep" if any(r["enough"] for r in reviews) else "wait", faults

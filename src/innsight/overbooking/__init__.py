@@ -1,0 +1,1 @@
+"""The nightly forecast, and how many rooms to sell beyond capacity."""

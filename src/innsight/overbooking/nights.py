@@ -1,0 +1,115 @@
+"""The books of a day, added up by property and night."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from innsight.overbooking.books import GRACE, NEVER, Ledger, day_date
+from innsight.overbooking.model import BooksModel
+from innsight.overbooking.policy import Shortfall
+from innsight.overbooking.replay import Rates
+from innsight.overbooking.stages import FARTHEST
+
+
+def scopes(ledger: Ledger, entries: np.ndarray, night: np.ndarray) -> dict[str, np.ndarray]:
+    """Return which entries count among that night's arrivals and, given lengths, its stays."""
+    counted = {"arrivals": night == ledger.arrival[entries]}
+    if ledger.has_nights():
+        counted["stays"] = ledger.nights[entries] > 0
+    return counted
+
+
+@dataclass(frozen=True)
+class Window:
+    """Consecutive nights at some properties, and the day on which each night is looked at."""
+
+    first: int
+    seen_on: np.ndarray
+    busy: np.ndarray  # which properties
+
+    def rooms(self, ledger: Ledger) -> tuple[np.ndarray, np.ndarray]:
+        """Return an entry and a night for each night that a booking on the books would spend.
+
+        They come by entry. A booking of no nights has its day of arrival.
+        """
+        end = self.first + len(self.seen_on)
+        entries = np.arange(ledger.arrived(self.first - ledger.nights.max()), ledger.arrived(end))
+        entries = entries[self.busy[ledger.property[entries]]]
+        arrival = ledger.arrival[entries]
+        start = np.maximum(arrival, self.first)
+        count = (np.minimum(arrival + ledger.nights[entries].clip(1), end) - start).clip(0)
+        night = np.repeat(start - count.cumsum() + count, count) + np.arange(count.sum())
+        entries = np.repeat(entries, count)
+        held = ledger.on_books(entries, self.seen_on[night - self.first])
+        return entries[held], night[held]
+
+
+def tallied(model: BooksModel, window: Window, rates: Rates | None = None) -> pd.DataFrame:
+    """Return a row for each scope, night and property, before any allowance for drift or shocks.
+
+    `actual` counts the rooms that did fall through, and `recorded` those of them that were on
+    record GRACE days after the night. Guests already in the house are on the books, and certain.
+    """
+    ledger, nights, places = model.ledger, len(window.seen_on), np.flatnonzero(window.busy)
+    entries, night = window.rooms(ledger)
+    place = (window.busy.cumsum() - 1)[ledger.property[entries]]
+    cell, cells = (night - window.first) * len(places) + place, nights * len(places)
+
+    block, _ = pd.factorize(ledger.block[entries] * nights + night - window.first)
+    first = np.flatnonzero(np.diff(np.maximum.accumulate(block), prepend=-1))
+    size = np.bincount(block, ledger.rooms[entries])
+    lost, recorded = (
+        np.bincount(block, ledger.rooms[entries] * (ledger.cancelled[entries] < by))
+        for by in (NEVER, night + GRACE)
+    )
+    entries, night, cell = entries[first], night[first], cell[first]
+    days_left = ledger.arrival[entries] - window.seen_on[night - window.first]
+    due = days_left >= 0
+    chance = np.zeros(len(entries))
+    chance[due] = model.chance(entries[due], days_left[due])
+    others = rates.chances(entries, days_left.clip(0)) if rates else {}
+
+    counted = scopes(ledger, entries, night)
+    price = np.nan_to_num(ledger.price[entries])
+    tables: list[pd.DataFrame] = []
+    for held in counted.values():
+        open_ = held & due
+        totals = {
+            "on_books": size * held,
+            "actual": lost * held,
+            "recorded": recorded * held,
+            **{name: size * rate * open_ for name, rate in others.items()},
+        }
+        priced = size * held * (price > 0)
+        with np.errstate(invalid="ignore"):
+            mean_price = np.bincount(cell, priced * price, cells) / np.bincount(cell, priced, cells)
+        columns = {
+            "property": np.tile(places, nights),
+            "night": np.repeat(window.first + np.arange(nights), len(places)),
+            "horizon": np.repeat(window.first + np.arange(nights) - window.seen_on, len(places)),
+            "scope": pd.Categorical.from_codes(np.full(cells, len(tables)), list(counted)),
+            **{name: np.bincount(cell, values, cells) for name, values in totals.items()},
+            "price": mean_price,
+            **Shortfall.of(cell[open_], size[open_], chance[open_], cells).columns(),
+        }
+        tables.append(pd.DataFrame(columns))
+    return pd.concat(tables, ignore_index=True)
+
+
+def fell_through(ledger: Ledger, day: int) -> pd.DataFrame:
+    """Return the `actual` rooms lost from the books of `day`, by `property`, `night` and `scope`.
+
+    It has the nights from that day on that the ledger has seen through, each with every property.
+    """
+    nights, places = min(max(ledger.ended + 1 - day, 0), FARTHEST), len(ledger.properties)
+    entries, night = Window(day, np.full(nights, day), np.ones(places, bool)).rooms(ledger)
+    cell = ledger.property[entries] * nights + night - day
+    lost = ledger.rooms[entries] * (ledger.cancelled[entries] < NEVER)
+    counted = scopes(ledger, entries, night)
+    actual = [np.bincount(cell, lost * held, places * nights) for held in counted.values()]
+    cells = pd.MultiIndex.from_product(
+        [list(counted), ledger.properties, day_date(day + np.arange(nights))],
+        names=["scope", "property", "night"],
+    )
+    return pd.DataFrame({"actual": np.concatenate(actual).astype("int64")}, cells).reset_index()

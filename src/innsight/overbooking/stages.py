@@ -1,0 +1,53 @@
+"""The settings, artifacts and stages of the nightly forecast."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from innsight.base.artifacts import Artifact, Frame
+from innsight.base.sections import Drawing
+from innsight.base.settings import Group
+from innsight.base.stages import Stage
+from innsight.study import stages as study
+from innsight.study.settings import StudyConfig
+
+FARTHEST = 365  # days ahead
+RATES = ("overall_rate", "horizon_rate", "segment_rate")  # the baselines that forecast
+
+
+class Books(Group):
+    horizons: tuple[Annotated[int, Field(ge=0, le=FARTHEST)], ...] = Field(
+        default=(1, 7, 14, 30, 60), min_length=1
+    )
+    refit_days: int = Field(default=60, ge=1)
+    min_rooms: float = Field(default=3, ge=1)  # arriving at a property on half of its nights
+
+
+class OverbookingConfig(StudyConfig):
+    books: Books = Books()
+    walk_cap: float | None = Field(default=None, gt=0, lt=1)
+
+
+FORECASTS = Frame("data/forecasts.parquet")
+REPLAY = Artifact("metrics/forecast.json", dict)
+NIGHTLY = Frame("data/nightly.parquet")
+BACKTEST = Artifact("metrics/backtest.json", dict)
+BACKTEST_TABLE = Frame("metrics/backtest.csv")
+BACKTEST_FIGURE = Artifact("metrics/backtest.png", Drawing)
+NIGHTLY_FIGURE = Artifact("metrics/nightly.png", Drawing)
+
+forecast = Stage(
+    "innsight.overbooking.running:run_forecast",
+    "Replay the nightly forecast over the test period, refitting as time passes",
+    settings=(*study.TABLE, "boundary", "split", "books", "seed"),
+    inputs=[study.BOOKINGS],
+    outputs=[FORECASTS, REPLAY],
+)
+backtest = Stage(
+    "innsight.overbooking.running:run_backtest",
+    "Turn the forecasts into overbooking limits, and price them",
+    settings=("costs", "walk_cap"),
+    inputs=[FORECASTS, REPLAY],
+    outputs=[BACKTEST, NIGHTLY, BACKTEST_TABLE, BACKTEST_FIGURE, NIGHTLY_FIGURE],
+    sections={40: "innsight.overbooking.report:backtest_section"},
+)

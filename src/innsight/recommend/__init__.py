@@ -1,0 +1,1 @@
+"""Hotel recommendations from a search log."""

@@ -1,0 +1,36 @@
+"""Models by name."""
+
+import numpy as np
+import pandas as pd
+
+from innsight.recommend.classifiers import LogisticRegression, RandomForest
+from innsight.recommend.counts import AtDestination, Counts, Popular, Recommender
+from innsight.recommend.ranking import best, pinpointed
+from innsight.recommend.settings import Family, Models
+from innsight.recommend.view import View
+
+
+def recommender(family: Family, view: View, settings: Models, threads: int = 1) -> Recommender:
+    """Return an unfitted model. LightGBM and implicit are imported only if it needs them."""
+    if family == "hybrid":
+        from innsight.recommend.hybrid import Hybrid
+
+        return Hybrid(view, settings, threads)
+    if family in ("als", "als_destinations"):
+        from innsight.recommend.als import ClusterAls, DestinationAls
+
+        return (ClusterAls if family == "als" else DestinationAls)(view, settings, threads)
+    kinds: dict[str, type[Recommender]] = {
+        "popular": Popular,
+        "destination": AtDestination,
+        "counts": Counts,
+        "logistic": LogisticRegression,
+        "forest": RandomForest,
+    }
+    return kinds[family](view, settings, threads)
+
+
+def recommended(model: Recommender, trips: pd.DataFrame, searches: pd.DataFrame) -> np.ndarray:
+    """Return the clusters of a model fitted on `trips`, with the leak if its view admits it."""
+    ranked = best(model, searches)
+    return pinpointed(ranked, trips, searches, model.view)[0] if model.view.leaky else ranked

@@ -1,0 +1,80 @@
+"""The recommender's artifacts and stages."""
+
+from innsight.base.artifacts import Artifact, Frame
+from innsight.base.sections import Drawing
+from innsight.base.stages import Stage
+from innsight.recommend.settings import MODEL as FITTING
+
+RECOMMENDATIONS = Frame("data/recommendations.parquet", logged=True)
+SCORES = Artifact("metrics/recommend.json", dict, logged=True)
+
+EVENTS = Frame("data/recommend/events.parquet")
+DESTINATIONS = Frame("data/recommend/destinations.parquet")
+TRIPS = Frame("data/recommend/trips.parquet")
+SEARCHES = Frame("data/recommend/searches.parquet")
+SUBMISSION = Frame("data/recommend/submission.csv")
+CELLS = "data/recommend/sweep"
+
+PREPARED = Artifact("metrics/recommend/prepare.json", dict, logged=True)
+CORRELATIONS = Frame("metrics/recommend/correlations.csv")
+CLUSTERS = Frame("metrics/recommend/clusters.csv")
+PROFILE_FIGURE = Artifact("metrics/recommend/profile.png", Drawing)
+MODEL = Artifact("metrics/recommend/model.json", dict, logged=True)
+VALIDATION = Artifact("metrics/recommend/validation.json", dict)
+SCORES_FIGURE = Artifact("metrics/recommend/scores.png", Drawing, logged=True)
+ABLATION = Artifact("metrics/recommend/ablation.json", dict)
+ABLATION_FIGURE = Artifact("metrics/recommend/ablation.png", Drawing)
+SWEEP = Frame("metrics/recommend/sweep.csv")
+
+LOG = ("dataset", "simulate", "digest")
+PERIOD = (*LOG, "cutoff", "test_share", "preparing")
+
+ingest = Stage(
+    "innsight.recommend.running:run_ingest",
+    "Read and validate the log and the destinations' features",
+    settings=(*LOG, "data", "destinations"),
+    outputs=[EVENTS, DESTINATIONS],
+    persist=True,
+)
+prepare = Stage(
+    "innsight.recommend.running:run_prepare",
+    "Cut the log in time, merge trips, fill gaps and reduce the destinations' features",
+    settings=(*PERIOD, "boundary"),
+    inputs=[EVENTS, DESTINATIONS],
+    outputs=[TRIPS, SEARCHES, PREPARED, CORRELATIONS, CLUSTERS, PROFILE_FIGURE],
+    persist=True,
+)
+train = Stage(
+    "innsight.recommend.running:run_train",
+    "Fit the model, and recommend five clusters for each later booking",
+    settings=("dataset", "boundary", *FITTING),
+    inputs=[TRIPS, SEARCHES, PREPARED],
+    outputs=[RECOMMENDATIONS, MODEL],
+    persist=True,
+)
+evaluate = Stage(
+    "innsight.recommend.running:run_evaluate",
+    "Score the recommendations beside the baselines and the distance leak",
+    settings=("dataset", "boundary", "seed", "smoothing"),
+    inputs=[TRIPS, SEARCHES, RECOMMENDATIONS, PREPARED, MODEL],
+    outputs=[SCORES, SCORES_FIGURE],
+    sections={10: "innsight.recommend.report:recommend_section"},
+    summary="innsight.recommend.report:scores_summary",
+)
+validate = Stage(
+    "innsight.recommend.running:run_validate",
+    "Score the model on the last bookings before the cutoff, so that a sweep can rank its cells",
+    settings=train.settings,
+    inputs=[TRIPS, PREPARED],
+    outputs=[VALIDATION],
+    on_request=True,
+    summary="innsight.recommend.report:validation_summary",
+)
+ablate = Stage(
+    "innsight.recommend.running:run_ablate",
+    "Measure each boundary, and what a random split and the leaks give a forest",
+    settings=(*PERIOD, *FITTING),
+    inputs=[EVENTS, DESTINATIONS],
+    outputs=[ABLATION, ABLATION_FIGURE],
+    runs="innsight.recommend.report:ablation_runs",
+)

@@ -1,0 +1,142 @@
+"""Models as skops archives, which hold data and no code."""
+
+import hashlib
+import json
+import re
+from functools import cached_property
+from io import BytesIO
+from typing import TYPE_CHECKING, Any, Self
+from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
+
+from innsight.base.results import Provenance, plain, require_format
+from innsight.errors import UserError
+
+if TYPE_CHECKING:
+    from sklearn.pipeline import Pipeline
+
+FORMAT = 1
+SCHEMA = "schema.json"
+# The only types, beyond skops's own defaults, that loading may build.
+TRUSTED = [
+    "collections.OrderedDict",
+    "innsight.study.calibration.Calibration",
+    "innsight.study.encoding.Codes",
+    "innsight.study.encoding.Dummies",
+    "innsight.study.estimators.LinearProbability",
+    "innsight.study.estimators.Mahalanobis",
+    "innsight.study.estimators.Trees",
+    "innsight.study.features.RawRows",
+    "innsight.study.models.Classifier",
+    "lightgbm.basic.Booster",
+    "numpy.dtype",
+    "sklearn.metrics._dist_metrics.EuclideanDistance64",
+    "sklearn.neighbors._kd_tree.KDTree",  # in the `knn` models that 0.2.0 saved of narrow tables
+    "sklearn.tree._tree.Tree",
+]
+
+
+class SavedModel:
+    """A fitted model and its provenance. It is packed, or unpacked, only when that is needed."""
+
+    def __init__(
+        self, pipeline: "Pipeline", provenance: Provenance, profile: dict[str, Any] | None = None
+    ) -> None:
+        # The profile is one string: skops is slow on thousands of small values.
+        about = plain(provenance) | ({} if profile is None else {"profile": json.dumps(profile)})
+        self._contents = {"format": FORMAT, "about": about, "pipeline": pipeline}
+        self.source = "The model"
+
+    @classmethod
+    def from_bytes(cls, archive: bytes, source: str) -> Self:
+        """Return the model in `archive`. If that is damaged, using it names `source`."""
+        model = cls.__new__(cls)
+        model._archive, model.source = archive, source
+        return model
+
+    @cached_property
+    def _archive(self) -> bytes:
+        import skops.io
+
+        return _repeatable(skops.io.dumps(self._contents))
+
+    @cached_property
+    def _contents(self) -> dict[str, Any]:
+        import skops.io
+
+        try:
+            with ZipFile(BytesIO(self._archive)) as files:  # a newer model may hold newer types
+                written = json.loads(files.read(SCHEMA))["content"]["format"]["content"]
+            require_format(json.loads(written), FORMAT, self.source)
+            contents = skops.io.loads(self._archive, trusted=TRUSTED)
+            return {key: contents[key] for key in ("format", "about", "pipeline")}
+        except UserError:
+            raise
+        except Exception as error:  # a damaged archive fails in whichever library meets the damage
+            raise UserError(
+                f"{self.source} is damaged, or is no innsight model ({error}). Train it again."
+            ) from None
+
+    def __bytes__(self) -> bytes:
+        return self._archive
+
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(self._archive).hexdigest()
+
+    @property
+    def pipeline(self) -> "Pipeline":
+        return self._contents["pipeline"]
+
+    @property
+    def provenance(self) -> Provenance:
+        return Provenance.model_validate(self._contents["about"])
+
+    @property
+    def profile(self) -> dict[str, Any] | None:
+        """Return the profile of the training rows, which only a model for use carries."""
+        return json.loads(self._contents["about"].get("profile", "null"))  # type: ignore[no-any-return]
+
+    @property
+    def about(self) -> Any:  # TRANSITIONAL
+        return self._contents["about"]
+
+
+def model_bytes(pipeline: Any, about: Any) -> bytes:  # TRANSITIONAL
+    return bytes(SavedModel(pipeline, about))
+
+
+def loaded_model(archive: bytes, source: str) -> SavedModel:  # TRANSITIONAL
+    model = SavedModel.from_bytes(archive, source)
+    assert model.pipeline
+    return model
+
+
+def _repeatable(archive: bytes) -> bytes:
+    """Return the archive packed, with counts for its memory addresses and no time of writing.
+
+    Equal models are then equal files, so training again leaves dvc.lock as it was.
+    """
+    numbers: dict[str, int] = {}
+    names = {SCHEMA: SCHEMA}
+
+    def renamed(found: re.Match[str]) -> str:
+        if found[1]:
+            return f'"__id__": {numbers.setdefault(found[1], len(numbers) + 1)}'
+        return f'"file": "{names.setdefault(found[2] + found[3], f"{len(names)}{found[3]}")}"'
+
+    packed = BytesIO()
+    with ZipFile(BytesIO(archive)) as old, ZipFile(packed, "w") as new:
+        pattern = r'"__id__": (\d+)|"file": "([\w-]+)(\.\w+)"'
+        schema = re.sub(pattern, renamed, old.read(SCHEMA).decode()).encode()
+        for was, name in names.items():
+            content = schema if name == SCHEMA else old.read(was)
+            new.writestr(ZipInfo(name), content, ZIP_DEFLATED, compresslevel=1)
+    return packed.getvalue()
+
+
+FOR_USE, EVALUATED = "data/model_for_use.skops", "data/model.skops"
+REFITTED_FROM = "refitted_from"  # key of `about`: the evaluated archive's digest
+
+
+def archive_digest(archive: bytes) -> str:
+    return hashlib.sha256(archive).hexdigest()

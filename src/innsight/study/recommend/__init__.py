@@ -1,1 +1,0 @@
-"""Recommending hotel clusters from a log of searches, clicks and bookings."""

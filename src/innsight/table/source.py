@@ -1,0 +1,216 @@
+"""Where a dataset's description and table are, and what the table hashes to."""
+
+import hashlib
+import os
+from collections.abc import Mapping
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from innsight.base import workspace
+from innsight.base.files import is_table, naming, protect, staging
+from innsight.base.settings import TextLoader, parse_text, read_yaml, validated
+from innsight.errors import UserError, suggestion
+from innsight.table.description import Description, Download
+from innsight.table.limits import require_bytes
+
+TIMEOUT = 20  # seconds without a byte
+
+
+def download(source: Download, path: Path) -> None:
+    """Put the file at `path`, whole and with the stated SHA-256, or leave nothing there."""
+    import requests
+    from tqdm import tqdm
+
+    remedy = f"Fetch it yourself and put it at {path}, or add data=PATH."
+    was_there = path.exists()
+    with staging(path.parent, "download") as aside:
+        if path.exists() and not was_there:  # another run fetched it while this one waited
+            return
+        partial, digest = aside / path.name, hashlib.sha256()
+        try:
+            with requests.get(source.url, stream=True, timeout=TIMEOUT) as reply:
+                reply.raise_for_status()
+                encoded = "Content-Encoding" in reply.headers  # the length is then the packed one
+                size = None if encoded else int(reply.headers.get("Content-Length", 0))
+                bar = tqdm(desc=f"Downloading {path.name}", total=size, unit="B", unit_scale=True)
+                with partial.open("wb") as file, bar:
+                    for chunk in reply.iter_content(1 << 16):
+                        digest.update(chunk)
+                        bar.update(file.write(chunk))
+        except requests.RequestException as error:
+            cause = error if isinstance(error, requests.HTTPError) else type(error).__name__
+            raise UserError(f"Could not download {source.url} ({cause}). {remedy}") from None
+        if digest.hexdigest() != source.sha256:
+            raise UserError(
+                f"{source.url} gave a file with SHA-256 {digest.hexdigest()}, not "
+                f"{source.sha256}, so it was discarded. {remedy}"
+            )
+        partial.replace(path)
+
+
+def files_at(path: Path) -> list[Path]:
+    """Return the file, or by name the tables in the folder or those that a pattern matches."""
+    if path.is_file():
+        return [path]
+    found = path.iterdir() if path.is_dir() else path.parent.glob(path.name or ".")
+    return sorted(file for file in found if file.is_file() and is_table(file))
+
+
+def given(key: str, word: str) -> Path:
+    """Return the path that the setting KEY=WORD names, from here or from the workspace."""
+    for base in (Path(), workspace.root(), workspace.main_root()):
+        if files_at(path := base / Path(word).expanduser()):
+            return protect(path)
+    raise UserError(f"{key}={word}: no such file. Give the path of the table.")
+
+
+def located(description: Description, data: str | None) -> Path:
+    """Return the table's path. One with a public address is downloaded if it is nowhere here."""
+    bases = (Path(), workspace.root(), workspace.main_root())
+    if data is not None:
+        return given("data", data)
+    if description.file is None:
+        raise UserError(f"The description {description.name} names no file. Add data=PATH.")
+    raw = workspace.main_root() / "data" / "raw"
+    shared = [Path(folder) for folder in [os.environ.get("INNSIGHT_DATA")] if folder]
+    for base in (*shared, workspace.root() / "data" / "raw", raw, *bases):
+        if files_at(base / description.file):
+            return protect(base / description.file)
+    if description.download is None:
+        raise UserError(
+            f"{description.file}: no such file. Put it at {raw / description.file}, set "
+            "INNSIGHT_DATA to a folder that holds it, or add data=PATH."
+        )
+    download(description.download, raw / description.file)
+    return raw / description.file
+
+
+def table_files(description: Description, data: str | None) -> list[Path]:
+    """Return the table's files. `data` may list several, between commas."""
+    try:
+        return files_at(located(description, data))
+    except UserError:
+        if not data or "," not in data:
+            raise
+    paths = (given("data", word.strip()) for word in data.strip("[]").split(","))
+    return list(dict.fromkeys(file for path in paths for file in files_at(path)))
+
+
+def table_digest(description: Description, data: "str | InMemory | None") -> str:
+    """Return the SHA-256 of the table, or of what a simulator makes it from."""
+    if description.simulate is None:
+        if isinstance(data, InMemory):
+            return data.digest
+        files = table_files(description, data)
+        if len(files) == 1:
+            return file_digest(files[0])
+        listing = "".join(f"{file_digest(file)} {file.name}\n" for file in files)
+        return hashlib.sha256(os.fsencode(listing)).hexdigest()
+    if data is not None:
+        raise UserError(
+            f"data={data}: dataset={description.name} is simulated and reads no file. Name the "
+            "file's description too, as in dataset=portugal, or draft one with `innsight init`."
+        )
+    code = (workspace.PACKAGE / "table" / "simulate.py").read_bytes()
+    return hashlib.sha256(description.simulate.model_dump_json().encode() + code).hexdigest()
+
+
+def file_digest(path: Path) -> str:
+    """Return a file's SHA-256. One past the size limit is refused before it is read."""
+    status = protect(path).stat()
+    with naming(str(path)):
+        require_bytes(status.st_size, status.st_size)
+    return _file_digest(path.resolve(), status.st_mtime_ns, status.st_size)
+
+
+@cache
+def _file_digest(path: Path, modified: int, size: int) -> str:
+    """Hash the file once for each state of it, however many cells of a sweep ask."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _path(dataset: str) -> Path:
+    folders = [base / "conf" / "dataset" for base in (workspace.root(), workspace.template())]
+    named = [folder / f"{dataset}.yaml" for folder in folders]
+    bases = (Path(), workspace.root(), workspace.main_root())
+    for path in [*named, *(base / dataset for base in bases)]:
+        if path.is_file() and path.suffix.lower() in (".yaml", ".yml"):
+            return path
+    names = sorted({path.stem for folder in folders for path in folder.glob("*.yaml")})
+    raise UserError(
+        f"dataset={dataset}: no such description.{suggestion(dataset, names)} Choose one of "
+        f"{', '.join(names)}, or give the path of a YAML description. The table goes in data=PATH."
+    )
+
+
+def is_described(dataset: str) -> bool:
+    """Return whether a description has this name or path."""
+    try:
+        _path(dataset)
+    except UserError:
+        return False
+    return True
+
+
+def _values(path: Path, seen: tuple[Path, ...] = ()) -> dict[str, Any]:
+    """Return the file's keys, over those of the description that it `extends`."""
+    if path in seen:
+        raise UserError(f"{path}: extends itself.")
+    values = read_yaml(path, TextLoader)
+    if isinstance(values.get("file"), str) and files_at(path.parent / values["file"]):
+        values["file"] = str(path.parent / values["file"])
+    parent = values.pop("extends", None)
+    inherited = _values(_path(str(parent)), (*seen, path)) if parent else {}
+    return inherited | {"name": path.stem} | values
+
+
+def _assign(node: dict[str, Any], key: str, value: Any) -> None:
+    """Set a dotted key. A name that is already there, such as a column's, may hold dots itself."""
+    names = [name for name in node if f"{key}.".startswith(f"{name}.")]
+    name = max(names, key=len, default=key.partition(".")[0])
+    if name == key:
+        node[name] = value
+    else:
+        _assign(node.setdefault(name, {}), key.removeprefix(f"{name}."), value)
+
+
+def load_description(
+    dataset: str | Description, overrides: Mapping[str, str] | None = None
+) -> Description:
+    """Return the description with this name or path, with dotted `overrides` applied.
+
+    It bypasses Hydra, which would read `${` or a dot in a user's header as syntax.
+    """
+    if isinstance(dataset, Description):
+        path, values = Path(dataset.name), dataset.model_dump(mode="json", exclude_unset=True)
+    else:
+        values = _values(path := _path(dataset))
+    for key, word in (overrides or {}).items():
+        try:
+            _assign(
+                values, key, yaml.load(word, TextLoader) if word[:1] == "{" else parse_text(word)
+            )
+        except (AttributeError, TypeError, ValueError, yaml.YAMLError):
+            raise UserError(f"dataset.{key}={word}: {path.name} has no such setting.") from None
+    return validated(Description, values, str(path))
+
+
+class InMemory:
+    """A DataFrame that stands for the table's file. Later edits of it do not reach this copy."""
+
+    def __init__(self, frame: Any) -> None:
+        self.frame = frame.reset_index(drop=True)
+
+    def __str__(self) -> str:
+        return "DataFrame"
+
+    @cached_property
+    def digest(self) -> str:
+        from pandas.util import hash_pandas_object
+
+        rows = hash_pandas_object(self.frame, index=False).to_numpy().tobytes()
+        return hashlib.sha256(repr(list(self.frame)).encode() + rows).hexdigest()

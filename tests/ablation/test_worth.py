@@ -1,0 +1,37 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from innsight.ablation.effects import Judge, effects_of_copies, less, with_luck_of_the_fit
+from innsight.study.bootstrap import Bootstrap, Estimate
+
+# 400 bookings. The first 200 have a second copy, and the model ranks those perfectly.
+BOOKING = np.concatenate([np.arange(400), np.arange(200)])
+Y = BOOKING % 2
+P = np.where(BOOKING < 200, 0.1 + 0.8 * Y, 0.5)
+JUDGE = Judge(np.arange(600), BOOKING, Bootstrap(BOOKING // 4), "days")
+
+
+def effects(kept_p, dropped_p):
+    kept = pd.DataFrame({"row": np.arange(600), "y": Y, "p": kept_p})
+    dropped = kept.assign(p=dropped_p)[:400]
+    whole = less(JUDGE.scores(dropped), JUDGE.scores(kept))
+    found = effects_of_copies(JUDGE, kept, dropped, whole)
+    return [found[name]["roc_auc"]["value"] for name in ("memorised twins", "changed population")]
+
+
+def test_easy_bookings_with_copies_change_the_population_alone():
+    # Only pairs of two hard bookings tie: a quarter of pairs without copies, a ninth with.
+    assert effects(P, P) == pytest.approx([0, (1 / 9 - 1 / 4) / 2])
+
+
+def test_knowing_only_the_copied_bookings_is_memorising_alone():
+    assert effects(P, 0.5) == pytest.approx([0.5 - (1 - 1 / 18), 0])
+
+
+def test_a_seed_that_moves_the_score_beyond_its_noise_widens_an_interval():
+    noise = np.random.default_rng(1).normal(0, 0.003, 5000)
+    change = Estimate(0.0, noise)
+    assert (with_luck_of_the_fit(change, Estimate(0.002, noise)).draws == noise).all()
+    widened = with_luck_of_the_fit(change, Estimate(0.005, noise))
+    assert widened.draws.std() == pytest.approx(0.005, rel=0.05)

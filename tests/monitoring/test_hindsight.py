@@ -1,0 +1,45 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from innsight.monitoring.review import booking_review, matched, nightly_review, verdict
+
+
+def reviewed(truth, rows=3000, absent=0, seed=0):
+    rng = np.random.default_rng(seed)
+    p = rng.uniform(0.15, 0.85, rows)
+    y = (rng.random(rows) < truth(p)).astype(float)
+    return verdict([booking_review(y, p, np.arange(rows) // 20, 0.73, absent)])
+
+
+def test_rooms_that_share_a_key_pair_off_in_order_and_an_empty_key_finds_nothing():
+    wanted, among = pd.Series(["b", "a", "b", None, "b", "c"]), pd.Series([None, "b", "a", "b"])
+    assert matched(wanted, among).tolist() == [1, 2, 3, -1, -1, -1]
+
+
+def test_a_sound_model_is_seldom_sent_for_refitting():
+    verdicts = [reviewed(lambda p: p, 600, seed=seed)[0] for seed in range(30)]
+    assert verdicts.count("keep") >= 27
+
+
+@pytest.mark.parametrize(
+    ("truth", "fault"),
+    [(lambda p: p + 0.1, "run low"), (lambda p: p - 0.1, "run high"), (lambda p: 0.5, "ranking")],
+)
+def test_a_clear_slip_is_named(truth, fault):
+    word, faults = reviewed(truth)
+    assert (word, len(faults)) == ("refit", 1)
+    assert fault in faults[0]
+
+
+def test_survivors_and_small_samples_do_not_condemn_a_model():
+    assert reviewed(lambda p: p / 2, absent=500) == ("keep", [])
+    assert reviewed(lambda p: p / 10, rows=100) == ("wait", [])
+
+
+@pytest.mark.parametrize(("actual", "word", "error"), [(6, "keep", 1), (9, "refit", 4)])
+def test_nights_are_judged_by_their_intervals(actual, word, error):
+    nights = pd.DataFrame({"night": pd.date_range("2024-01-01", periods=30), "actual": actual})
+    found = nightly_review(nights.assign(forecast=5.0, low=2, high=8))
+    assert verdict([found])[0] == word
+    assert (found["absolute_error"]["value"], found["bias"]["value"]) == (error, -error)

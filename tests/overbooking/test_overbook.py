@@ -1,0 +1,177 @@
+from pathlib import Path
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+
+from innsight.base.artifacts import Results
+from innsight.entry.config import configured
+from innsight.entry.pipeline import STUDY, run_steps
+from innsight.table import schema
+
+DAY = pd.Timestamp("2017-03-10")
+ONE_DAY = pd.Timedelta(days=1)
+CITY = "Simulated City"
+LATE = ["is_canceled", "reservation_status", "reservation_status_date", "assigned_room_type"]
+
+
+@pytest.fixture(scope="module")
+def study(export, tmp_path_factory):
+    folder, results = tmp_path_factory.mktemp("study"), Results()
+    run_steps(STUDY, configured({"dataset": "portugal", "data": str(export)}), results, quiet=True)
+    results.save(folder)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def held(bookings):
+    return (bookings[schema.BOOKED] <= DAY) & ~(bookings[schema.CANCELLED_ON] < DAY)
+
+
+@pytest.fixture
+def coming(simulation, bookings, held):
+    return simulation.table[held & (bookings[schema.ARRIVAL] >= DAY)].drop(columns=LATE)
+
+
+@pytest.fixture
+def overbook(innsight, study):
+    def run(table, *words, out="sheet.csv"):
+        table.to_csv("today.csv", index=False)
+        quick = ["books.horizons=[1,30]", "books.refit_days=200", f"out={study}"]
+        return innsight(
+            "overbook", "today.csv", "--as-of", DAY.date(), "--out", out, *quick, *words
+        )
+
+    return run
+
+
+def test_the_sheet_counts_the_books_and_names_whom_to_phone(overbook, coming, bookings, held):
+    done = overbook(coming, "--capacity", "simulated city=7", "walk_cap=0.1", "costs.budget=2")
+    assert done.returncode == 0
+    assert "model.skops" in done.stdout
+    assert Path("sheet.png").read_bytes().startswith(b"\x89PNG")
+
+    nights = pd.read_csv("sheet.csv", parse_dates=["night"])
+    city = nights[(nights["property"] == CITY) & (nights["scope"] == "stays")]
+    own = bookings[held & (bookings[schema.PROPERTY] == CITY)]
+    leaves = own[schema.ARRIVAL] + pd.to_timedelta(own[schema.NIGHTS], "D")
+    assert city["night"].tolist() == pd.date_range(DAY, periods=60).tolist()
+    assert city["on_books"].tolist() == [
+        ((own[schema.ARRIVAL] <= night) & (night < leaves)).sum() for night in city["night"]
+    ]
+    assert (city["can_sell"] == 7 + city["overbook"] - city["on_books"]).all()
+    assert (city["walk_chance_now"][city["can_sell"] < 0] >= 0.1).all()
+    assert (city["walk_chance_now"][city["on_books"] <= 7] == 0).all()
+    assert (city["can_sell"] < 0).any()
+    assert nights["can_sell"].drop(city.index).isna().all()
+    assert 0 < nights["walk_chance"].max() <= 0.1
+
+    calls = pd.read_csv("sheet.calls.csv", parse_dates=["arrival"])
+    named = bookings.loc[coming.index[calls["row"]]]
+    assert calls["arrival"].tolist() == named[schema.ARRIVAL].tolist()
+    assert calls["property"].tolist() == named[schema.PROPERTY].tolist()
+    assert calls["room_nights_at_risk"].is_monotonic_decreasing
+    assert calls.groupby(["property", "arrival"]).size().max() == 2
+
+
+def test_open_bookings_a_full_export_and_another_future_give_one_forecast(
+    overbook, simulation, bookings, held, coming
+):
+    rng, other = np.random.default_rng(0), simulation.table.copy()
+    undecided = held & (other["reservation_status_date"] > DAY)
+    other.loc[undecided, "is_canceled"] = rng.integers(0, 2, undecided.sum())
+    other.loc[undecided, "reservation_status_date"] = DAY + pd.Timedelta(days=1)
+    other["total_of_special_requests"] = other["is_canceled"]
+    other = other[(bookings[schema.BOOKED] <= DAY) | (rng.random(len(other)) < 0.5)]
+    other.to_csv("other.csv", index=False)
+    sheets = []
+    full = simulation.table.copy()  # those who cancel on the day itself are not phoned
+    full.loc[bookings[schema.CANCELLED_ON] == DAY, "reservation_status_date"] = DAY + ONE_DAY
+    for table, *words in ([coming], [full], [other[::-1], "--history", "other.csv"]):
+        assert overbook(table, *words).returncode == 0
+        sheets.append(
+            (Path("sheet.csv").read_text(), sorted(pd.read_csv("sheet.calls.csv")["rooms"]))
+        )
+    assert sheets[0][0] == sheets[1][0] == sheets[2][0]
+    assert sheets[0][1] == sheets[1][1]
+
+
+def test_nobody_is_phoned_who_cancelled_on_the_day(overbook, simulation, bookings, held):
+    table = simulation.table.copy()
+    due = table.index[held & bookings[schema.ARRIVAL].between(DAY, DAY + pd.Timedelta(days=9))]
+    table.loc[due, ["is_canceled", "reservation_status_date"]] = [1, DAY + pd.Timedelta(days=1)]
+    table.loc[due[::2], "reservation_status_date"] = DAY
+    assert overbook(table, "--nights", "10", "costs.budget=1000").returncode == 0
+    calls = pd.read_csv("sheet.calls.csv")
+    assert set(calls["row"]) <= set(due[1::2])
+    assert calls["rooms"].sum() == len(due[1::2])
+    assert pd.read_csv("sheet.csv").query("scope == 'arrivals'")["on_books"].sum() == len(due)
+
+
+def test_no_rooms_are_offered_while_the_guests_in_the_house_are_unknown(
+    overbook, simulation, bookings, coming
+):
+    simulation.table[bookings[schema.ARRIVAL] < "2017-01-01"].to_csv("old.csv", index=False)
+    done = overbook(coming[coming["hotel"] == CITY], "--history", "old.csv", "--capacity", "30")
+    stays = pd.read_csv("sheet.csv").query("scope == 'stays'")
+    assert "Guests already in the house" in done.stdout
+    assert "2015-07-01 to 2016-12-3" in done.stdout
+    assert stays["can_sell"][:5].isna().all()
+    assert stays["can_sell"][14:].notna().all()
+
+
+def test_a_propertys_name_stays_text_in_a_workbook(overbook, simulation):
+    name = "=1+1 $x^$"
+    overbook(simulation.table.assign(hotel=name), "--nights", "3", out="sheet.xlsx")
+    book = openpyxl.load_workbook("sheet.xlsx")
+    assert (book["nights"]["A2"].value, book["nights"]["A2"].data_type) == (name, "s")
+    assert book["nights"]["B2"].value == DAY
+    assert book.sheetnames == ["nights", "calls", "notes"]
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["--capacity", "100"], "Name each"),
+        (["--capacity", "Simulated Citty=9"], f'Did you mean "{CITY}"'),
+        (["--capacity", "-3"], "not a number of rooms"),
+        (["--as-of", "10/03/2017"], "Write it as"),
+        (["--as-of", "2019-01-01"], "No booking is on the books on 2019-01-01"),
+        (["--as-of", "2001-01-01"], "No booking is on the books on 2001-01-01"),
+        (["walk_cap=5"], "walk_cap"),
+        (["walkcap=0.1"], 'Did you mean "walk_cap"'),
+    ],
+)
+def test_a_mistake_is_named_and_nothing_is_written(overbook, coming, words, message):
+    done = overbook(coming, *words)
+    assert done.returncode == 2
+    assert message in done.stderr
+    assert not Path("sheet.csv").exists()
+
+
+def test_a_column_that_the_study_dropped_is_neither_needed_nor_used(overbook, coming, export):
+    words = {"dataset": "portugal", "data": str(export), "boundary.drop": "[deposit_type]"}
+    run_steps(STUDY, configured(words), results := Results(), quiet=True)
+    results.save(Path("blind"))
+    sheets = []
+    for table in (coming.assign(deposit_type="Non Refund"), coming.drop(columns="deposit_type")):
+        assert overbook(table, "out=blind").returncode == 0
+        sheets.append(Path("sheet.csv").read_text())
+    assert sheets[0] == sheets[1]
+
+
+def test_a_property_without_a_history_gets_no_forecast(overbook, coming):
+    done = overbook(coming.assign(hotel="New Inn"))
+    assert done.returncode == 2
+    assert '"New Inn" has too few past bookings' in done.stderr
+
+
+def test_a_simulated_model_is_refused_for_a_real_file(innsight, coming):
+    results = Results()
+    run_steps(STUDY, configured({"dataset.simulate.rows": "2000"}), results, quiet=True)
+    results.save(Path())
+    coming.assign(hotel="Real Inn").to_csv("today.csv", index=False)
+    done = innsight("overbook", "today.csv", "--as-of", DAY.date())
+    assert done.returncode == 2
+    assert "trained on simulated bookings" in done.stderr

@@ -1,0 +1,143 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from innsight.errors import NotApplicableError
+from innsight.overbooking.backtest import backtested
+from innsight.overbooking.books import day_number, ledger_of
+from innsight.overbooking.model import fitted
+from innsight.overbooking.policy import RoomCosts, Shortfall, limits
+from innsight.overbooking.replay import replayed
+from innsight.overbooking.stages import Books
+from innsight.study.settings import Costs
+from innsight.table import schema
+from innsight.table.ingest import ingest
+from innsight.table.simulate import simulate
+
+START = int(day_number("2017-01-01"))
+BOOKS = Books(horizons=(1, 30), refit_days=150)
+
+
+@pytest.fixture(scope="module")
+def forecasts(bookings, description):
+    return replayed(ledger_of(bookings, description), START, BOOKS).forecasts
+
+
+def test_nothing_after_its_day_changes_a_forecast_or_a_limit(bookings, description, forecasts):
+    day, rng = pd.Timestamp("2017-06-05"), np.random.default_rng(0)
+    changed = bookings[(bookings[schema.BOOKED] <= day) | (rng.random(len(bookings)) < 0.5)].copy()
+    changed.loc[changed[schema.BOOKED] > day, "adr"] *= 3
+    # Even guests in the house turn out to be no-shows that were entered late.
+    free = ~(changed[schema.CANCELLED_ON] < day) & (
+        changed[schema.ARRIVAL] > day - pd.Timedelta("9D")
+    )
+    cancels = rng.random(free.sum()) < 0.6
+    changed.loc[free, schema.OUTCOME] = cancels.astype(float)
+    changed.loc[free, schema.CANCELLED_ON] = changed[schema.ARRIVAL].clip(lower=day)[free][cancels]
+    changed["total_of_special_requests"] = changed[schema.OUTCOME]
+    again = replayed(
+        ledger_of(changed.sample(frac=1, random_state=0), description), START, BOOKS, cores=2
+    )
+
+    before, after = (backtested(table, Costs())[0] for table in (forecasts, again.forecasts))
+    before, after = (
+        t.set_index(["scope", "horizon", "night", "property"]) for t in (before, after)
+    )
+    before = before.loc[after.index]
+    cells = after.index.to_frame()
+    made = cells["night"] - pd.to_timedelta(cells["horizon"], "D") <= day
+    pd.testing.assert_frame_equal(*(t[made].drop(columns="actual") for t in (before, after)))
+    assert (before["actual"] != after["actual"])[made].sum() > 50
+    assert (before["forecast"] != after["forecast"])[~made].mean() > 0.9
+
+
+def test_the_books_and_their_losses_match_a_plain_count(bookings, forecasts):
+    arrival, nights = bookings[schema.ARRIVAL], pd.to_timedelta(bookings[schema.NIGHTS], "D")
+    for row in forecasts.sample(40, random_state=0).itertuples():
+        day = row.night - pd.Timedelta(days=row.horizon)
+        staying = (arrival <= row.night) & (row.night < arrival + nights)
+        held = bookings[
+            (staying if row.scope == "stays" else arrival == row.night)
+            & (bookings[schema.PROPERTY] == row.property)
+            & (bookings[schema.BOOKED] <= day)
+            & ~(bookings[schema.CANCELLED_ON] < day)
+        ]
+        assert (row.on_books, row.actual) == (len(held), held[schema.OUTCOME].sum())
+
+
+def test_a_chance_falls_as_arrival_nears(bookings, description):
+    ledger = ledger_of(bookings, description)
+    model, entries = (
+        fitted(ledger, START, 60, 0),
+        np.flatnonzero(ledger.arrival - ledger.booked > 60),
+    )
+    chances = np.array([model.chance(entries, np.full(len(entries), d)) for d in (0, 7, 30, 60)])
+    assert (np.diff(chances, axis=0) >= 0).all()
+    assert 0 < 3 * chances[0].mean() < chances[-1].mean() < 1
+
+
+def against_the_truth(rows, description):
+    """Return how far the forecast is from the truth, and the expected costs of its limits."""
+    simulation, horizon = simulate(rows, seed=2), 30
+    ledger = ledger_of(ingest(simulation.table, description).bookings, description)
+    nights = replayed(ledger, START, Books(horizons=(horizon,), refit_days=180)).forecasts
+    nights = nights[nights["tested"] & (nights["scope"] == "arrivals")]
+    entries = np.arange(ledger.arrived(START), ledger.arrived(ledger.ended + 1))
+    entries = entries[ledger.on_books(entries, ledger.arrival[entries] - horizon)]
+    _, first, size = np.unique(
+        simulation.party[ledger.position[entries]], return_index=True, return_counts=True
+    )
+    entries = entries[first]
+    truth = Shortfall.of(
+        2 * (ledger.arrival[entries] - START) + ledger.property[entries],
+        size.astype(float),
+        simulation.still_cancels(horizon)[ledger.position[entries]],
+        len(nights),
+    )
+    costs = RoomCosts.of(nights, Costs())
+    ours, best = limits(Shortfall.from_columns(nights), costs), limits(truth, costs)
+    expected = np.zeros(3)
+    for at, mass in truth.distributions():
+        for rule, resold in enumerate((ours["overbook"], best["overbook"], 0 * best["overbook"])):
+            over = resold.to_numpy()[at, None] - np.arange(mass.shape[1])
+            expected[rule] += (np.where(over > 0, 300 * over, -100 * over) * mass).sum()
+    gap = (ours["forecast"] - best["forecast"]).abs().sum() / best["forecast"].sum()
+    return gap, (expected[2] - expected[0]) / (expected[2] - expected[1])
+
+
+def test_forecasts_and_limits_approach_the_simulators_optimum(description):
+    few, many = (against_the_truth(rows, description) for rows in (15_000, 150_000))
+    assert many[0] < min(0.15, few[0])
+    assert max(0.9, few[1]) < many[1] <= 1  # the seed alone moves it between 0.91 and 0.95
+
+
+@pytest.mark.parametrize(
+    ("start", "books", "reason"),
+    [
+        ("2015-07-20", Books(), "needs 28 days of past arrivals"),
+        ("2017-09-01", Books(refit_days=400), "No night from 2017-09-01 on"),
+        ("2017-01-01", Books(min_rooms=50), "No property has 50 rooms"),
+    ],
+)
+def test_too_little_to_go_on_is_not_applicable(bookings, description, start, books, reason):
+    with pytest.raises(NotApplicableError, match=reason):
+        replayed(ledger_of(bookings, description), int(day_number(start)), books)
+
+
+def test_margins_come_from_before_the_test_period_and_costs_from_within(forecasts):
+    nightly, scores = backtested(forecasts, Costs(walk=200, empty=80))
+    found, nights = scores["stays"][30], nightly.query("scope == 'stays' and horizon == 30")
+    over = nights["overbook"] - nights["actual"]
+    assert found["cost"]["forecast"]["value"] == pytest.approx(
+        np.maximum(200 * over, -80 * over).mean()
+    )
+    assert found["cost"]["never"]["value"] == pytest.approx(80 * nights["actual"].mean())
+    assert found["best_rate_in_hindsight"] < found["cost"]["never"]["value"]
+
+    practice = forecasts[~forecasts["tested"] & (forecasts["horizon"] == 30)]
+    assert practice["night"].max() < nights["night"].min() - pd.Timedelta(days=30)
+    wiped = forecasts.copy()
+    wiped.loc[wiped["tested"], ["actual", "recorded"]] = 0
+    assert (
+        backtested(wiped, Costs(walk=200, empty=80))[1]["stays"][30]["margins"] == found["margins"]
+    )
