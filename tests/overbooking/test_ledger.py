@@ -3,8 +3,7 @@ import pytest
 
 from innsight.errors import NotApplicableError
 from innsight.overbooking.books import day_number, ledger_of
-from innsight.overbooking.nights import fell_through
-from innsight.overbooking.replay import PRIOR_ROOMS, rates
+from innsight.overbooking.nights import PRIOR_ROOMS, fell_through, rates
 
 ZERO = day_number("2020-01-01")
 
