@@ -11,7 +11,7 @@ import pytest
 import yaml
 
 from innsight.base import workspace
-from innsight.entry.pipeline import NEEDS
+from innsight.entry.stage import generated_files
 
 ALWAYS = {"configure", "track"}
 
@@ -54,11 +54,36 @@ def rerun(folder, shell):
     return run
 
 
-def test_every_step_is_a_stage_that_depends_on_its_own_settings():
-    stages = yaml.safe_load((workspace.template() / "dvc.yaml").read_text())["stages"]
-    assert set(stages) == {"configure", *NEEDS}
-    for step in NEEDS:
-        assert f"data/settings/{step}.json" in stages[step]["deps"]
+WATCHER = """
+import pathlib, lightgbm
+
+def watched(*args, train=lightgbm.train, **kwargs):
+    with pathlib.Path({log!r}).open("a") as log:
+        log.write("fit ")
+    return train(*args, **kwargs)
+
+lightgbm.train = watched
+"""
+
+
+@pytest.fixture
+def fits(folder, tmp_path):
+    """Watch LightGBM itself in every stage, and return the function that counts its fits."""
+    start, log = folder / "stages" / "_start.py", tmp_path / "fits"
+    log.touch()
+    unwatched = start.read_text()
+    start.write_text(unwatched + WATCHER.format(log=str(log)))
+    yield lambda: len(log.read_text().split())
+    start.write_text(unwatched)
+
+
+def test_the_committed_pipelines_are_those_that_are_declared():
+    checkout, generated = workspace.template(), generated_files()
+    committed = {path: (checkout / path).read_text() for path in generated}
+    assert committed == generated, "run `python -m innsight.entry.stage`"
+    assert {f"stages/{path.name}" for path in checkout.glob("stages/[!_]*.py")} <= {*generated}
+    for name, stage in yaml.safe_load(generated["dvc.yaml"])["stages"].items():
+        assert name == "configure" or f"data/settings/{name}.json" in stage["deps"]
 
 
 def test_with_nothing_changed_nothing_runs_and_nothing_heavy_is_imported(folder, shell):
@@ -86,23 +111,23 @@ def test_dvc_shows_metrics_and_plots(folder, shell):
     assert "Share of cancellations caught" in (folder / "dvc_plots" / "index.html").read_text()
 
 
-def test_new_costs_refit_nothing(folder, rerun):
+def test_new_costs_refit_nothing(folder, rerun, fits):
     edit(folder / "params.yaml", "walk: 300", "walk: 150")
-    assert rerun() == {step for step, keys in NEEDS.items() if "costs" in keys} - ALWAYS | {
-        "report"
-    }
+    assert rerun() == {"threshold", "groups", "backtest", "report"}
+    assert fits() == 0
     assert json.loads((folder / "metrics" / "threshold.json").read_text())["theory"] == 0.6
     assert studies(folder) == 2
 
 
 def test_an_edit_of_imported_code_reruns_the_stages_that_import_it(folder, rerun):
-    edit(folder / "src/innsight/entry/figures/scores.py", "by tenth of the rows", "by tenth")
+    edit(folder / "src/innsight/study/figures.py", "by tenth of the rows", "by tenth")
     assert rerun("evaluate", "threshold") == {"evaluate"}
 
 
-def test_an_edit_in_conf_reruns_from_training_on(folder, rerun):
+def test_an_edit_in_conf_reruns_from_training_on(folder, rerun, fits):
     edit(folder / "conf/model/lightgbm.yaml", "num_leaves: 15", "num_leaves: 4")
     assert rerun("evaluate") == {"train", "evaluate"}
+    assert fits() == 2  # without the validation rows, and with them
 
 
 def test_an_edit_of_the_data_file_reruns(folder, rerun):

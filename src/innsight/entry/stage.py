@@ -69,7 +69,7 @@ class DvcPipeline:
         """Return DVC's stages. One whose outputs stay in memory joins the stage that reads them."""
         stages = {}
         for stage in (*self.pipeline.stages, *self.finish):
-            if not stage.on_request and stage.outputs[0].suffix if stage.outputs else True:
+            if not stage.on_request and all(output.suffix for output in stage.outputs):
                 both = [*self._joined(stage), stage]
                 stages[stage.name] = replace(
                     stage,

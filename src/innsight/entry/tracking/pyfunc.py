@@ -10,12 +10,12 @@ from mlflow.exceptions import MlflowException
 
 from innsight.entry.tracking.signature import inputs_of
 from innsight.errors import UserError
-from innsight.study.model_file import SavedModel, loaded_model
+from innsight.study.model_file import SavedModel
 
 
 class CancellationModel:
     def __init__(self, saved: SavedModel) -> None:
-        self.saved = saved
+        self.pipeline = saved.pipeline
 
     def predict(self, rows: Any, params: dict[str, Any] | None = None) -> np.ndarray:
         """Return each raw row's probability of cancelling."""
@@ -24,13 +24,13 @@ class CancellationModel:
             # MLflow takes a dictionary whose columns are all lists of text for a single row.
             frame = pd.DataFrame(frame.iloc[0].to_dict())
         try:
-            return np.asarray(self.saved.pipeline.predict_proba(frame)[:, 1])
+            return np.asarray(self.pipeline.predict_proba(frame)[:, 1])
         except UserError as error:  # a served model's caller sees the text of no other kind
             raise MlflowException.invalid_parameter_value(str(error)) from None
 
 
 def _load_pyfunc(path: str) -> CancellationModel:
-    model = CancellationModel(loaded_model(Path(path).read_bytes(), path))
+    model = CancellationModel(SavedModel.from_bytes(Path(path).read_bytes(), path))
     # Under any signature the scoring server reads the categories NA and None as empty cells, and
     # it has no setting for that. Only a process that scores requests has imported it.
     if server := sys.modules.get("mlflow.pyfunc.scoring_server"):

@@ -73,14 +73,14 @@ def registered(address: str, name: str, alias: str) -> tuple[str, str | None]:
     """
     from mlflow.exceptions import MlflowException
 
-    from innsight.study.model_file import loaded_model
+    from innsight.study.model_file import SavedModel
 
     with reading() as client:
         folder, run_id = _source(client, address)
-        about = loaded_model(downloaded(folder, ARCHIVE), address).about
-        if about["leaky"]:
+        provenance = SavedModel.from_bytes(downloaded(folder, ARCHIVE), address).provenance
+        if provenance.leaky:
             raise UserError(
-                f"{address} is leaky: {', and '.join(about['leaks'])}. It would do worse on new "
+                f"{address} is leaky: {', and '.join(provenance.leaks)}. It would do worse on new "
                 "bookings than its scores say, so it is not registered. Train with "
                 "boundary=booking and a split by time (without dates, split=grouped)."
             )
@@ -90,7 +90,9 @@ def registered(address: str, name: str, alias: str) -> tuple[str, str | None]:
             if error.error_code != "RESOURCE_ALREADY_EXISTS":
                 raise
         same = [v for v in client.search_model_versions(f"run_id = '{run_id}'") if v.name == name]
-        tags = {key: about[key] for key in ("dataset", "digest", "boundary", "simulated")}
+        tags = {
+            key: getattr(provenance, key) for key in ("dataset", "digest", "boundary", "simulated")
+        }
         model_id = _model_id(client, str(run_id))
         version = (
             same[0]

@@ -130,8 +130,10 @@ def files_lost(uri: str, address: str) -> bool:
 def latest_experiment(path: Path) -> str | None:
     """Return the id of the experiment with a local store's latest run."""
     with suppress(sqlite3.Error), _opened(path) as store:
-        for (found,) in store.execute("select experiment_id from runs order by start_time desc"):
-            return str(found)
+        for (experiment,) in store.execute(
+            "select experiment_id from runs order by start_time desc"
+        ):
+            return str(experiment)
     return None
 
 

@@ -56,7 +56,7 @@ class Writer:
         if entry.parent and entry.parent not in self.parents:
             self.parents[entry.parent] = self.run_id(entry.parent, revive)
         with talking_to(self.uri) as client, turn(self.uri):
-            run = self._found(entry)
+            run = self._existing(entry)
             if run is None and not revive:
                 deleted = self._runs(entry, ViewType.DELETED_ONLY)
                 if any(run.info.status == "FINISHED" for run in deleted):
@@ -64,7 +64,7 @@ class Writer:
             resumed = True
             while run is None:
                 resumed = (created := self._created(entry)) is None
-                run = created or self._found(entry)
+                run = created or self._existing(entry)
             if run.info.status != "FINISHED" or self._lost(run, entry):
                 client.update_run(run.info.run_id, "KILLED")  # true if this writer dies or fails
                 _fill(client, run, entry, resumed)
@@ -90,7 +90,7 @@ class Writer:
         runs = connected(self.uri).search_runs([within], f"{query} = '{entry.record.key}'", view)
         return sorted(runs, key=lambda run: run.info.status != "FINISHED")
 
-    def _found(self, entry: Entry) -> Any:
+    def _existing(self, entry: Entry) -> Any:
         """Return the entry's run, if any. A colleague may be writing it, and gets time to end."""
         for _ in range(RIVAL_SECONDS):
             runs = self._runs(entry, ViewType.ACTIVE_ONLY)
