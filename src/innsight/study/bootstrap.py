@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from innsight.base.results import Interval
 from innsight.study.dedupe import deduped
 from innsight.study.noise import clusters
 from innsight.study.scores import Counts, Ranking, log_losses, pr_auc_of, roc_auc_of
@@ -46,17 +47,21 @@ class Estimate:
         with np.errstate(divide="ignore", invalid="ignore"):
             return Estimate(float(np.divide(self.value, other.value)), self.draws / other.draws)
 
-    def summary(self) -> dict[str, float]:
-        """Return `value`, and `low` and `high` of its 95% percentile interval.
+    def interval(self) -> Interval:
+        """Return the value and its 95% percentile interval.
 
         The ends are NaN where the statistic is undefined in over half of the resamples.
         """
         draws, tail = self.draws[np.isfinite(self.draws)], (1 - LEVEL) / 2
         if 2 * len(draws) < len(self.draws):
-            return {"value": self.value, "low": np.nan, "high": np.nan}
+            return Interval(value=self.value, low=np.nan, high=np.nan)
         # Of numpy's methods, this one keeps the level with few resamples.
         low, high = np.quantile(draws, [tail, 1 - tail], method="weibull").tolist()
-        return {"value": self.value, "low": low, "high": high}
+        return Interval(value=self.value, low=low, high=high)
+
+    def summary(self) -> dict[str, float]:
+        """Return `value`, `low` and `high`, as for a row of a table."""
+        return dict(self.interval())
 
 
 class Bootstrap:
@@ -103,8 +108,8 @@ class Bootstrap:
         order = np.argsort(-p)
         ranking, cluster = Ranking(y[order], p[order]), self.cluster[rows][order]
         resampled = (ranking.counts(counts[cluster]) for counts in self._counts())
-        found = np.array([[score(counts) for score in scores] for counts in resampled])
-        return [Estimate(float(each[0]), each[1:]) for each in found.T]
+        values = np.array([[score(counts) for score in scores] for counts in resampled])
+        return [Estimate(float(each[0]), each[1:]) for each in values.T]
 
     def roc_auc(self, y: np.ndarray, p: np.ndarray, rows: Rows = ALL) -> Estimate:
         return self._ranked(np.asarray(y), np.asarray(p), rows, roc_auc_of)[0]

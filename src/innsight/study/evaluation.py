@@ -1,57 +1,49 @@
 """Score the test rows beside the baselines."""
 
-from typing import Any
-
 import pandas as pd
 
 from innsight.base.artifacts import Results
-from innsight.base.legacy import labelled
 from innsight.base.results import rows_label
-from innsight.study.figures import scores_figure
+from innsight.study import stages
+from innsight.study.figures import ScoresDrawing
 from innsight.study.rates import deciles
+from innsight.study.results import Baselines, ColumnMetrics, Rows, Scores, Spread
 from innsight.study.scores import Ranking, scores
 from innsight.study.settings import StudyConfig
 
 
-def scored(results: Results) -> dict[str, Any]:
-    """Return what metrics/scores.json holds."""
-    predictions, model = results["data/predictions.parquet"], results["metrics/model.json"]
+def scored(results: Results) -> Scores:
+    """Return the scores of a trained study, without the cost of its curves."""
+    predictions, fit = results[stages.PREDICTIONS], results[stages.FIT]
     validation, test = (predictions[predictions["part"] == p] for p in ("validation", "test"))
-    origin, y = model["about"], test["y"].to_numpy()
     scored_rows = predictions[["row", "y"]].assign(tested=predictions["part"] == "test")
-    found = {
-        "about": origin,
-        "leaky": origin["leaky"],
-        "scored_rows": rows_label(origin["digest"], scored_rows),
-        "rows": {
-            name: count
-            for step in ("ingest", "twins", "split")
-            for name, count in results[f"metrics/{step}.json"]["rows"].items()
-        },
-        "features": results["metrics/boundary.json"]["features"],
-        "test": scores(y, test["p"]),
-        "validation": scores(validation["y"], validation["p"]),
-        "baselines": {
-            "constant": scores(y, test["p_constant"]),
-            "column": {"name": model["best_column"], **scores(y, test["p_column"])},
-        },
-    }
-    if test["fold"].max() > 0:
-        folds = pd.DataFrame([scores(rows["y"], rows["p"]) for _, rows in test.groupby("fold")])
-        found["folds"] = folds.to_dict("records")
-        found["spread"] = folds.agg(["mean", "std", "min", "max"]).to_dict()
-    return found
+    counts = (*results[stages.INGESTION].rows, *results[stages.TWINS].rows)
+    column = ColumnMetrics(name=fit.best_column, **dict(scores(test["y"], test["p_column"])))
+    overall = Scores(
+        provenance=fit.provenance,
+        leaky=fit.provenance.leaky,
+        scored_rows=rows_label(fit.provenance.digest, scored_rows),
+        rows=Rows(**dict(counts), **dict(results[stages.SPLIT].rows)),
+        features=results[stages.COLUMNS].features,
+        test=scores(test["y"], test["p"]),
+        validation=scores(validation["y"], validation["p"]),
+        baselines=Baselines(constant=scores(test["y"], test["p_constant"]), column=column),
+    )
+    if test["fold"].max() == 0:
+        return overall
+    folds = [scores(rows["y"], rows["p"]) for _, rows in test.groupby("fold")]
+    table = pd.DataFrame(map(dict, folds)).agg(list(Spread.model_fields))
+    spread = {name: Spread(**table[name]) for name in table}
+    return overall.model_copy(update={"folds": folds, "spread": spread})
 
 
 def run_evaluate(config: StudyConfig, results: Results) -> None:
-    found, predictions = scored(results), results["data/predictions.parquet"]
+    result, predictions = scored(results), results[stages.PREDICTIONS]
     test = predictions[predictions["part"] == "test"]
-    origin, y = found["about"], test["y"].to_numpy()
-    p = test["p"].to_numpy()
-    curve, table = Ranking(y, p).curve(), deciles(y, p, test["cluster"].to_numpy())
-    results["metrics/scores.json"] = found
-    results["metrics/curves.csv"] = labelled(curve, origin)
-    results["metrics/deciles.csv"] = labelled(table, origin)
-    results["metrics/scores.png"] = scores_figure(
-        found, curve, Ranking(y, test["p_column"]).curve(), table
-    )
+    y, p, cluster = (test[name].to_numpy() for name in ("y", "p", "cluster"))
+    curve, column_curve = Ranking(y, p).curve(), Ranking(y, test["p_column"]).curve()
+    tenths = deciles(y, p, cluster)
+    results[stages.SCORES] = result
+    results[stages.CURVES] = result.provenance.label(curve)
+    results[stages.DECILES] = result.provenance.label(tenths)
+    results[stages.SCORES_FIGURE] = ScoresDrawing(result, curve, column_curve, tenths)

@@ -1,13 +1,14 @@
 """Cancel rates with intervals: by a column's values, by tenth of a score, and by month."""
 
 from statistics import NormalDist
-from typing import Any
+from typing import TypedDict
 
 import numpy as np
 import pandas as pd
 
 from innsight.study.bootstrap import LEVEL, Bootstrap
 from innsight.study.noise import clusters
+from innsight.study.results import Level
 from innsight.table import schema
 from innsight.table.dates import month_number
 
@@ -103,7 +104,17 @@ def rates_by(level: np.ndarray, y: np.ndarray, cluster: np.ndarray) -> pd.DataFr
     )
 
 
-def independence(rates: pd.DataFrame) -> dict[str, float]:
+class Independence(TypedDict):
+    """A row of a table of tests."""
+
+    chi_square: float
+    degrees_of_freedom: int
+    cramers_v: float
+    design_effect: float
+    p: float
+
+
+def independence(rates: pd.DataFrame) -> Independence:
     """Return Pearson's chi-square of `cancel_rates`, with Cramér's V and a p-value.
 
     The p-value divides the statistic by the design effect of the clusters, after Rao and Scott.
@@ -129,10 +140,10 @@ def holm(p: pd.Series) -> pd.Series:
     return (rising * np.arange(len(rising), 0, -1)).cummax().clip(upper=1).reindex(p.index)
 
 
-def level(y: np.ndarray, p: np.ndarray, cluster: np.ndarray) -> dict[str, Any]:
+def level(y: np.ndarray, p: np.ndarray, cluster: np.ndarray) -> Level:
     """Return the mean probability, the observed rate, and their difference with its interval."""
-    error = Bootstrap(cluster).mean(p - y).summary()
-    return {"rows": len(y), "predicted": p.mean(), "observed": y.mean(), "error": error}
+    error = Bootstrap(cluster).mean(p - y).interval()
+    return Level(rows=len(y), predicted=p.mean(), observed=y.mean(), error=error)
 
 
 def deciles(y: np.ndarray, p: np.ndarray, cluster: np.ndarray) -> pd.DataFrame:

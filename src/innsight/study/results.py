@@ -1,6 +1,6 @@
 """The results of a study's stages. Importing this module does not import pandas."""
 
-from innsight.base.results import Number, Result, Value
+from innsight.base.results import Interval, Number, Result, Value
 from innsight.table.description import Timing
 
 
@@ -116,6 +116,15 @@ class Metrics(Value):
     majority_accuracy: Number
     mean_predicted: Number
     observed: Number
+
+
+class Level(Value):
+    """The mean probability of some rows beside their cancel rate."""
+
+    rows: int
+    predicted: Number
+    observed: Number
+    error: Interval  # predicted less observed
 
 
 class ColumnMetrics(Metrics):

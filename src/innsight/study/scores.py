@@ -7,6 +7,8 @@ again. The tests hold them to scikit-learn's.
 import numpy as np
 import pandas as pd
 
+from innsight.study.results import Metrics
+
 CURVE_POINTS = 200
 
 Counts = tuple[np.ndarray, np.ndarray]  # the cancelled and the stayed rows at each falling `p`
@@ -60,17 +62,17 @@ def log_losses(y: np.ndarray, p: np.ndarray) -> np.ndarray:
     return np.asarray(-np.log(np.where(y == 1, p, 1 - p)))
 
 
-def scores(y: np.ndarray, p: np.ndarray) -> dict[str, float]:
+def scores(y: np.ndarray, p: np.ndarray) -> Metrics:
     """Return the scores that every result reports, with accuracy beside the majority's."""
     y, p = np.asarray(y, "float64"), np.asarray(p, "float64")
     counts, observed = Ranking(y, p).counts(), float(y.mean())
-    return {
-        "roc_auc": roc_auc_of(counts),
-        "pr_auc": pr_auc_of(counts),
-        "log_loss": float(log_losses(y, p).mean()),
-        "brier": float(((y - p) ** 2).mean()),
-        "accuracy": float(((p >= 0.5) == y).mean()),
-        "majority_accuracy": max(observed, 1 - observed),
-        "mean_predicted": float(p.mean()),
-        "observed": observed,
-    }
+    return Metrics(
+        roc_auc=roc_auc_of(counts),
+        pr_auc=pr_auc_of(counts),
+        log_loss=log_losses(y, p).mean(),
+        brier=((y - p) ** 2).mean(),
+        accuracy=((p >= 0.5) == y).mean(),
+        majority_accuracy=max(observed, 1 - observed),
+        mean_predicted=p.mean(),
+        observed=observed,
+    )
