@@ -4,9 +4,10 @@ import sys
 import pytest
 
 from innsight.base import workspace
+from innsight.base.settings import refuse_idle
 from innsight.entry import stage
 from innsight.entry.config import configured, settings
-from innsight.entry.idle_settings import idle_in_sweep, refuse_idle
+from innsight.entry.pipelines import Config
 from innsight.entry.scaffold import FIRST_PARAMS
 from innsight.entry.sweep.grid import grid
 from innsight.errors import UserError
@@ -66,7 +67,7 @@ def test_column_names_stay_text_when_typed_swept_or_in_params(params, key):
 
     typed = f"[{','.join(NAMES)}, 'a, b', \"it's, too\", Room\\ Type]"
     assert names({key: typed}) == [*NAMES, "a, b", "it's, too", "Room Type"]
-    _, cells = grid({key: "[],Room Type,[país,guest's],['a, b']"})
+    _, cells = grid({key: "[],Room Type,[país,guest's],['a, b']"}, Config)
     assert list(map(names, cells)) == [[], ["Room Type"], ["país", "guest's"], ["a, b"]]
     params(f"set: {{{group}: {{{leaf}: [país, NO, 010, 1.10, '${{x}}', 'a, \"b\"']}}}}", "utf-8")
     assert names({}) == ["país", "NO", "010", "1.10", "${x}", 'a, "b"']
@@ -84,7 +85,7 @@ def test_a_groups_values_stay_text(params):
 
 def test_a_sweep_takes_a_key_that_names_a_column():
     key = "dataset.columns.Tipo de habitación.timing"
-    assert grid({key: "booking,outcome", "dataset.simulate.rows": "range(5,7)"})[1][-1] == {
+    assert grid({key: "booking,outcome", "dataset.simulate.rows": "range(5,7)"}, Config)[1][-1] == {
         key: "outcome",
         "dataset.simulate.rows": "6",
     }
@@ -160,10 +161,10 @@ def test_a_bad_last_cell_stops_a_sweep_before_the_first_runs(innsight, tmp_path)
 
 def test_a_setting_that_acts_in_one_cell_of_a_sweep_stands():
     words = {"model": "lightgbm,logistic", "features.fill": "zero"}
-    configs = [configured(cell) for cell in grid(words)[1]]
-    refuse_idle(words, configs, idle_in_sweep)
+    idle = [configured(cell).idle() for cell in grid(words, Config)[1]]
+    refuse_idle(words, idle)
     with pytest.raises(UserError, match="fill would have no effect"):
-        refuse_idle(words, configs[:1], idle_in_sweep)
+        refuse_idle(words, idle[:1])
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ from contextlib import closing
 import pandas as pd
 import pytest
 
+from innsight.entry.pipelines import Config
 from innsight.entry.sweep.grid import grid
 from innsight.errors import UserError
 
@@ -27,12 +28,12 @@ def swept(shell, tmp_path_factory):
 
 
 def test_the_grid_follows_hydras_grammar():
-    keys, cells = grid({"seed": "range(0,2)", "boundary.drop": "[a,b],[]", "model": "knn"})
+    keys, cells = grid({"seed": "range(0,2)", "boundary.drop": "[a,b],[]", "model": "knn"}, Config)
     assert keys == ["seed", "boundary.drop"]
     assert cells[0] == {"seed": "0", "boundary.drop": "[a,b]", "model": "knn"}
     assert len(cells) == 4
     with pytest.raises(UserError, match="cells"):
-        grid({"seed": "range(0,100000000)"})
+        grid({"seed": "range(0,100000000)"}, Config)
 
 
 def test_honest_cells_rank_apart_by_validation_score(swept):

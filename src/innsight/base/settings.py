@@ -3,10 +3,11 @@
 import hashlib
 import json
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, ClassVar, Self, TypeVar
+from types import UnionType
+from typing import Any, ClassVar, Self, TypeVar, Union, get_args, get_origin
 
 import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -153,8 +154,50 @@ class Group(Strict):
         return validated(type(self), values | dict(update or {}), type(self).__name__.lower())
 
 
+def _types(kind: Any, key: str) -> Iterator[Any]:
+    """Yield each type that the dotted `key` of a `kind` may have, with unions taken apart."""
+    name, _, deeper = key.partition(".")
+    if get_origin(kind) in (Union, UnionType):
+        yield from (each for member in get_args(kind) for each in _types(member, key))
+    elif not key:
+        yield kind
+    elif get_origin(kind) is dict:
+        yield from _types(get_args(kind)[1], deeper)
+    elif field := getattr(kind, "model_fields", {}).get(name):
+        yield from _types(field.annotation, deeper)
+
+
 class Settings(Strict):
     """A pipeline's settings, of which each stage sees a part."""
+
+    @classmethod
+    def takes_list(cls, key: str) -> bool:
+        return any(get_origin(kind) in (tuple, list) for kind in _types(cls, key.lstrip("+")))
+
+    @classmethod
+    def holds_text(cls, key: str) -> bool:
+        """Return whether this key takes users' text, which no grammar may refuse or expand.
+
+        Every key of a description does, and a group's keys of type `str` or `tuple[str, ...]`.
+        """
+        key = key.lstrip("+")
+        is_text = any(kind in (str, tuple[str, ...]) for kind in _types(cls, key))
+        return key.startswith("dataset.") or ("." in key and is_text)
+
+    @classmethod
+    def parse_text(cls, key: str, word: str) -> str | list[str] | None:
+        """Return the value of a key that `holds_text`. A single text stands for a list of one."""
+        value = parse_text(word)
+        if isinstance(value, list) or not cls.takes_list(key):
+            return value
+        return [] if value is None else [value]
+
+    def idle(self, main_only: bool = False) -> dict[str, str]:
+        """Return why each key, or each key of a group, has no effect beside the other settings.
+
+        With `main_only`, nothing runs after the pipeline's main stages, as in a sweep's cell.
+        """
+        return {}
 
     def values(self, *keys: str) -> dict[str, Any]:
         """Return these settings as plain JSON values."""
@@ -180,3 +223,14 @@ class Settings(Strict):
     def effort(self) -> float:
         """Return a guess at the time of a sweep's cell, beside others of as many rows."""
         return 1
+
+
+def refuse_idle(overrides: Mapping[str, Any], idle: Iterable[Mapping[str, str]]) -> None:
+    """Refuse an override that each of `idle` names. Turning a setting off is harmless."""
+    reasons = {key.lstrip("+"): "" for key, word in overrides.items() if word != "null"}
+    for why_of in idle:
+        reasons = {k: why for k in reasons if (why := why_of.get(k, why_of.get(k.split(".")[0])))}
+        if not reasons:
+            return
+    faults = (f"{key} would have no effect: {why}. Leave it out." for key, why in reasons.items())
+    raise UserError(" ".join(faults))

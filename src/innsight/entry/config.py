@@ -11,26 +11,26 @@ from pydantic import BaseModel
 from innsight.base import workspace
 from innsight.base.settings import (
     Group,
+    Settings,
     TextLoader,
     as_word,
     flattened,
-    holds_text,
     read_yaml,
-    text_setting,
+    refuse_idle,
     validated,
 )
-from innsight.entry.idle_settings import idle_in_study, refuse_idle
 from innsight.entry.pipelines import Config
 from innsight.errors import UserError, suggestion
 from innsight.study.parameters import checked_parameters
 from innsight.table.description import Description
+from innsight.table.searches.description import LogDescription
 from innsight.table.source import InMemory, load_description, table_digest
 
 
 def workspace_words() -> tuple[dict[str, str], dict[str, str]]:
     """Return the choices and the deeper settings of params.yaml. Outside a workspace, none."""
     root = workspace.root()
-    return params_words(root / "params.yaml") if workspace.is_workspace(root) else ({}, {})
+    return params_words(root / "params.yaml", Config) if workspace.is_workspace(root) else ({}, {})
 
 
 def _with_the_workspaces(typed: Mapping[str, Any]) -> dict[str, Any]:
@@ -51,11 +51,11 @@ def as_overrides(values: Mapping[str, Any]) -> dict[str, Any]:
     values = {k: v.model_dump() if isinstance(v, Group) else v for k, v in values.items()}
     overrides: dict[str, Any] = {}
     for key, value in flattened(values):
-        if key == "data" and hasattr(value, "columns"):
+        if key in ("data", "destinations") and hasattr(value, "iloc"):
             overrides[key] = InMemory(value)
         elif key == "data" and isinstance(value, list | tuple):
             overrides[key] = ",".join(map(str, value))
-        elif isinstance(value, Description | InMemory):
+        elif isinstance(value, Description | LogDescription | InMemory):
             overrides[key] = value
         elif value is not None or key not in ("data", "out"):
             is_choice = key.endswith(".name") and not key.startswith("dataset.")
@@ -88,7 +88,7 @@ def configured(typed: Mapping[str, Any]) -> Config:
 def checked(typed: Mapping[str, Any]) -> Config:
     """Return the `configured` settings of one study, unless one of them would have no effect."""
     config = configured(typed)
-    refuse_idle(typed or workspace_words()[1], [config], idle_in_study)
+    refuse_idle(typed or workspace_words()[1], [config.idle()])
     return config
 
 
@@ -102,13 +102,13 @@ def _has_default(kind: type[BaseModel], key: str) -> bool:
     return not field.is_required() and not isinstance(field.default, BaseModel)
 
 
-def params_words(path: Path) -> tuple[dict[str, str], dict[str, str]]:
+def params_words(path: Path, kind: type[Settings]) -> tuple[dict[str, str], dict[str, str]]:
     """Return a params.yaml as words: its choices, and the deeper settings under its `set`."""
 
     def words(typed: Mapping[str, Any], text: Mapping[str, Any]) -> dict[str, str]:
-        plain = {k: as_word(v) for k, v in flattened(typed) if not holds_text(k)}
+        plain = {k: as_word(v) for k, v in flattened(typed) if not kind.holds_text(k)}
         return plain | {
-            k: json.dumps(v, ensure_ascii=False) for k, v in flattened(text) if holds_text(k)
+            k: json.dumps(v, ensure_ascii=False) for k, v in flattened(text) if kind.holds_text(k)
         }
 
     typed, text = read_yaml(path), read_yaml(path, TextLoader)
@@ -116,7 +116,7 @@ def params_words(path: Path) -> tuple[dict[str, str], dict[str, str]]:
     return words(typed, text), deeper
 
 
-def composed(name: str, overrides: Mapping[str, str], kind: type[BaseModel]) -> dict[str, Any]:
+def composed(name: str, overrides: Mapping[str, str], kind: type[Settings]) -> dict[str, Any]:
     """Return conf/NAME.yaml with its groups chosen and `overrides` applied."""
     from hydra import compose, initialize_config_dir  # here, as only one stage in all needs it
     from hydra.errors import HydraException, MissingConfigException
@@ -130,13 +130,13 @@ def composed(name: str, overrides: Mapping[str, str], kind: type[BaseModel]) -> 
 
     def with_(words: Mapping[str, str]) -> dict[str, Any]:
         with initialize_config_dir(str(conf), version_base=None):
-            config = compose(name, [word(k, v) for k, v in words.items() if not holds_text(k)])
+            config = compose(name, [word(k, v) for k, v in words.items() if not kind.holds_text(k)])
         values: Any = OmegaConf.to_container(config, resolve=True)
-        for key in filter(holds_text, words):
+        for key in filter(kind.holds_text, words):
             group, leaf = key.lstrip("+").split(".", 1)
             if not isinstance(values.get(group), dict):
                 raise ValueError(f"{key} is not a setting")
-            values[group][leaf] = text_setting(f"{group}.{leaf}", words[key])
+            values[group][leaf] = kind.parse_text(key, words[key])
         return dict(values)
 
     try:

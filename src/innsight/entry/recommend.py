@@ -25,7 +25,7 @@ def workspace_words() -> dict[str, str]:
     path = workspace.root() / "recommend" / "params.yaml"
     if workspace.settings_folder() != workspace.root() or not path.is_file():
         return {}
-    choices, deeper = params_words(path)
+    choices, deeper = params_words(path, RecommendConfig)
     return choices | deeper
 
 

@@ -8,8 +8,7 @@ from argparse import ArgumentParser, Namespace
 
 from innsight.base.artifacts import Results
 from innsight.base.commands import command, out_folder
-from innsight.base.settings import pairs
-from innsight.entry.idle_settings import idle_in_recommender, refuse_idle
+from innsight.base.settings import pairs, refuse_idle
 from innsight.entry.pipelines import RECOMMENDATIONS
 from innsight.entry.recommend import configured
 from innsight.entry.sweep.grid import grid
@@ -52,7 +51,10 @@ def recommend(args: Namespace) -> None:
     """
     words, fields = pairs(args.settings), pairs(args.search)
     out, whole = out_folder(words), words.get("cutoff", "null") == "null"
-    swept = any(key.lstrip("+").startswith("hydra") for key in words) or grid(words)[0]
+    swept = (
+        any(key.lstrip("+").startswith("hydra") for key in words)
+        or grid(words, RECOMMENDATIONS.config)[0]
+    )
     advising = args.user is not None or bool(fields)
     if sum(map(bool, (swept, args.ablate, advising, args.submit))) > 1:
         raise UserError("Choose one of a sweep, --ablate, --submit, and --user or --search.")
@@ -63,7 +65,7 @@ def recommend(args: Namespace) -> None:
         return
     config = configured(words)
     if not (args.ablate or advising):  # these fit other models too
-        refuse_idle(words, [config], idle_in_recommender)
+        refuse_idle(words, [config.idle(main_only=True)])
     if advising:
         from innsight.recommend.serving import advice
 

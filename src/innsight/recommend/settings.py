@@ -16,6 +16,15 @@ Family = Literal[
     "hybrid", "popular", "destination", "counts", "als", "als_destinations", "logistic", "forest"
 ]
 Boundary = Literal["search", "in_view", "distance"]
+# The recommenders that read each group of settings.
+READERS = {
+    "smoothing": ("hybrid", "counts"),
+    "als": ("hybrid", "als", "als_destinations"),
+    "logistic": ("hybrid", "logistic"),
+    "forest": ("forest",),
+    "ranker": ("hybrid",),
+}
+READ_LATER = ("smoothing", "als", "forest")  # by advice or the ablation, whatever the model
 
 
 class Preparing(Strict):
@@ -85,6 +94,18 @@ class RecommendConfig(Models, Settings):
     model: Family
     boundary: Boundary
     preparing: Preparing
+
+    def idle(self, main_only: bool = False) -> dict[str, str]:
+        idle = {
+            group: f"only model={' or '.join(models)} reads it"
+            for group, models in READERS.items()
+            if self.model not in models and (main_only or group not in READ_LATER)
+        }
+        if self.cutoff:
+            idle["test_share"] = "cutoff decides the test rows"
+        if self.data:
+            idle["simulate"] = "the log is read from a file"
+        return idle
 
     def about(self) -> dict[str, Any]:
         """Return the log behind a result."""

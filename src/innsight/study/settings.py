@@ -14,7 +14,7 @@ from pydantic import (
 
 from innsight.base.results import FORMAT, Provenance
 from innsight.base.settings import Group, Settings
-from innsight.study.parameters import checked_parameters
+from innsight.study.parameters import by_lightgbm, checked_parameters, searched
 from innsight.table.description import Description, Timing
 from innsight.table.source import InMemory
 
@@ -22,6 +22,7 @@ Family = Literal[
     "lightgbm", "forest", "logistic", "linear", "lda", "qda", "mahalanobis", "naive_bayes", "knn",
     "baseline",
 ]  # fmt: skip
+UNWEIGHTED = ("lda", "qda", "mahalanobis", "knn")
 
 
 class Dedupe(Group):
@@ -132,6 +133,42 @@ class StudyConfig(Settings):
         name, simulated = self.dataset.name, self.dataset.simulate is not None
         name += " (simulated)" * (simulated and "simulated" not in name)
         return Provenance(format=FORMAT, dataset=name, simulated=simulated, digest=self.digest)
+
+    def idle(self, main_only: bool = False) -> dict[str, str]:
+        split, model = self.split, self.model
+        idle = super().idle(main_only)
+        if not split.in_time:
+            idle |= dict.fromkeys(
+                ("split.cutoff", "split.folds", "training.half_life"),
+                f"split={split.name} does not follow time",
+            )
+        elif split.cutoff:
+            idle["split.test_share"] = "split.cutoff decides the test rows"
+        elif self.dataset.test_from:
+            idle["split.test_share"] = (
+                "the description's test_from decides the test rows, unless dataset.test_from=null"
+            )
+        if split.name == "as_of":
+            idle["split.folds"] = "split=as_of has one test period, where split=rolling has several"
+        if model.name in UNWEIGHTED:
+            idle["training.half_life"] = f"model={model.name} cannot weigh rows"
+        if model.name == "baseline" or by_lightgbm(model.name, model.parameters):
+            idle["features.fill"] = f"model={model.name} takes empty numbers as they are"
+        if self.training.trials:
+            idle |= {
+                f"model.{name}": "tuning searches it, unless training.trials=0"
+                for name in searched(model.name, model.parameters)
+            }
+        if both := sorted({*self.boundary.add} & {*self.boundary.drop}):
+            idle["boundary.add"] = f'"{both[0]}" is in boundary.drop too'
+        if main_only:  # a single run keeps them for later commands
+            action, resale = (
+                self.costs.action,
+                ("walk", "empty", "group", "group_values", "group_walk"),
+            )
+            for name in resale if action == "call" else ("call", "catch", "budget"):
+                idle[f"costs.{name}"] = f"costs.action={action} does not count it"
+        return idle
 
     def effort(self) -> float:
         columns = self.dataset.columns.values()

@@ -1,6 +1,6 @@
 """The last sweep's cells on this table."""
 
-import pandas as pd
+from typing import Any
 
 from innsight.base.artifacts import Results
 from innsight.base.sections import Section, Table
@@ -38,7 +38,7 @@ def sweep_section(results: Results) -> Section | None:
     leading = table.columns[: table.columns.get_loc("leaky")].drop("error", errors="ignore")
     keys = [key for key in leading if key != "dataset" or cells[key].nunique() > 1]
 
-    def shown(leaky: bool, title: str, listed: pd.DataFrame) -> Table:
+    def shown(leaky: bool, title: str, listed: Any) -> Table:
         rows = [
             [
                 *(str(row[key]) for key in keys),

@@ -15,11 +15,10 @@ from innsight.base.artifacts import Artifact, Frame, Results
 from innsight.base.processes import context, follow_parent
 from innsight.base.progress import ticking
 from innsight.base.runs import Record
-from innsight.base.settings import Settings, fingerprint
+from innsight.base.settings import Settings, fingerprint, refuse_idle
 from innsight.base.stages import Stage
 from innsight.decisions.stages import THRESHOLD_FIGURE
 from innsight.entry import config, recommend
-from innsight.entry.idle_settings import Idle, idle_in_recommender, idle_in_sweep, refuse_idle
 from innsight.entry.pipelines import CANCELLATIONS, RECOMMENDATIONS, SWEEP, Pipeline
 from innsight.entry.stage import code_digests
 from innsight.entry.sweep.cells import Cell, Launcher, Outcome, route
@@ -135,7 +134,6 @@ class Plan:
 
     pipeline: Pipeline
     configured: Callable[[Mapping[str, Any]], Settings]
-    idle: Callable[[Any], Idle]
     cells_in: str  # the folder of finished cells
     table: Frame
     shown: Mapping[str, str]  # headings of the scores in a leaderboard. The first ranks the cells
@@ -145,9 +143,19 @@ class Plan:
     def stages(self) -> list[Stage]:
         return self.pipeline.needed([*self.pipeline.main, *self.further])
 
+    def idle(self, overrides: Mapping[str, Any]) -> dict[str, str]:
+        """Return a cell's idle settings, with those that only the pipeline's other stages read."""
+        read = {key for stage in self.stages() for key in stage.settings}
+        unread = {
+            key: f"a sweep does not run the stage {stage.name}"
+            for stage in reversed(self.pipeline.stages)
+            for key in set(stage.settings) - read
+        }
+        return self.configured(overrides).idle(main_only=True) | unread
+
     def cells(self, words: Mapping[str, Any], out: Path) -> list[Cell]:
         """Return the cells of the grid. Every cell's settings are checked before any runs."""
-        (keys, combinations), stages = grid(words), self.stages()
+        (keys, combinations), stages = grid(words, self.pipeline.config), self.stages()
         code, cells = code_digests(stages), []
         kept = [
             output
@@ -192,7 +200,6 @@ class Plan:
 STUDIES = Plan(
     CANCELLATIONS,
     config.configured,
-    idle_in_sweep,
     "data/sweep",
     SWEEP,
     {"validation_roc_auc": "validation AUC", "roc_auc": "test AUC", "log_loss": "log loss"},
@@ -201,7 +208,6 @@ STUDIES = Plan(
 RECOMMENDERS = Plan(
     RECOMMENDATIONS,
     recommend.configured,
-    idle_in_recommender,
     recommender.CELLS,
     recommender.SWEEP,
     {"validation_map_at_5": "validation MAP@5", "map_at_5": "test MAP@5"},
@@ -213,7 +219,7 @@ def sweep_command(plan: Plan, words: dict[str, str], out: Path) -> None:
     """Run, publish and rank a cell for each combination. Test scores never decide the order."""
     launcher = chosen_launcher(words, out, plan.cells)
     # A mistyped key is answered here too, before anything heavy is imported.
-    refuse_idle(words, map(plan.configured, grid(words)[1]), plan.idle)
+    refuse_idle(words, map(plan.idle, grid(words, plan.pipeline.config)[1]))
     with Publisher() as publisher:
         cells = plan.cells_while_importing(words, out)
         fixed = fixed_settings(cells, words)
