@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from innsight.overbooking.books import day_number, ledger_of
+from innsight.overbooking.books import books_of, day_number
 from innsight.overbooking.gaps import gaps, sellable
 from innsight.overbooking.today import today
 
@@ -48,10 +48,10 @@ def judged(written, inn):
     def judge(export, history, capacity=55):
         tables = [t if t is None else written(*t.to_dict("records")) for t in (export, history)]
         stood = today(*tables, MORNING)
-        ledger, sizes = ledger_of(stood.bookings, inn), np.array([float(capacity)])
+        books, sizes = books_of(stood.bookings, inn), np.array([float(capacity)])
         nights = pd.DataFrame({"property": "Inn", "scope": "stays", "horizon": EVERY_NIGHT})
         nights = nights.astype({"property": "category"})
-        lacking = gaps(ledger, stood, int(day_number(MORNING.to_datetime64())), nights, sizes)
+        lacking = gaps(books, stood, int(day_number(MORNING.to_datetime64())), nights, sizes)
         blank = np.isnan(sellable(nights, sizes, lacking))
         return np.flatnonzero(blank).tolist(), " ".join(gap.reason for gap in lacking)
 

@@ -9,6 +9,58 @@ from innsight.overbooking.policy import BLOCKS, RoomCosts, Shortfall, best_share
 from innsight.study.settings import Costs
 
 
+def night(sizes, chances):
+    return Shortfall.of(np.zeros(len(sizes), int), np.array(sizes, float), np.array(chances), 1)
+
+
+def mass(shortfall, length):
+    ((_, chances),) = shortfall.distributions()
+    return np.pad(chances[0], (0, length))[:length]
+
+
+def convolved(sizes, chances):
+    exact = np.ones(1)
+    for size, chance in zip(sizes, chances, strict=True):
+        exact = np.convolve(exact, [1 - chance, *[0] * (size - 1), chance])
+    return exact
+
+
+@pytest.mark.parametrize(("rooms", "chance"), [(1, 0.97), (40, 0.2), (20000, 0.4)])
+def test_equal_single_rooms_are_binomial(rooms, chance):
+    chances = mass(night([1] * rooms, [chance] * rooms), rooms + 1)
+    assert chances == pytest.approx(stats.binom.pmf(np.arange(rooms + 1), rooms, chance), abs=1e-9)
+
+
+@given(
+    st.lists(st.tuples(st.integers(2, 60), st.floats(0.001, 0.999)), min_size=1, max_size=BLOCKS)
+)
+def test_a_few_blocks_fail_whole(blocks):
+    exact = convolved(*zip(*blocks, strict=True))
+    assert mass(night(*zip(*blocks, strict=True)), len(exact)) == pytest.approx(exact, abs=1e-12)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_busy_night_is_close_to_the_exact_convolution(seed):
+    rng = np.random.default_rng(seed)
+    sizes, chances = rng.zipf(2.5, 150).clip(1, 40), rng.beta(1, 5, 150)
+    exact = convolved(sizes, chances)
+    assert np.abs((mass(night(sizes, chances), len(exact)) - exact).cumsum()).max() < 0.01
+
+
+def test_a_shock_widens_a_night_as_one_shared_by_its_rooms_would():
+    rng = np.random.default_rng(0)
+    drawn = rng.binomial(400, 1 / (1 + 9 * np.exp(rng.normal(0, 0.2, 50_000))))
+    chances = mass(night([1] * 400, [0.1] * 400).adjusted(0, 0.2), 401)
+    counts = stats.rv_discrete(values=(np.arange(401), chances))
+    assert counts.mean() == pytest.approx(40)
+    assert counts.std() == pytest.approx(drawn.std(), rel=0.04)
+
+
+def test_nights_of_any_size_come_back_in_their_places():
+    nights = Shortfall.of(np.array([2, 0]), np.array([1.0, 300.0]), np.array([0.25, 0.5]), 3)
+    assert nights.chance(np.equal, np.array([300, 0, 1])) == pytest.approx([0.5, 1, 0.25])
+
+
 def costs(walk, empty, nights=1):
     return RoomCosts(np.full(nights, float(walk)), np.full(nights, float(empty)))
 
@@ -35,21 +87,21 @@ def test_no_limit_within_the_cap_is_cheaper(blocks, walk, cap):
     sizes, chances = np.array(blocks).T
     shortfall = Shortfall.of(np.zeros(len(sizes), int), sizes, chances, 1).adjusted(0, 0.3)
     ((_, (mass,)),) = shortfall.distributions()
-    rooms, found = np.arange(len(mass)), limits(shortfall, costs(walk, 100), cap).iloc[0]
+    rooms, advice = np.arange(len(mass)), limits(shortfall, costs(walk, 100), cap).iloc[0]
     expected = costs(walk, 100).cost(rooms[:, None], rooms) @ mass
     walking = (rooms < rooms[:, None]) @ mass
-    limit = int(found["overbook"])
+    limit = int(advice["overbook"])
     assert expected[limit] == pytest.approx(expected[walking <= (cap or 1) + 1e-12].min())
-    assert found["walk_chance"] == pytest.approx(walking[limit])
-    assert mass[int(found["low"]) : int(found["high"]) + 1].sum() >= 0.9 - 1e-9
+    assert advice["walk_chance"] == pytest.approx(walking[limit])
+    assert mass[int(advice["low"]) : int(advice["high"]) + 1].sum() >= 0.9 - 1e-9
     assert limit <= sizes.sum()
 
 
 def test_one_uncertain_block_is_not_resold_but_as_many_single_rooms_are():
     sizes, night = np.array([40.0] + [1.0] * 40), np.array([0] + [1] * 40)
-    found = limits(Shortfall.of(night, sizes, np.full(41, 0.5), 2), costs(300, 100, 2))
-    assert found["forecast"].tolist() == [20, 20]
-    assert found["overbook"].tolist() == [0, stats.binom.ppf(0.25, 40, 0.5)]
+    advice = limits(Shortfall.of(night, sizes, np.full(41, 0.5), 2), costs(300, 100, 2))
+    assert advice["forecast"].tolist() == [20, 20]
+    assert advice["overbook"].tolist() == [0, stats.binom.ppf(0.25, 40, 0.5)]
 
 
 @pytest.mark.parametrize("walk", [50, 300, 5000])
@@ -63,5 +115,5 @@ def test_no_share_of_a_baseline_is_cheaper_than_its_margin(walk):
 
 
 def test_costs_can_follow_a_nights_price():
-    found = RoomCosts.of(pd.DataFrame({"price": [50, np.nan]}), Costs(basis="price"))
-    assert (found.walk.tolist(), found.empty.tolist()) == ([150, 300], [50, 100])
+    rooms = RoomCosts.of(pd.DataFrame({"price": [50, np.nan]}), Costs(basis="price"))
+    assert (rooms.walk.tolist(), rooms.empty.tolist()) == ([150, 300], [50, 100])

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from innsight.overbooking.books import day_number, ledger_of
+from innsight.overbooking.books import books_of, day_number
 from innsight.overbooking.nights import Window
 from innsight.overbooking.today import IN_EXPORT, today
 from innsight.table import schema
@@ -66,7 +66,7 @@ def tonight(written, inn):
         stood = today(written(*rows), history and written(*history), DAY)
         day = int(day_number(DAY.to_datetime64()))
         return len(
-            Window(day, np.array([day]), np.ones(1, bool)).rooms(ledger_of(stood.bookings, inn))[0]
+            Window(day, np.array([day]), np.ones(1, bool)).rooms(books_of(stood.bookings, inn))[0]
         )
 
     return count
@@ -94,7 +94,7 @@ def test_a_status_that_cannot_mean_gone_by_now_frees_no_room(tonight):
 def test_a_waiting_list_holds_no_room(tonight, written, inn):
     waiting = {"arrival": 30, "status": "Waitlist"}
     assert tonight(*HOUSE, waiting) == tonight(*HOUSE, waiting, LATER) == 3
-    assert ledger_of(written(waiting, *HOUSE), inn).position.tolist() == [1, 2, 3]
+    assert books_of(written(waiting, *HOUSE), inn).position.tolist() == [1, 2, 3]
 
 
 def test_guests_whom_only_the_export_has_count_on_a_day_that_the_history_leads(tonight):

@@ -12,7 +12,7 @@ from innsight.desk.model import ModelInUse
 from innsight.desk.sheets import KEY, TRAINED_TO, first_sheet, keys_of
 from innsight.errors import UserError
 from innsight.monitoring.review import absent_cancellations, booking_review, matched
-from innsight.overbooking.books import day_number, ledger_of
+from innsight.overbooking.books import books_of, day_number
 from innsight.overbooking.nights import fell_through
 from innsight.study.keys import row_keys
 from innsight.study.splits import matured
@@ -119,7 +119,7 @@ def reviewed_bookings(
 def reviewed_nights(tables: list[pd.DataFrame], later: Export, model: ModelInUse) -> pd.DataFrame:
     """Return the saved forecasts, with `actual` for the nights that the export has seen through."""
     bookings = later.bookings.dropna(subset=later.bookings.columns.intersection([schema.ARRIVAL]))
-    ledger = ledger_of(bookings.reset_index(drop=True), model.description, model.dropped)
+    books = books_of(bookings.reset_index(drop=True), model.description, model.dropped)
 
     def keyed(table: pd.DataFrame) -> pd.DataFrame:
         places = spelling_key(pd.Index(_texts(table["property"])))
@@ -127,6 +127,6 @@ def reviewed_nights(tables: list[pd.DataFrame], later: Export, model: ModelInUse
 
     saved = keyed(pd.concat(tables)).drop_duplicates(["as_of", *NIGHT])
     return pd.concat(
-        nights.merge(keyed(fell_through(ledger, int(day_number(as_of)))), "left", NIGHT)
+        nights.merge(keyed(fell_through(books, int(day_number(as_of)))), "left", NIGHT)
         for as_of, nights in saved.groupby("as_of")
     )

@@ -41,7 +41,7 @@ def day_date(numbers: Any) -> Any:
 
 
 @dataclass(frozen=True)
-class Ledger:
+class Books:
     """One entry for each booking, by day of arrival and then in an order set by its values."""
 
     position: np.ndarray  # among the bookings given, and in `features`
@@ -94,7 +94,7 @@ class Ledger:
 
 def require_dates(description: Description) -> None:
     """Raise NotApplicableError unless the books of a past day can be rebuilt."""
-    if missing := [words for roles, words in ROLES.items() if not description.roles.inputs(*roles)]:
+    if missing := [text for roles, text in ROLES.items() if not description.roles.inputs(*roles)]:
         raise NotApplicableError(
             f"The description lacks {' and '.join(missing)}, so nothing tells which bookings "
             "were on the books on a given day."
@@ -117,16 +117,6 @@ def last_decided(bookings: pd.DataFrame) -> pd.Timestamp:
     return pd.Series([decided, last_recorded(bookings)]).min()
 
 
-def _require_dated_cancellations(bookings: pd.DataFrame) -> None:
-    cancelled = has_cancelled(bookings)
-    undated = int((cancelled & bookings[schema.CANCELLED_ON].isna()).sum())
-    if undated > MOST_UNDATED * cancelled.sum():
-        raise NotApplicableError(
-            f"{undated:,} of {int(cancelled.sum()):,} cancellations have no date, too many to be "
-            "no-shows. Export the day of cancelling for each."
-        )
-
-
 def segment_grouping(description: Description) -> str | None:
     """Return the grouping named "segment", or else the first, among those known at booking."""
     names = [
@@ -138,23 +128,27 @@ def segment_grouping(description: Description) -> str | None:
     return "segment" if "segment" in names else next(iter(names), None)
 
 
-def ledger_of(
+def books_of(
     bookings: pd.DataFrame, description: Description, dropped: tuple[str, ...] = ()
-) -> Ledger:
-    """Return the ledger of all `bookings`, copies and open ones too, but no waiting list.
+) -> Books:
+    """Return the books of all `bookings`, copies and open ones too, but no waiting list.
 
     Its features come from the booking-time columns, less the `dropped` ones.
     A cancellation without a date is a no-show, and a booking without one was made on arrival.
     """
     require_dates(description)
-    _require_dated_cancellations(bookings)
+    lost = has_cancelled(bookings)
+    if (undated := (lost & bookings[schema.CANCELLED_ON].isna()).sum()) > MOST_UNDATED * lost.sum():
+        raise NotApplicableError(
+            f"{undated:,} of {lost.sum():,} cancellations have no date, too many to be no-shows. "
+            "Export the day of cancelling for each."
+        )
     columns = admitted(description, Boundary(drop=dropped))
-    arrival = day_number(bookings[schema.ARRIVAL])
-    booked = np.minimum(
-        day_number(bookings[schema.BOOKED].fillna(bookings[schema.ARRIVAL])), arrival
+    arrival, booked, ended = (
+        day_number(bookings[name].fillna(bookings[schema.ARRIVAL]))
+        for name in (schema.ARRIVAL, schema.BOOKED, schema.CANCELLED_ON)
     )
-    ended = day_number(bookings[schema.CANCELLED_ON].fillna(bookings[schema.ARRIVAL]))
-    cancelled = np.where(has_cancelled(bookings), ended, NEVER)
+    booked, cancelled = np.minimum(booked, arrival), np.where(lost, ended, NEVER)
     nights = bookings.get(schema.NIGHTS, pd.Series(1, bookings.index)).fillna(1).clip(0, YEAR)
     stay = [n for n in (schema.PROPERTY, schema.BOOKED, schema.NIGHTS) if n in bookings]
     keys = row_keys(bookings, [*columns, *stay, schema.ARRIVAL])
@@ -167,7 +161,7 @@ def ledger_of(
     segments = bookings[schema.group_column(grouping)].cat.codes if grouping else None
     if segments is not None and segments.max() >= MOST_SEGMENTS:
         segments = None
-    return Ledger(
+    return Books(
         position=order,
         property=places.cat.codes.to_numpy("int64")[order],
         segment=None if segments is None else segments.to_numpy("int64")[order] + 1,

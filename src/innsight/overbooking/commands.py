@@ -6,10 +6,8 @@ from datetime import date
 
 import innsight
 from innsight.base.commands import add_settings, command
-from innsight.base.sections import section_text
 from innsight.desk.options import add_desk_options, desk_settings
 from innsight.overbooking import stages
-from innsight.overbooking.report import backtest_section
 from innsight.overbooking.stages import FARTHEST
 
 
@@ -19,10 +17,10 @@ def _backtest_arguments(parser: ArgumentParser) -> None:
 
 @command(_backtest_arguments)
 def backtest(args: Namespace) -> None:
-    """Replay the nightly forecast and its overbooking limits on the test period, beside baselines."""
+    """Replay the nightly forecast and its overbooking limits on the test period, with baselines."""
     study = innsight.Study.from_words(args.settings)
     folder = study.save(stages.forecast, stages.backtest)
-    print(section_text(backtest_section(study._results)))
+    print(study.result(stages.BACKTEST))
     print(f"\nEach night is in {os.path.relpath(folder / stages.NIGHTLY)}.")
 
 

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import pdtr
 
-from innsight.overbooking.books import YEAR, Ledger, day_date, day_number
+from innsight.overbooking.books import YEAR, Books, day_date, day_number
 from innsight.overbooking.today import IN_EXPORT, Today
 from innsight.table import schema
 from innsight.table.values import spelling_key
@@ -29,7 +29,7 @@ MOST_CHANGED = 0.2  # of the history's open bookings, which may since have been 
 class Gap:
     """Nights of a property on which more rooms may be sold than the books show."""
 
-    property: int  # a position in the ledger's properties
+    property: int  # a position in the books' properties
     reason: str  # with the remedy
     first: int = 0  # in days from the morning
     until: int | None = None
@@ -37,7 +37,7 @@ class Gap:
 
 @dataclass(frozen=True)
 class _Parties:
-    """One property's entries of a ledger, by day of arrival."""
+    """One property's entries of the books, by day of arrival."""
 
     entry: np.ndarray
     arrival: np.ndarray
@@ -46,8 +46,8 @@ class _Parties:
     nights: np.ndarray
 
     @classmethod
-    def of(cls, ledger: Ledger, entries: np.ndarray) -> "_Parties":
-        columns = (ledger.arrival, ledger.booked, ledger.cancelled, ledger.nights)
+    def of(cls, books: Books, entries: np.ndarray) -> "_Parties":
+        columns = (books.arrival, books.booked, books.cancelled, books.nights)
         table = pd.DataFrame({at: column[entries] for at, column in enumerate(columns)}, entries)
         table = table.drop_duplicates()
         return cls(table.index.to_numpy(), *(table[at].to_numpy() for at in table))
@@ -74,20 +74,20 @@ class _Parties:
 
 
 def gaps(
-    ledger: Ledger, stood: Today, day: int, forecasts: pd.DataFrame, sizes: np.ndarray
+    books: Books, stood: Today, day: int, forecasts: pd.DataFrame, sizes: np.ndarray
 ) -> list[Gap]:
     """Return the gaps of the properties in `forecasts`. `sizes` has each one's rooms, or NaN."""
-    exported = stood.bookings[IN_EXPORT].to_numpy()[ledger.position] >= 0
-    longest = max(int(np.quantile(ledger.nights, 0.99)), 1)
+    exported = stood.bookings[IN_EXPORT].to_numpy()[books.position] >= 0
+    longest = max(int(np.quantile(books.nights, 0.99)), 1)
     ended = None if stood.history_ended is None else int(day_number(stood.history_ended))
-    by_property = pd.Series(ledger.property).groupby(ledger.property).indices
+    by_property = pd.Series(books.property).groupby(books.property).indices
     places = stood.awaited[schema.PROPERTY].astype("category").cat
-    awaited_at = spelling_key(ledger.properties).get_indexer(spelling_key(places.categories))
+    awaited_at = spelling_key(books.properties).get_indexer(spelling_key(places.categories))
     awaited_at, nights = np.append(awaited_at, -1)[places.codes], forecasts["horizon"].max() + 1
-    kinds, all_gaps = _kinds(ledger), []
+    kinds, all_gaps = _kinds(books), []
     for place in map(int, forecasts["property"].cat.codes.unique()):
         entries = by_property[place]
-        parties, export = (_Parties.of(ledger, e) for e in (entries, entries[exported[entries]]))
+        parties, export = (_Parties.of(books, e) for e in (entries, entries[exported[entries]]))
         in_history = ended is not None and not exported[entries].all()
         unseen = day - 1 - ended if ended is not None else longest
         mornings = np.arange(day - 7, parties.arrival[0], -7)
@@ -95,16 +95,16 @@ def gaps(
         if not len(mornings):
             all_gaps.append(Gap(place, "The history is too short to tell if the file is complete."))
             continue
-        books = _Books(place, day, parties, export, mornings)
-        if (reach := books.reach(nights + FORTNIGHT)) < nights:
+        morning = _Morning(place, day, parties, export, mornings)
+        if (reach := morning.reach(nights + FORTNIGHT)) < nights:
             reason = "The file has next to no arrivals then. Export all bookings to come."
             all_gaps.append(Gap(place, reason, first=reach))
         all_gaps += [
-            *books.missing_sales(reach),
-            *books.missing_guests(longest, unseen),
-            *books.missing_kinds(kinds),
-            *books.missing_bookings(stood.awaited[awaited_at == place], min(reach, nights)),
-            *_far_from_full(ledger, entries, place, day, sizes[place]),
+            *morning.missing_sales(reach),
+            *morning.missing_guests(longest, unseen),
+            *morning.missing_kinds(kinds),
+            *morning.missing_bookings(stood.awaited[awaited_at == place], min(reach, nights)),
+            *_far_from_full(books, entries, place, day, sizes[place]),
         ]
     return all_gaps
 
@@ -118,12 +118,12 @@ def sellable(forecasts: pd.DataFrame, sizes: np.ndarray, gaps: list[Gap]) -> np.
     return np.where((forecasts["scope"] == "stays") & known[place, horizon], sizes[place], np.nan)
 
 
-def _kinds(ledger: Ledger) -> dict[str, tuple[np.ndarray, pd.Index]]:
+def _kinds(books: Books) -> dict[str, tuple[np.ndarray, pd.Index]]:
     """Return each entry's code, and the values, of the columns that an export may be cut by."""
-    dating = ledger.description.roles.inputs("arrival", "property")
+    dating = books.description.roles.inputs("arrival", "property")
     return {
-        name: (column.cat.codes.to_numpy()[ledger.position], column.cat.categories)
-        for name, column in ledger.features.items()
+        name: (column.cat.codes.to_numpy()[books.position], column.cat.categories)
+        for name, column in books.features.items()
         if column.dtype == "category" and name not in dating
         if len(column.cat.categories) <= MOST_KINDS
     }
@@ -140,7 +140,7 @@ def _tails(counts: np.ndarray) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class _Books:
+class _Morning:
     """One property's books on a day, beside those of earlier `mornings`."""
 
     place: int
@@ -251,12 +251,12 @@ class _Books:
 
 
 def _far_from_full(
-    ledger: Ledger, entries: np.ndarray, place: int, day: int, capacity: float
+    books: Books, entries: np.ndarray, place: int, day: int, capacity: float
 ) -> Iterator[Gap]:
-    entries = entries[ledger.on_books(entries, day)]
-    first = ledger.arrival[entries] - ledger.arrival[entries[0]]
-    rooms = ledger.rooms[entries]
-    moves = np.bincount(np.append(first, first + ledger.nights[entries]), np.append(rooms, -rooms))
+    entries = entries[books.on_books(entries, day)]
+    first = books.arrival[entries] - books.arrival[entries[0]]
+    rooms = books.rooms[entries]
+    moves = np.bincount(np.append(first, first + books.nights[entries]), np.append(rooms, -rooms))
     if (fullest := moves.cumsum().max()) < NEAR_CAPACITY * capacity:
         yield Gap(
             place,

@@ -1,7 +1,8 @@
 """The chance that a booking on the books fails to arrive, given its age and the days left.
 
 This is a landmark survival model: each past booking is shown as it stood on some days before
-its arrival, if it was still on the books then, and one set of trees learns them all.
+its arrival, if it was still on the books then, and one set of trees learns them all. Its recent
+errors then tell how far cancelling has drifted, and how large the shocks are that rooms share.
 """
 
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from innsight.overbooking.books import GRACE, Ledger
+from innsight.overbooking.books import GRACE, Books
 from innsight.overbooking.policy import Shortfall
 from innsight.study.encoding import Codes
 from innsight.study.estimators import Trees
@@ -40,60 +41,6 @@ SUREST = 1e-4
 GOLDEN = (5**0.5 - 1) / 2
 CLOCKS = ["@days left", "@day of booking, from today", "@share of the wait left"]
 
-
-@dataclass(frozen=True)
-class BooksModel:
-    """A booking's chance never rises as its arrival nears, and is never exactly 0 or 1."""
-
-    ledger: Ledger
-    codes: Codes
-    trees: Trees
-
-    def chance(self, entries: np.ndarray, days_left: np.ndarray) -> np.ndarray:
-        """Return the chance of failing, for entries on the books so many days before arrival."""
-        if not len(entries):
-            return np.zeros(0)
-        inputs = _inputs(self.ledger, self.codes, entries, days_left)
-        return self.trees.predict_proba(inputs)[:, 1].clip(SUREST, 1 - SUREST)
-
-
-def fitted(ledger: Ledger, day: int, farthest: int, seed: int) -> BooksModel:
-    """Return the model of the bookings due before `day`, as their outcomes stood that morning.
-
-    Later arrivals stay out even if cancelled, since only their cancellations would be known.
-    """
-    past = slice(ledger.arrived(day))
-    failed, rooms, block = ledger.cancelled[past] < day, ledger.rooms[past], ledger.block[past]
-    share = rooms * np.bincount(block, rooms)[block] ** (BLOCK_POWER - 1)
-    share *= 0.5 ** ((day - ledger.arrival[past]) / HALF_LIFE) * np.where(failed, 1, STAYS_DRAWN)
-    # Even steps through the bookings and through the days left vary less than random draws.
-    steps = np.arange(min(MOST_DRAWS, DRAWS_A_BOOKING * len(share)))
-    start, phase = np.random.default_rng(seed).random(2)
-    total = share.cumsum()
-    entries = np.searchsorted(total, (steps + start) / len(steps) * total[-1])
-    reach = max(SPAN, farthest + 1) / 2 + 1
-    days_left = (2 * reach ** ((phase + steps * GOLDEN) % 1) - 2).astype("int64")
-    seen = ledger.on_books(entries, ledger.arrival[entries] - days_left)
-    entries, days_left = entries[seen], days_left[seen]
-
-    codes = encoder(ledger.description, [], Features(min_count=MIN_COUNT))["codes"]
-    codes.fit(ledger.features.take(ledger.position[np.unique(entries)]))
-    weights = np.where(failed[entries], 1, 1 / STAYS_DRAWN)
-    trees = Trees(TREES, CLOCKS, seed).fit(
-        _inputs(ledger, codes, entries, days_left), failed[entries], weights / weights.mean()
-    )
-    return BooksModel(ledger, codes, trees)
-
-
-def _inputs(
-    ledger: Ledger, codes: Codes, entries: np.ndarray, days_left: np.ndarray
-) -> pd.DataFrame:
-    lead = ledger.arrival[entries] - ledger.booked[entries]
-    clocks = np.array([days_left, days_left - lead, (days_left + 1) / (lead + 1)], "float32")
-    coded = codes.transform(ledger.features.take(ledger.position[entries]))
-    return coded.assign(**dict(zip(CLOCKS, clocks, strict=True)))
-
-
 DRIFT_HALF_LIFE = 14  # nights after which an error counts half
 DRIFT_FADES = 10  # days ahead at which half of today's drift is expected to remain
 DRIFT_RANGE = (-0.9, 1.0)  # within it, `drifted` chances stay chances
@@ -103,6 +50,57 @@ SHOCKS = np.array([0.0, 0.1, 0.2, 0.3, 0.45, 0.65, 0.9])
 UNTAUGHT_SHOCK = 0.3
 SHOCK_PRIOR = -(((SHOCKS - UNTAUGHT_SHOCK) / 0.25) ** 2) / 2  # its logarithm
 SURPRISE = 1e-4  # the least likelihood, so that one lost block does not widen every night
+
+
+@dataclass(frozen=True)
+class BooksModel:
+    """A booking's chance never rises as its arrival nears, and is never exactly 0 or 1."""
+
+    books: Books
+    codes: Codes
+    trees: Trees
+
+    def chance(self, entries: np.ndarray, days_left: np.ndarray) -> np.ndarray:
+        """Return the chance of failing, for entries on the books so many days before arrival."""
+        if not len(entries):
+            return np.zeros(0)
+        inputs = _inputs(self.books, self.codes, entries, days_left)
+        return self.trees.predict_proba(inputs)[:, 1].clip(SUREST, 1 - SUREST)
+
+
+def fitted(books: Books, day: int, farthest: int, seed: int) -> BooksModel:
+    """Return the model of the bookings due before `day`, as their outcomes stood that morning.
+
+    Later arrivals stay out even if cancelled, since only their cancellations would be known.
+    """
+    past = slice(books.arrived(day))
+    failed, rooms, block = books.cancelled[past] < day, books.rooms[past], books.block[past]
+    share = rooms * np.bincount(block, rooms)[block] ** (BLOCK_POWER - 1)
+    share *= 0.5 ** ((day - books.arrival[past]) / HALF_LIFE) * np.where(failed, 1, STAYS_DRAWN)
+    # Even steps through the bookings and through the days left vary less than random draws.
+    steps = np.arange(min(MOST_DRAWS, DRAWS_A_BOOKING * len(share)))
+    start, phase = np.random.default_rng(seed).random(2)
+    total = share.cumsum()
+    entries = np.searchsorted(total, (steps + start) / len(steps) * total[-1])
+    reach = max(SPAN, farthest + 1) / 2 + 1
+    days_left = (2 * reach ** ((phase + steps * GOLDEN) % 1) - 2).astype("int64")
+    seen = books.on_books(entries, books.arrival[entries] - days_left)
+    entries, days_left = entries[seen], days_left[seen]
+
+    codes = encoder(books.description, [], Features(min_count=MIN_COUNT))["codes"]
+    codes.fit(books.features.take(books.position[np.unique(entries)]))
+    weights = np.where(failed[entries], 1, 1 / STAYS_DRAWN)
+    trees = Trees(TREES, CLOCKS, seed).fit(
+        _inputs(books, codes, entries, days_left), failed[entries], weights / weights.mean()
+    )
+    return BooksModel(books, codes, trees)
+
+
+def _inputs(books: Books, codes: Codes, entries: np.ndarray, days_left: np.ndarray) -> pd.DataFrame:
+    lead = books.arrival[entries] - books.booked[entries]
+    clocks = np.array([days_left, days_left - lead, (days_left + 1) / (lead + 1)], "float32")
+    coded = codes.transform(books.features.take(books.position[entries]))
+    return coded.assign(**dict(zip(CLOCKS, clocks, strict=True)))
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,8 @@ from innsight.study.settings import Costs
 BLOCKS = 6  # a night's riskiest blocks, which keep their all-or-nothing shape
 DEVIATIONS = 10  # beyond the mean, where a distribution is cut off
 CELLS_AT_ONCE = 2**18
+LEVEL = 0.9
+TIE = 1e-12  # so that rounding does not decide between two limits of equal cost
 
 
 @dataclass(frozen=True)
@@ -94,10 +96,10 @@ class Shortfall:
 
     def chance(self, relation: np.ufunc, rooms: np.ndarray) -> np.ndarray:
         """Return each night's chance of a shortfall `np.equal` to, or `np.less` than, `rooms`."""
-        found = np.zeros(len(rooms))
+        total = np.zeros(len(rooms))
         for nights, mass in self.distributions():
-            found[nights] = (mass * relation(np.arange(mass.shape[1]), rooms[nights, None])).sum(1)
-        return found
+            total[nights] = (mass * relation(np.arange(mass.shape[1]), rooms[nights, None])).sum(1)
+        return total
 
 
 def drifted(chance: np.ndarray, drift: np.ndarray) -> np.ndarray:
@@ -130,10 +132,6 @@ def _add_block(mass: np.ndarray, size: np.ndarray, chance: np.ndarray) -> None:
     mass[nights] = stays + chance[nights, None] * (fails - stays)
 
 
-LEVEL = 0.9
-TIE = 1e-12  # so that rounding does not decide between two limits of equal cost
-
-
 @dataclass(frozen=True)
 class RoomCosts:
     """What a room costs on each night, when its guest is walked and when it stays empty."""
@@ -164,8 +162,8 @@ def limits(shortfall: Shortfall, costs: RoomCosts, cap: float | None = None) -> 
     """
     counts = np.zeros((3, len(shortfall.mean)), "int64")
     walk_chance, tail = np.zeros(len(shortfall.mean)), (1 - LEVEL) / 2
-    worth = costs.break_even() - TIE
-    risk = worth if cap is None else np.minimum(worth, cap + TIE)
+    break_even = costs.break_even() - TIE
+    risk = break_even if cap is None else np.minimum(break_even, cap + TIE)
     for nights, mass in shortfall.distributions():
         at_most = mass.cumsum(axis=1)
         below, safe = at_most < tail, at_most < risk[nights, None]
@@ -173,8 +171,8 @@ def limits(shortfall: Shortfall, costs: RoomCosts, cap: float | None = None) -> 
         within = at_most - (at_most * below).max(axis=1, keepdims=True) < LEVEL
         counts[:, nights] = below.sum(axis=1), within.sum(axis=1), safe.sum(axis=1)
         walk_chance[nights] = (at_most * safe).max(axis=1)
-    found = dict(zip(("low", "high", "overbook"), counts, strict=True))
-    return pd.DataFrame({"forecast": shortfall.expected(), **found, "walk_chance": walk_chance})
+    rooms = dict(zip(("low", "high", "overbook"), counts, strict=True))
+    return pd.DataFrame({"forecast": shortfall.expected(), **rooms, "walk_chance": walk_chance})
 
 
 def best_share(forecast: np.ndarray, actual: np.ndarray, costs: RoomCosts) -> float:

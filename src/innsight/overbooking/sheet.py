@@ -2,26 +2,25 @@
 
 from argparse import Namespace
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from innsight.base.processes import cores
 from innsight.base.progress import working
-from innsight.base.sections import Table, table_text
+from innsight.base.sections import Drawing, Table, table_text
 from innsight.decisions.prediction import range_lines
 from innsight.desk.export import history, read_export
 from innsight.desk.model import ModelInUse, costs_in_use
 from innsight.entry.config import settings
 from innsight.errors import NotApplicableError, UserError, suggestion
-from innsight.overbooking.books import Ledger, day_date, day_number, ledger_of, require_dates
-from innsight.overbooking.figures import overbook_figure
+from innsight.overbooking.books import Books, books_of, day_date, day_number, require_dates
+from innsight.overbooking.forecasts import Outlook, advice, calls, outlook
 from innsight.overbooking.gaps import Gap, gaps, sellable
-from innsight.overbooking.outlook import Outlook, advice, calls, outlook
-from innsight.overbooking.report import stakes
+from innsight.overbooking.report import overbook_figure, stakes
 from innsight.overbooking.running import gate
-from innsight.overbooking.stages import Books
+from innsight.overbooking.stages import Forecasting
 from innsight.overbooking.today import IN_EXPORT, QUIET, Today, today
 from innsight.study.boundary import admitted
 from innsight.study.settings import Boundary, Costs
@@ -36,7 +35,7 @@ CALLS_A_DAY = 5  # for a property's arrivals of one day, unless costs.budget say
 class Policy:
     costs: Costs
     walk_cap: float | None
-    books: Books
+    books: Forecasting
     seed: int
 
 
@@ -101,22 +100,21 @@ def overbooking(args: Namespace, model: ModelInUse, policy: Policy) -> Sheet:
         stood, ids, notes, remedy = _morning(args, model)
     try:
         with working("forecasting"):
-            ledger = ledger_of(stood.bookings, model.description, model.dropped)
-            sizes = _capacities(args.capacity, ledger, day)
-            ahead = outlook(ledger, day, args.nights, policy.books, policy.seed, cores())
-            gate(stood.bookings, ledger, ahead.learned_until)
+            books = books_of(stood.bookings, model.description, model.dropped)
+            sizes = _capacities(args.capacity, books, day)
+            ahead = outlook(books, day, args.nights, policy.books, policy.seed, cores())
+            gate(stood.bookings, books, ahead.learned_until)
     except NotApplicableError as reason:
         raise UserError(f"{args.file}: {reason}{remedy}") from None
 
     forecasts = ahead.forecasts
-    lacking = gaps(ledger, stood, day, forecasts, sizes)
+    lacking = gaps(books, stood, day, forecasts, sizes)
     capacity = sellable(forecasts, sizes, lacking)
     nights = advice(forecasts, policy.costs, policy.walk_cap, capacity if args.capacity else None)
     nights = nights.sort_values(["scope", "property", "night"], ascending=[False, True, True])
     shown = nights[nights["scope"] == nights["scope"].iloc[0]]
-    reachable = _without(ahead, stood.gone[ledger.position])
-    phone = calls(ledger, reachable, policy.costs.budget or CALLS_A_DAY)
-    origin = model.about | {"trained_on": trained_on(ledger, ahead), "boundary": "booking"}
+    phone = calls(books, ahead, stood.gone, policy.costs.budget or CALLS_A_DAY)
+    origin = model.about | {"trained_on": trained_on(books, ahead), "boundary": "booking"}
     return Sheet(
         {
             "nights": _written(nights.assign(as_of=args.as_of), "night"),
@@ -124,21 +122,21 @@ def overbooking(args: Namespace, model: ModelInUse, policy: Policy) -> Sheet:
         },
         [
             model.named(),
-            basis(ledger, ahead),
-            stakes(policy.costs.model_dump(), policy.walk_cap),
-            *cautions(ledger, ahead, stood, day, lacking),
+            basis(books, ahead),
+            stakes(policy.costs, policy.walk_cap),
+            *cautions(books, ahead, stood, day, lacking),
             *notes,
         ],
-        overbook_figure(shown, origin),
+        bytes(Drawing(overbook_figure, shown, origin)),
         glance(shown),
     )
 
 
-def _capacities(given: Sequence[tuple[str | None, int]], ledger: Ledger, day: int) -> np.ndarray:
-    """Return the rooms of each of the ledger's properties, NaN where none are given."""
-    sizes, names = np.full(len(ledger.properties), np.nan), ledger.properties
-    booked = np.unique(ledger.property[ledger.arrived(day) :])
-    if given and not ledger.has_nights():
+def _capacities(given: Sequence[tuple[str | None, int]], books: Books, day: int) -> np.ndarray:
+    """Return the rooms of each of the books' properties, NaN where none are given."""
+    sizes, names = np.full(len(books.properties), np.nan), books.properties
+    booked = np.unique(books.property[books.arrived(day) :])
+    if given and not books.has_nights():
         raise UserError("--capacity needs the length of each stay: describe roles.nights.")
     for name, rooms in given:
         if name is None and len(booked) > 1:
@@ -151,11 +149,6 @@ def _capacities(given: Sequence[tuple[str | None, int]], ledger: Ledger, day: in
             raise UserError(f'--capacity: no property is called "{name}".{suggestion(name, names)}')
         sizes[at] = rooms
     return sizes
-
-
-def _without(ahead: Outlook, gone: np.ndarray) -> Outlook:
-    kept = ~gone[ahead.entries]
-    return replace(ahead, entries=ahead.entries[kept], chance=ahead.chance[kept])
 
 
 def _named(phone: pd.DataFrame, stood: Today, ids: pd.DataFrame) -> pd.DataFrame:
@@ -180,28 +173,28 @@ COLUMNS = {
 }
 
 
-def trained_on(ledger: Ledger, ahead: Outlook) -> list[str]:
-    last = ledger.arrival[ledger.arrived(ahead.learned_until) - 1]
-    return [str(day) for day in day_date([ledger.arrival[0], last])]
+def trained_on(books: Books, ahead: Outlook) -> list[str]:
+    last = books.arrival[books.arrived(ahead.learned_until) - 1]
+    return [str(day) for day in day_date([books.arrival[0], last])]
 
 
-def basis(ledger: Ledger, ahead: Outlook) -> str:
-    first, last = trained_on(ledger, ahead)
+def basis(books: Books, ahead: Outlook) -> str:
+    first, last = trained_on(books, ahead)
     return (
         "That model says how to read the file. The forecast is that of an on-the-books model, "
-        f"fitted just now on {ledger.arrived(ahead.learned_until):,} bookings due from {first} to "
+        f"fitted just now on {books.arrived(ahead.learned_until):,} bookings due from {first} to "
         f"{last}. Extra rooms are beyond capacity, and assume that their buyers arrive."
     )
 
 
 def cautions(
-    ledger: Ledger, ahead: Outlook, stood: Today, day: int, gaps: list[Gap]
+    books: Books, ahead: Outlook, stood: Today, day: int, gaps: list[Gap]
 ) -> Iterator[str]:
     """Yield what the inputs lack."""
     for gap in gaps:
         nights = f" from {day_date(day + gap.first)}" if gap.first else ""
         nights += f" before {day_date(day + gap.until)}" if gap.until is not None else ""
-        place = ledger.properties[gap.property]
+        place = books.properties[gap.property]
         yield f"{place}: the books may lack rooms{nights}, so none are offered. {gap.reason}"
     if day - ahead.learned_until > QUIET.days:
         yield (

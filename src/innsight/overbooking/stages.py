@@ -8,14 +8,14 @@ from innsight.base.artifacts import Artifact, Frame
 from innsight.base.sections import Drawing
 from innsight.base.settings import Group
 from innsight.base.stages import Stage
+from innsight.overbooking.results import Backtest, Replay
 from innsight.study import stages as study
 from innsight.study.settings import StudyConfig
 
 FARTHEST = 365  # days ahead
-RATES = ("overall_rate", "horizon_rate", "segment_rate")  # the baselines that forecast
 
 
-class Books(Group):
+class Forecasting(Group):
     horizons: tuple[Annotated[int, Field(ge=0, le=FARTHEST)], ...] = Field(
         default=(1, 7, 14, 30, 60), min_length=1
     )
@@ -24,14 +24,14 @@ class Books(Group):
 
 
 class OverbookingConfig(StudyConfig):
-    books: Books = Books()
+    books: Forecasting = Forecasting()
     walk_cap: float | None = Field(default=None, gt=0, lt=1)
 
 
 FORECASTS = Frame("data/forecasts.parquet")
-REPLAY = Artifact("metrics/forecast.json", dict)
+REPLAY = Artifact("metrics/forecast.json", Replay)
 NIGHTLY = Frame("data/nightly.parquet")
-BACKTEST = Artifact("metrics/backtest.json", dict)
+BACKTEST = Artifact("metrics/backtest.json", Backtest)
 BACKTEST_TABLE = Frame("metrics/backtest.csv")
 BACKTEST_FIGURE = Artifact("metrics/backtest.png", Drawing)
 NIGHTLY_FIGURE = Artifact("metrics/nightly.png", Drawing)

@@ -50,7 +50,7 @@ def _as_of(table: pd.DataFrame, day: pd.Timestamp) -> pd.DataFrame:
     early = cancelled & dated.isna() & (arrival > last_recorded(bookings))
     booked = bookings[schema.BOOKED].fillna(arrival.clip(upper=day))
     dated = dated.mask(early, booked - DAY)
-    if current:  # the ledger frees a room on the day after its cancellation
+    if current:  # the books free a room on the day after its cancellation
         dated = dated.mask(dated.fillna(arrival) >= day, day - DAY)
     known = cancelled & (dated.fillna(arrival) < day)
     held = arrival.notna() & (booked <= day) & ~stands(table, schema.WAITING)

@@ -5,9 +5,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from innsight.base.artifacts import Results
-from innsight.entry.config import configured
-from innsight.entry.pipeline import STUDY, run_steps
+from innsight import Study
 from innsight.table import schema
 
 DAY = pd.Timestamp("2017-03-10")
@@ -17,11 +15,8 @@ LATE = ["is_canceled", "reservation_status", "reservation_status_date", "assigne
 
 
 @pytest.fixture(scope="module")
-def study(export, tmp_path_factory):
-    folder, results = tmp_path_factory.mktemp("study"), Results()
-    run_steps(STUDY, configured({"dataset": "portugal", "data": str(export)}), results, quiet=True)
-    results.save(folder)
-    return folder
+def study(studied):
+    return studied()
 
 
 @pytest.fixture(scope="module")
@@ -150,13 +145,11 @@ def test_a_mistake_is_named_and_nothing_is_written(overbook, coming, words, mess
     assert not Path("sheet.csv").exists()
 
 
-def test_a_column_that_the_study_dropped_is_neither_needed_nor_used(overbook, coming, export):
-    words = {"dataset": "portugal", "data": str(export), "boundary.drop": "[deposit_type]"}
-    run_steps(STUDY, configured(words), results := Results(), quiet=True)
-    results.save(Path("blind"))
+def test_a_column_that_the_study_dropped_is_neither_needed_nor_used(overbook, coming, studied):
+    blind = studied(**{"boundary.drop": "[deposit_type]"})
     sheets = []
     for table in (coming.assign(deposit_type="Non Refund"), coming.drop(columns="deposit_type")):
-        assert overbook(table, "out=blind").returncode == 0
+        assert overbook(table, f"out={blind}").returncode == 0
         sheets.append(Path("sheet.csv").read_text())
     assert sheets[0] == sheets[1]
 
@@ -168,9 +161,7 @@ def test_a_property_without_a_history_gets_no_forecast(overbook, coming):
 
 
 def test_a_simulated_model_is_refused_for_a_real_file(innsight, coming):
-    results = Results()
-    run_steps(STUDY, configured({"dataset.simulate.rows": "2000"}), results, quiet=True)
-    results.save(Path())
+    Study(dataset="simulated", **{"dataset.simulate.rows": 2000}).save()
     coming.assign(hotel="Real Inn").to_csv("today.csv", index=False)
     done = innsight("overbook", "today.csv", "--as-of", DAY.date())
     assert done.returncode == 2

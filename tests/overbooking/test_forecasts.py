@@ -4,23 +4,23 @@ import pytest
 
 from innsight.errors import NotApplicableError
 from innsight.overbooking.backtest import backtested
-from innsight.overbooking.books import day_number, ledger_of
+from innsight.overbooking.books import books_of, day_number
+from innsight.overbooking.forecasts import replayed
 from innsight.overbooking.model import fitted
 from innsight.overbooking.policy import RoomCosts, Shortfall, limits
-from innsight.overbooking.replay import replayed
-from innsight.overbooking.stages import Books
+from innsight.overbooking.stages import Forecasting
 from innsight.study.settings import Costs
 from innsight.table import schema
 from innsight.table.ingest import ingest
 from innsight.table.simulate import simulate
 
 START = int(day_number("2017-01-01"))
-BOOKS = Books(horizons=(1, 30), refit_days=150)
+SETTINGS = Forecasting(horizons=(1, 30), refit_days=150)
 
 
 @pytest.fixture(scope="module")
 def forecasts(bookings, description):
-    return replayed(ledger_of(bookings, description), START, BOOKS).forecasts
+    return replayed(books_of(bookings, description), START, SETTINGS)[0]
 
 
 def test_nothing_after_its_day_changes_a_forecast_or_a_limit(bookings, description, forecasts):
@@ -35,11 +35,11 @@ def test_nothing_after_its_day_changes_a_forecast_or_a_limit(bookings, descripti
     changed.loc[free, schema.OUTCOME] = cancels.astype(float)
     changed.loc[free, schema.CANCELLED_ON] = changed[schema.ARRIVAL].clip(lower=day)[free][cancels]
     changed["total_of_special_requests"] = changed[schema.OUTCOME]
-    again = replayed(
-        ledger_of(changed.sample(frac=1, random_state=0), description), START, BOOKS, cores=2
+    again, _ = replayed(
+        books_of(changed.sample(frac=1, random_state=0), description), START, SETTINGS, cores=2
     )
 
-    before, after = (backtested(table, Costs())[0] for table in (forecasts, again.forecasts))
+    before, after = (backtested(table, Costs())[0] for table in (forecasts, again))
     before, after = (
         t.set_index(["scope", "horizon", "night", "property"]) for t in (before, after)
     )
@@ -66,10 +66,10 @@ def test_the_books_and_their_losses_match_a_plain_count(bookings, forecasts):
 
 
 def test_a_chance_falls_as_arrival_nears(bookings, description):
-    ledger = ledger_of(bookings, description)
+    books = books_of(bookings, description)
     model, entries = (
-        fitted(ledger, START, 60, 0),
-        np.flatnonzero(ledger.arrival - ledger.booked > 60),
+        fitted(books, START, 60, 0),
+        np.flatnonzero(books.arrival - books.booked > 60),
     )
     chances = np.array([model.chance(entries, np.full(len(entries), d)) for d in (0, 7, 30, 60)])
     assert (np.diff(chances, axis=0) >= 0).all()
@@ -79,19 +79,19 @@ def test_a_chance_falls_as_arrival_nears(bookings, description):
 def against_the_truth(rows, description):
     """Return how far the forecast is from the truth, and the expected costs of its limits."""
     simulation, horizon = simulate(rows, seed=2), 30
-    ledger = ledger_of(ingest(simulation.table, description).bookings, description)
-    nights = replayed(ledger, START, Books(horizons=(horizon,), refit_days=180)).forecasts
+    books = books_of(ingest(simulation.table, description).bookings, description)
+    nights = replayed(books, START, Forecasting(horizons=(horizon,), refit_days=180))[0]
     nights = nights[nights["tested"] & (nights["scope"] == "arrivals")]
-    entries = np.arange(ledger.arrived(START), ledger.arrived(ledger.ended + 1))
-    entries = entries[ledger.on_books(entries, ledger.arrival[entries] - horizon)]
+    entries = np.arange(books.arrived(START), books.arrived(books.ended + 1))
+    entries = entries[books.on_books(entries, books.arrival[entries] - horizon)]
     _, first, size = np.unique(
-        simulation.party[ledger.position[entries]], return_index=True, return_counts=True
+        simulation.party[books.position[entries]], return_index=True, return_counts=True
     )
     entries = entries[first]
     truth = Shortfall.of(
-        2 * (ledger.arrival[entries] - START) + ledger.property[entries],
+        2 * (books.arrival[entries] - START) + books.property[entries],
         size.astype(float),
-        simulation.still_cancels(horizon)[ledger.position[entries]],
+        simulation.still_cancels(horizon)[books.position[entries]],
         len(nights),
     )
     costs = RoomCosts.of(nights, Costs())
@@ -112,32 +112,28 @@ def test_forecasts_and_limits_approach_the_simulators_optimum(description):
 
 
 @pytest.mark.parametrize(
-    ("start", "books", "reason"),
+    ("start", "settings", "reason"),
     [
-        ("2015-07-20", Books(), "needs 28 days of past arrivals"),
-        ("2017-09-01", Books(refit_days=400), "No night from 2017-09-01 on"),
-        ("2017-01-01", Books(min_rooms=50), "No property has 50 rooms"),
+        ("2015-07-20", Forecasting(), "needs 28 days of past arrivals"),
+        ("2017-09-01", Forecasting(refit_days=400), "No night from 2017-09-01 on"),
+        ("2017-01-01", Forecasting(min_rooms=50), "No property has 50 rooms"),
     ],
 )
-def test_too_little_to_go_on_is_not_applicable(bookings, description, start, books, reason):
+def test_too_little_to_go_on_is_not_applicable(bookings, description, start, settings, reason):
     with pytest.raises(NotApplicableError, match=reason):
-        replayed(ledger_of(bookings, description), int(day_number(start)), books)
+        replayed(books_of(bookings, description), int(day_number(start)), settings)
 
 
 def test_margins_come_from_before_the_test_period_and_costs_from_within(forecasts):
     nightly, scores = backtested(forecasts, Costs(walk=200, empty=80))
-    found, nights = scores["stays"][30], nightly.query("scope == 'stays' and horizon == 30")
+    own, nights = scores["stays"][30], nightly.query("scope == 'stays' and horizon == 30")
     over = nights["overbook"] - nights["actual"]
-    assert found["cost"]["forecast"]["value"] == pytest.approx(
-        np.maximum(200 * over, -80 * over).mean()
-    )
-    assert found["cost"]["never"]["value"] == pytest.approx(80 * nights["actual"].mean())
-    assert found["best_rate_in_hindsight"] < found["cost"]["never"]["value"]
+    assert own.cost["forecast"].value == pytest.approx(np.maximum(200 * over, -80 * over).mean())
+    assert own.cost["never"].value == pytest.approx(80 * nights["actual"].mean())
+    assert own.best_rate_in_hindsight < own.cost["never"].value
 
     practice = forecasts[~forecasts["tested"] & (forecasts["horizon"] == 30)]
     assert practice["night"].max() < nights["night"].min() - pd.Timedelta(days=30)
     wiped = forecasts.copy()
     wiped.loc[wiped["tested"], ["actual", "recorded"]] = 0
-    assert (
-        backtested(wiped, Costs(walk=200, empty=80))[1]["stays"][30]["margins"] == found["margins"]
-    )
+    assert backtested(wiped, Costs(walk=200, empty=80))[1]["stays"][30].margins == own.margins

@@ -1,0 +1,224 @@
+"""Forecasts of past nights, made as they could have been made then, and of the coming nights."""
+
+import math
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+import pandas as pd
+from tqdm import tqdm
+
+from innsight.errors import NotApplicableError
+from innsight.overbooking.books import GRACE, NEVER, Books, day_date
+from innsight.overbooking.model import UNTAUGHT_SHOCK, corrections, faded, fitted
+from innsight.overbooking.nights import Window, rates, tallied
+from innsight.overbooking.policy import RoomCosts, Shortfall, drifted, limits
+from innsight.overbooking.stages import Forecasting
+from innsight.study.settings import Costs
+
+LEAD_IN = 180  # days of practice forecasts, which set drift, shocks and the baselines' margins
+LEAST_PRACTICE = 14  # nights whose errors are known before a forecast is scored
+LEAST_DAYS, LEAST_CANCELLED = 28, 50  # of history, for a first model
+MOST_THREADS = 4  # each holds a period's forecasts in memory
+
+
+def _first_fit(books: Books, by: int) -> int:
+    """Return the first day with enough history for a model, which must come `by` that day."""
+    failed = books.cancelled < NEVER
+    known = np.sort(np.maximum(books.arrival[failed], books.cancelled[failed]))
+    if len(known) >= LEAST_CANCELLED:
+        day = max(known[LEAST_CANCELLED - 1] + 1, books.arrival[0] + LEAST_DAYS)
+        if day <= by:
+            return int(day)
+    raise NotApplicableError(
+        f"A forecast needs {LEAST_DAYS} days of past arrivals with {LEAST_CANCELLED} cancellations "
+        f"among them. Before {day_date(by)} there are {max(by - books.arrival[0], 0):,} days "
+        f"with {(known < by).sum():,}."
+    )
+
+
+def _busy_properties(books: Books, day: int, settings: Forecasting) -> np.ndarray:
+    """Return which properties have enough rooms a night for a forecast. Some must."""
+    busy = books.busy(day, settings.min_rooms)
+    if not busy.any():
+        raise NotApplicableError(
+            f"No property has {settings.min_rooms:g} rooms booked ahead on half of its nights in "
+            f"the year before {day_date(day)} (books.min_rooms), too few to overbook."
+        )
+    return busy
+
+
+def _refit_days(books: Books, anchor: int, end: int, settings: Forecasting) -> list[int]:
+    """Return the days of the refits before `end`, in step with `anchor` and from well before it."""
+    lead_in = max(LEAD_IN, 2 * max(settings.horizons) + 4 * LEAST_PRACTICE)
+    step = settings.refit_days
+    days = np.arange(anchor - math.ceil(lead_in / step) * step, end, step)
+    return [int(day) for day in np.unique(days.clip(_first_fit(books, anchor))) if day < end]
+
+
+def _each_series(
+    books: Books,
+    refits: list[int],
+    end: int,
+    busy: np.ndarray,
+    settings: Forecasting,
+    seed: int,
+    cores: int,
+) -> Iterator[pd.DataFrame]:
+    """Yield the uncorrected forecasts of the nights before `end`, for each scope and horizon."""
+    farthest = max(settings.horizons)
+
+    def period(start: int, stop: int) -> list[pd.DataFrame]:
+        model, past = fitted(books, start, farthest, seed), rates(books, start, farthest)
+        windows = (
+            Window(start + ahead, np.arange(start, min(stop, end - ahead)), busy)
+            for ahead in sorted(set(settings.horizons))
+        )
+        return [tallied(model, window, past) for window in windows if window.first < end]
+
+    pieces: dict[tuple[str, int], list[pd.DataFrame]] = {}
+    with ThreadPoolExecutor(min(cores, MOST_THREADS)) as pool:
+        periods = pool.map(period, refits, [*refits[1:], end])
+        shown = tqdm(periods, "forecast", len(refits), delay=2, unit=" refits", leave=False)
+        for table in chain.from_iterable(shown):
+            for series, piece in table.groupby(["scope", "horizon"]):
+                pieces.setdefault(series, []).append(piece)
+    for series in tqdm(sorted(pieces), "drift and shocks", delay=2, leave=False):
+        yield pd.concat(pieces.pop(series), ignore_index=True)
+
+
+def replayed(
+    books: Books, start: int, settings: Forecasting, seed: int = 0, cores: int = 1
+) -> tuple[pd.DataFrame, list[int]]:
+    """Return corrected forecasts of each night from `start` on, and the days of the refits.
+
+    Nights that are not `tested` are for practice, and were known before any that is.
+    No forecast depends on anything that happened after the day on which it is made.
+    """
+    end = books.ended + 1
+    busy = _busy_properties(books, start, settings)
+    refits = _refit_days(books, start, end, settings)
+    tables = []
+    for series in _each_series(books, refits, end, busy, settings, seed, cores):
+        night, wait = series["night"], series["horizon"].iloc[0] + GRACE
+        first = max(start, night.iloc[0] + wait + LEAST_PRACTICE)
+        if first < end:
+            corrected = corrections(series).corrected.columns()
+            series = series.assign(tested=night >= first, **corrected)
+            tables.append(series[series["tested"] | (night <= first - wait)])
+    if not tables:
+        raise NotApplicableError(
+            f"No night from {day_date(start)} on has both a known outcome and enough history "
+            "before it. Set split.cutoff to another day, or export a longer history."
+        )
+    return books.labelled(pd.concat(tables, ignore_index=True)), refits
+
+
+@dataclass(frozen=True)
+class Outlook:
+    forecasts: pd.DataFrame  # `tallied` and corrected
+    entries: np.ndarray  # of the books, that are due on those nights
+    chance: np.ndarray  # of each failing to arrive
+    learned_until: int  # the model knows the arrivals before this day
+    skipped: list[str]  # properties with bookings to come, but too few past ones
+
+
+def outlook(
+    books: Books, day: int, nights: int, settings: Forecasting, seed: int = 0, cores: int = 1
+) -> Outlook:
+    """Return the forecast of `nights` from `day` on. It reads nothing that happened later.
+
+    The model is fitted on every matured outcome. A replay of the months before tells how far
+    such a model has lately been off, and how widely.
+    """
+    entries = np.arange(books.arrived(day), len(books.arrival))
+    entries = entries[books.on_books(entries, day)]
+    if not len(entries):
+        raise NotApplicableError(
+            f"No booking is on the books on {day_date(day)} and still to come."
+        )
+    # Past the last cancellation on record, a table holds only the bookings that survived.
+    cancelled = books.cancelled[books.cancelled < day]
+    until = int(cancelled.max()) + 1 if len(cancelled) else day
+    refits = _refit_days(books, until, until, settings)
+    booked = np.bincount(books.property[entries], minlength=len(books.properties)) > 0
+    busy = _busy_properties(books, until, settings) & booked
+    if not busy.any():
+        raise NotApplicableError(
+            f'"{books.properties[booked][0]}" has too few past bookings in the history for a '
+            "forecast (books.min_rooms), and so has every other property with bookings to come."
+        )
+    entries = entries[busy[books.property[entries]]]
+    nights = min(nights, int((books.arrival + books.nights.clip(1))[entries].max()) - day)
+    entries = entries[books.arrival[entries] < day + nights]
+
+    lessons: dict[str, list[tuple[int, np.ndarray, float]]] = {}
+    for series in _each_series(books, refits, until - GRACE + 1, busy, settings, seed, cores):
+        learned, first = corrections(series), series.iloc[0]
+        lesson = (first["horizon"], learned.drift[-1], learned.shock[-1])
+        lessons.setdefault(first["scope"], []).append(lesson)
+
+    def allowances(scope: str) -> tuple[np.ndarray, np.ndarray]:
+        """Return the drift by night and property, and the shock by night."""
+        untaught = [(0, np.zeros(busy.sum()), UNTAUGHT_SHOCK)]
+        horizons, drifts, shocks = zip(*lessons.get(scope, untaught), strict=True)
+        ahead = np.arange(nights)
+        drift = np.column_stack([np.interp(ahead, horizons, one) for one in np.transpose(drifts)])
+        return faded(drift, ahead[:, None] + day - until), np.interp(ahead, horizons, shocks)
+
+    model, tables = fitted(books, until, max(nights, *settings.horizons), seed), []
+    for scope, table in tallied(model, Window(day, np.full(nights, day), busy)).groupby("scope"):
+        drift, shock = allowances(scope)
+        corrected = Shortfall.from_columns(table).adjusted(drift.ravel(), shock.repeat(busy.sum()))
+        tables.append(table.assign(**corrected.columns()).drop(columns=["actual", "recorded"]))
+    days_left = books.arrival[entries] - day
+    drift = allowances("arrivals")[0][days_left, (busy.cumsum() - 1)[books.property[entries]]]
+    chance = drifted(model.chance(entries, days_left), drift)
+    forecasts = books.labelled(pd.concat(tables, ignore_index=True))
+    return Outlook(forecasts, entries, chance, until, list(books.properties[booked & ~busy]))
+
+
+def advice(
+    forecasts: pd.DataFrame, costs: Costs, cap: float | None, capacity: np.ndarray | None
+) -> pd.DataFrame:
+    """Return each night's limit and, where it has a `capacity`, what is left to sell.
+
+    `can_sell` is below zero on a night that is oversold beyond its limit, and `walk_chance_now`
+    is the chance of walking someone even if no more rooms are sold.
+    """
+    shortfall = Shortfall.from_columns(forecasts)
+    table = forecasts[["property", "night", "scope", "horizon", "on_books"]]
+    table = table.join(limits(shortfall, RoomCosts.of(forecasts, costs), cap))
+    table = table.astype({"on_books": "int64"})
+    if capacity is None:
+        return table
+    oversold = table["on_books"].to_numpy() - capacity
+    return table.assign(
+        capacity=pd.array(capacity, "Int64"),
+        can_sell=pd.array(table["overbook"] - oversold, "Int64"),
+        walk_chance_now=np.where(np.isnan(oversold), np.nan, shortfall.chance(np.less, oversold)),
+    )
+
+
+def calls(books: Books, ahead: Outlook, gone: np.ndarray, most_a_day: int) -> pd.DataFrame:
+    """Return whom to phone, by the room nights expected to fall through. A block is one call.
+
+    `position` is that of the block's first booking among the bookings, of which some are `gone`.
+    """
+    reachable = ~gone[books.position[ahead.entries]]
+    entries = ahead.entries[reachable]
+    columns = {
+        "property": books.properties[books.property[entries]],
+        "arrival": day_date(books.arrival[entries]),
+        "nights": books.nights[entries],
+        "chance": ahead.chance[reachable],
+        "position": books.position[entries],
+        "rooms": books.rooms[entries].astype("int64"),
+    }
+    whole = dict.fromkeys(columns, "first") | {"position": "min", "rooms": "sum"}
+    blocks = pd.DataFrame(columns).groupby(books.block[entries]).agg(whole)
+    blocks["room_nights_at_risk"] = blocks["chance"] * blocks["rooms"] * blocks["nights"].clip(1)
+    blocks = blocks.sort_values(["room_nights_at_risk", "position"], ascending=[False, True])
+    return blocks.groupby(["property", "arrival"]).head(most_a_day).reset_index(drop=True)
