@@ -9,11 +9,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from innsight.drafting.described import describe
     from innsight.entry.api import Study
+    from innsight.entry.scaffold import init
     from innsight.errors import UserError
 
 __version__ = "0.3.0"
-__all__ = ["Study", "UserError", "__version__"]
+__all__ = ["Study", "UserError", "__version__", "describe", "init"]
+_HOMES = {"describe": "drafting.described", "init": "entry.scaffold"}  # the rest is in entry.api
 
 # MLflow reports usage and fetches a model catalogue unless told otherwise before its import.
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
@@ -29,7 +32,7 @@ if not TYPE_CHECKING:
         """Import the API on first use, so that `innsight --help` stays quick."""
         if name not in __all__:
             raise AttributeError(f"module 'innsight' has no attribute {name!r}")
-        return getattr(import_module("innsight.entry.api"), name)
+        return getattr(import_module(f"innsight.{_HOMES.get(name, 'entry.api')}"), name)
 
 
 def __dir__() -> list[str]:

@@ -16,3 +16,12 @@ def suggestion(word: str, choices: Iterable[str]) -> str:
     """Return " Did you mean ...?" with the closest choice, or nothing where none is close."""
     close = get_close_matches(word, list(choices), n=1)
     return f' Did you mean "{close[0]}"?' if close else ""
+
+
+def quoted(names: Iterable[object]) -> str:
+    return ", ".join(f'"{name}"' for name in names)
+
+
+def printable(text: str) -> str:
+    """Return the text without control characters, which a terminal or YAML would obey."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)

@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 
 from innsight.drafting import privacy
+from innsight.drafting.described import DraftedDescription
 from innsight.drafting.draft import drafted
 from innsight.drafting.fields import fields_of
 from innsight.drafting.hints import Hints
-from innsight.drafting.text import as_yaml, summary
 from innsight.table.description import Reading
 
 HEADERS = ["x", "Agent", "Source", "Room type", "Company", "Segment", "City"]
@@ -161,7 +161,9 @@ def draft_with(simulation, folder, **columns):
 def test_personal_details_play_no_role(header, values, simulation, tmp_path):
     draft = draft_with(simulation, tmp_path, **{header: values})
     assert list(draft.left_out) == [header]
-    assert values[0] not in draft.ingested.bookings.to_csv() + as_yaml(draft, "a.csv")
+    assert (
+        values[0] not in draft.ingested.bookings.to_csv() + DraftedDescription.of(draft).as_yaml()
+    )
 
 
 def test_a_hotel_may_have_any_name_but_a_persons(simulation, tmp_path):
@@ -174,9 +176,13 @@ def test_a_hotel_may_have_any_name_but_a_persons(simulation, tmp_path):
 
 def test_the_way_back_is_said(simulation, tmp_path):
     draft = draft_with(simulation, tmp_path, Agent=["Zzyzx", "Plugh"])
-    assert "`Agent: {kind: category, timing: booking}` under `columns:`" in summary(draft)
-    assert "# Agent: may hold people's names" in as_yaml(draft, "a.csv")
+    assert "`Agent: {kind: category, timing: booking}` under `columns:`" in str(
+        DraftedDescription.of(draft)
+    )
+    assert "# Agent: may hold people's names" in DraftedDescription.of(draft).as_yaml()
 
 
 def test_a_header_cannot_steer_the_terminal(simulation, tmp_path):
-    assert "odd [2J" in summary(draft_with(simulation, tmp_path, **{"odd\x1b[2J": [1, 2, 3]}))
+    assert "odd [2J" in str(
+        DraftedDescription.of(draft_with(simulation, tmp_path, **{"odd\x1b[2J": [1, 2, 3]}))
+    )

@@ -41,3 +41,8 @@ def test_the_guessed_kind_reads_every_cell_and_reads_its_own_result_alike(kind, 
     assert guessed_kind(cells) == kind
     typed = as_kind(cells, column)
     pd.testing.assert_series_equal(as_kind(typed, column), typed)
+
+
+def test_a_column_of_ids_keeps_no_hash_table():
+    ids = as_categories(pd.Series([f"INN{n * 7919 % 50_000}" for n in range(50_000)]))
+    assert ids.cat.categories.memory_usage() == ids.cat.categories.nbytes

@@ -8,21 +8,29 @@ import pandas as pd
 
 from innsight.base.files import date_in_name, naming, stem_of
 from innsight.base.settings import validated
-from innsight.drafting import roles as cast
 from innsight.drafting.fields import Field, fields_of
-from innsight.drafting.hints import Hints, flag, quoted
+from innsight.drafting.hints import Hints, flag
 from innsight.drafting.privacy import PERSONAL, number_privacy
-from innsight.drafting.repeats import cast_shape
-from innsight.drafting.roles import cast_amounts, cast_room_list
+from innsight.drafting.roles import (
+    NEARLY_ALL,
+    Inference,
+    infer_amounts,
+    infer_dates,
+    infer_dates_by_order,
+    infer_room_list,
+    infer_shape,
+    likely_target,
+)
 from innsight.drafting.timings import audited, by_name, without_rewritten
-from innsight.errors import UserError, suggestion
+from innsight.errors import UserError, quoted, suggestion
 from innsight.table import schema
 from innsight.table.description import Column, Description, Reading, Roles
 from innsight.table.headers import headers_of
 from innsight.table.ingest import Ingested, ingest
 from innsight.table.outcome import outcomes
 from innsight.table.read import read_tables
-from innsight.table.statuses import likely_target, outcome_of
+from innsight.table.statuses import outcome_of
+from innsight.table.typed_files import frame_as_text
 from innsight.table.vocabulary import says
 
 SNAPSHOT, PROPERTY = "date of the file", "name of the file"
@@ -44,32 +52,38 @@ class Draft:
     ingested: Ingested
 
 
-def drafted(files: Sequence[Path], name: str, reading: Reading, hints: Hints) -> Draft:
-    """Return a description under which the files ingest. Nothing is written."""
-    raw = read_tables(files, reading)
-    source = str(files[0]) + (f" and {len(files) - 1} more" if len(files) > 1 else "")
+def drafted(
+    table: Sequence[Path] | pd.DataFrame, name: str, reading: Reading, hints: Hints
+) -> Draft:
+    """Return a description under which the files, or the frame, ingest. Nothing is written."""
+    if isinstance(table, pd.DataFrame):
+        with naming(source := "the DataFrame"):
+            raw = frame_as_text(table)
+    else:
+        raw = read_tables(table, reading)
+        source = str(table[0]) + (f" and {len(table) - 1} more" if len(table) > 1 else "")
     with naming(source):
-        casting, from_name = _cast(raw, hints)
-        roles = validated(Roles, casting.roles, "roles")
-        columns, left_out = _columns(casting, roles)
+        inference, from_name = _infer_roles(raw, hints)
+        roles = validated(Roles, inference.roles, "roles")
+        columns, left_out = _columns(inference, roles)
         values = {"name": name, "roles": roles, "columns": columns, "exported": hints.exported}
         values["read"] = reading.model_copy(update={"from_name": from_name})
         description = validated(Description, values, "the drafted description")
-    casting.fields.clear()  # a typed copy of the table; the audit and ingest make their own
+    inference.fields.clear()  # a typed copy of the table; the audit and ingest make their own
     description = description.model_copy(update={"columns": audited(raw, description, source)})
-    description = without_rewritten(description, casting)
+    description = without_rewritten(description, inference)
     if not any(column.timing == "booking" for column in description.candidates().values()):
         raise UserError(f"{source}: no column is known at booking. Export the booking's details.")
     ingested = ingest(raw, description, source)
-    return Draft(description, left_out, casting.notices + ingested.notes, ingested)
+    return Draft(description, left_out, inference.notices + ingested.notes, ingested)
 
 
 def _said(raw: pd.DataFrame, hints: Hints) -> dict[str, str]:
     """Return the user's roles under the file's own headers."""
     said = {}
-    for role, word in hints.roles.items():
-        parts = role == "arrival" and word.count(",") == 2 and word not in raw
-        names = word.split(",") if parts else [word]
+    for role, text in hints.roles.items():
+        parts = role == "arrival" and text.count(",") == 2 and text not in raw
+        names = text.split(",") if parts else [text]
         headers = headers_of(raw, names)
         for name in names:
             if name not in headers:
@@ -81,58 +95,60 @@ def _said(raw: pd.DataFrame, hints: Hints) -> dict[str, str]:
     return said
 
 
-def _cast(raw: pd.DataFrame, hints: Hints) -> tuple[cast.Casting, dict[str, str]]:
+def _infer_roles(raw: pd.DataFrame, hints: Hints) -> tuple[Inference, dict[str, str]]:
     """Return the roles, and the columns that the files' names supply, which `raw` gains."""
-    casting = cast.Casting(fields_of(raw, hints.dates, hints.decimal), _said(raw, hints), [])
-    fields = casting.fields
-    target = fields[casting.said["target"]] if "target" in casting.said else likely_target(fields)
+    inference = Inference(fields_of(raw, hints.dates, hints.decimal), _said(raw, hints), [])
+    fields = inference.fields
+    target = (
+        fields[inference.said["target"]] if "target" in inference.said else likely_target(fields)
+    )
     dates = [name for name, field in fields.items() if field.kind == "date"]
-    outcome = outcome_of(raw, target.name, dates, hints.statuses, casting.notices)
-    casting.give("outcome", target.name, outcome.model_dump())
+    outcome = outcome_of(raw, target.name, dates, hints.statuses, inference.notices)
+    inference.give("outcome", target.name, outcome.model_dump())
     labels = outcomes(raw[target.name], outcome)
-    casting.cast(
+    inference.choose(
         "booking_id",
         None,
         lambda f: f.private not in PERSONAL and f.values.nunique() > len(f.values) / 500,
     )
-    casting.cast("guest_id", None)
-    _cast_property(casting)
-    cast.cast_dates(casting, labels)
-    from_name = _from_names(raw, casting) if schema.FILE in raw else {}
-    cast_shape(casting)
-    cast.cast_dates_by_order(casting)
-    cast_amounts(casting)
-    cast_room_list(casting, raw)
-    if "night" in casting.roles:  # these two are counted from the rows
-        casting.roles.setdefault("nights", ["nights in the stay"])
-        casting.roles.setdefault("rooms", "rooms in the stay")
+    inference.choose("guest_id", None)
+    _infer_property(inference)
+    infer_dates(inference, labels)
+    from_name = _from_names(raw, inference) if schema.FILE in raw else {}
+    infer_shape(inference)
+    infer_dates_by_order(inference)
+    infer_amounts(inference)
+    infer_room_list(inference, raw)
+    if "night" in inference.roles:  # these two are counted from the rows
+        inference.roles.setdefault("nights", ["nights in the stay"])
+        inference.roles.setdefault("rooms", "rooms in the stay")
     for roles, cost in LACKING.items():
-        if not set(roles) & set(casting.roles):
-            spare = [f.name for f in casting.free("number" if "price" in roles else "date")]
-            casting.notices.append(
+        if not set(roles) & set(inference.roles):
+            spare = [f.name for f in inference.free("number" if "price" in roles else "date")]
+            inference.notices.append(
                 f"No {' or '.join(map(flag, roles))} was found, so {cost}."
                 + (f" Candidates: {quoted(spare[:12])}." if spare else "")
             )
-    return casting, from_name
+    return inference, from_name
 
 
-def _cast_property(casting: cast.Casting) -> None:
+def _infer_property(inference: Inference) -> None:
     def fits(field: Field) -> bool:
-        return field.filled >= cast.NEARLY_ALL
+        return field.filled >= NEARLY_ALL
 
-    if not casting.cast("property", None, lambda f: fits(f) and f.private not in PERSONAL):
-        for field in casting.named("property", [f for f in casting.free(None) if fits(f)]):
-            casting.notices.append(
+    if not inference.choose("property", None, lambda f: fits(f) and f.private not in PERSONAL):
+        for field in inference.named("property", [f for f in inference.free(None) if fits(f)]):
+            inference.notices.append(
                 f'property: "{field.name}" {field.private}, so it is not taken for the hotel, '
                 "and all rows count as one hotel's. --property insists."
             )
 
 
-def _from_names(raw: pd.DataFrame, casting: cast.Casting) -> dict[str, str]:
+def _from_names(raw: pd.DataFrame, inference: Inference) -> dict[str, str]:
     """Take files that repeat their bookings for snapshots, and files of one period for hotels."""
-    files, roles = raw[schema.FILE], casting.roles
+    files, roles = raw[schema.FILE], inference.roles
     labels = [label.rpartition(": ")[2] for label in files.cat.categories]
-    arrival, fields = roles.get("arrival", {}), casting.fields
+    arrival, fields = roles.get("arrival", {}), inference.fields
     dating = [
         fields[n].values for n in ([arrival] if isinstance(arrival, str) else arrival.values())
     ]
@@ -143,8 +159,8 @@ def _from_names(raw: pd.DataFrame, casting: cast.Casting) -> dict[str, str]:
     shared = in_several(fields[roles["booking_id"]].values, *dating) if "booking_id" in roles else 0
     mixed = fields[roles["outcome"]["column"]].values.groupby(files).nunique(dropna=False).min() > 1
     days = [date_in_name(label) for label in labels]
-    stamped = "snapshot" in casting.said or any(
-        says(f.name, "snapshot") for f in casting.free("date")
+    stamped = "snapshot" in inference.said or any(
+        says(f.name, "snapshot") for f in inference.free("date")
     )
     if shared > 0.2 and all(days) and not stamped:
         name, role, rule, texts = SNAPSHOT, "snapshot", "date", days
@@ -153,30 +169,32 @@ def _from_names(raw: pd.DataFrame, casting: cast.Casting) -> dict[str, str]:
     else:
         return {}
     raw[name] = pd.Categorical(texts).take(files.cat.codes)
-    casting.fields[name] = fields_of(raw[[name]], None, None)[name]
-    casting.infer(role, name, "the files seem to differ in that")
+    inference.fields[name] = fields_of(raw[[name]], None, None)[name]
+    inference.infer(role, name, "the files seem to differ in that")
     return {name: rule}
 
 
-def _columns(casting: cast.Casting, roles: Roles) -> tuple[dict[str, Column], dict[str, str]]:
+def _columns(inference: Inference, roles: Roles) -> tuple[dict[str, Column], dict[str, str]]:
     """Return the columns to describe, and why each of the others is left out."""
     columns, left_out = {}, {}
     playing = roles.inputs(*Roles.model_fields.keys() - {"room_list"})  # only its count is needed
-    for name, field in casting.fields.items():
+    for name, field in inference.fields.items():
         if name in (roles.guest_id, roles.snapshot):
             continue
         if name == roles.outcome.column and name != roles.cancelled_on:
             continue
         if name == roles.booking_id:
             named = says(name, "booking_id") and field.private not in PERSONAL
-            if named or name == casting.said.get("booking_id"):
+            if named or name == inference.said.get("booking_id"):
                 columns[name] = Column(kind="id", timing="booking", reason="given when booking")
         elif name == roles.property:
-            columns[name] = by_name(replace(field, kind="category", spelling=None), roles, casting)
+            columns[name] = by_name(
+                replace(field, kind="category", spelling=None), roles, inference
+            )
         elif name not in playing and (why := _why_left_out(field)):
             left_out[name] = why
         else:
-            columns[name] = by_name(field, roles, casting)
+            columns[name] = by_name(field, roles, inference)
     counted = Column(kind="number", timing="booking", reason="counted from the booking's rows")
     columns |= {name: counted for name in roles.inputs("nights", "rooms") if name not in columns}
     return columns, left_out

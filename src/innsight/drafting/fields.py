@@ -108,12 +108,12 @@ def _read(cells: pd.Series, **settings: str | None) -> Field | None:
     """Return the column as this kind, if all but a few stray cells are of it."""
     column = Column.model_validate({"timing": "booking", **settings})
     try:
-        found = parsed(cells, column)
+        reading = parsed(cells, column)
     except AmbiguousError:
         raise
     except UserError:
         return None
-    read, stray = found.values.count(), found.unreadable.sum()
+    read, stray = reading.values.count(), reading.unreadable.sum()
     if not read or stray > limits.MOST_UNUSABLE * (read + stray):
         return None
-    return Field(str(cells.name), column.kind, found.values, found.spelling)
+    return Field(str(cells.name), column.kind, reading.values, reading.spelling)

@@ -1,9 +1,15 @@
-"""What the user has said of a table on the command line."""
+"""What the user has said of a table: the options of `innsight init` and `innsight.describe`."""
 
-from argparse import ArgumentParser
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
+
+from innsight.base.settings import validated
+from innsight.errors import UserError, quoted, suggestion
+from innsight.table.description import STATUSES, Reading
+from innsight.table.options import statuses_in
+
+__all__ = ["STATUSES", "quoted"]  # TRANSITIONAL
 
 ROLES = {
     "target": "the outcome: a status, a flag, or a date that is filled on cancelling",
@@ -21,30 +27,13 @@ ROLES = {
     "night": "the night's date, where each night of a stay has a row",
     "snapshot": "the snapshot's date, where a booking recurs as it stood on several days",
 }
-STATUSES = ("cancelled", "stayed", "open")
+CHOICES = {"dates": ("day-first", "month-first"), "decimal": (".", ",")}
+READING = ("separator", "encoding", "header_row", "sheets")
+OPTIONS = (*ROLES, *STATUSES, *CHOICES, *READING, "exported")
 
 
 def flag(role: str) -> str:
     return "--" + role.replace("_", "-")
-
-
-def quoted(names: Iterable[object]) -> str:
-    return ", ".join(f'"{name}"' for name in names)
-
-
-def printable(text: str) -> str:
-    """Return the text without control characters, which a terminal or YAML would obey."""
-    return "".join(letter if letter.isprintable() else " " for letter in text)
-
-
-def add_statuses(parser: ArgumentParser) -> None:
-    values = parser.add_argument_group("values of the target; repeat an option for several")
-    for status in STATUSES:
-        values.add_argument(flag(status), metavar="VALUE", action="append", help=f"means {status}")
-
-
-def statuses_in(args: Mapping[str, Any]) -> dict[str, list[str]]:
-    return {status: args[status] for status in STATUSES if args.get(status)}
 
 
 @dataclass(frozen=True)
@@ -54,3 +43,22 @@ class Hints:
     dates: str | None = None
     decimal: str | None = None
     exported: str | None = None
+
+
+def checked_options(options: Mapping[str, Any]) -> tuple[Reading, Hints]:
+    """Return how the file is written, and what else was said. One value stands for a list."""
+    texts = {
+        key: [*map(str, value if isinstance(value, list | tuple | set) else [value])]
+        for key, value in options.items()
+        if value is not None
+    }
+    said = {key: ",".join(values) for key, values in texts.items()}
+    for key, text in said.items():
+        if key not in OPTIONS:
+            raise UserError(f'Unknown option "{key}".{suggestion(key, OPTIONS)}')
+        if text not in CHOICES.get(key, [text]):
+            raise UserError(f'{key}="{text}": choose one of {quoted(CHOICES[key])}.')
+    reading = {key: (texts if key == "sheets" else said)[key] for key in READING if key in said}
+    roles = {role: said[role] for role in ROLES if role in said}
+    hints = Hints(roles, statuses_in(texts), *map(said.get, ("dates", "decimal", "exported")))
+    return validated(Reading, reading, "options"), hints

@@ -95,8 +95,8 @@ def _are_names(texts: pd.Series, name: str) -> bool:
         return False  # Jan, Marco and Julio
     if subject in ("hotel", "place"):
         shapes = pd.Series(shapes).str.replace(NAMED_PLACE, "", regex=True)
-    found = np.array([likeness(shape, of_a_sort) for shape in shapes])
-    return any((found >= level).mean() > share for level, share in TOLERATED[subject].items())
+    levels = np.array([likeness(shape, of_a_sort) for shape in shapes])
+    return any((levels >= level).mean() > share for level, share in TOLERATED[subject].items())
 
 
 def _are_cards(texts: pd.Series) -> bool:

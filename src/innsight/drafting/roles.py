@@ -1,4 +1,4 @@
-"""Which column plays which role: as the user says, as its name says, or as its values show."""
+"""Role inference: which column plays which role, by the user's word, its name or its values."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -9,22 +9,27 @@ import numpy as np
 import pandas as pd
 
 from innsight.drafting.fields import Field
-from innsight.drafting.hints import flag, quoted
-from innsight.errors import UserError
+from innsight.drafting.hints import flag
+from innsight.drafting.privacy import NAMES
+from innsight.errors import UserError, quoted
 from innsight.study.audit.sample import spread
 from innsight.table.description import Kind
 from innsight.table.roles import days_of, listed_rooms, room_counts
+from innsight.table.statuses import MOST_STATUSES
 from innsight.table.values import distinct
 from innsight.table.vocabulary import rank, says
 
 NEARLY_ALL = 0.95
 LONGEST_USUAL_STAY = 21  # nights
 ORDERED_ROWS = 50_000  # on which each order of the dates is tried
+REPEATED = 1.15  # rows for each id
+SEPARATORS = (",", ";", "|", "\n", "+", "/", "&")
+LEAST_ALONE = 0.7  # the share of listed rooms that are also some booking's only one
 
 
 @dataclass
-class Casting:
-    """The roles found so far, and what to tell the user of them."""
+class Inference:
+    """The roles inferred so far, and what to tell the user of them."""
 
     fields: dict[str, Field]
     said: dict[str, str]  # the roles that the user gave
@@ -45,7 +50,7 @@ class Casting:
         return self.fields[name]
 
     def days(self, role: str) -> pd.Series | None:
-        """Return the days of a role, if it is cast."""
+        """Return the days of a role, if a column plays it."""
         name = self.roles.get(role)
         if isinstance(name, dict):
             return days_of({part: self.fields[column].values for part, column in name.items()})
@@ -54,10 +59,10 @@ class Casting:
     def named(self, meaning: str, among: list[Field]) -> list[Field]:
         """Return those whose names fit a meaning best."""
         ranks = {f.name: rank(f.name, meaning) for f in among}
-        best = min((found for found in ranks.values() if found is not None), default=-1)
+        best = min((place for place in ranks.values() if place is not None), default=-1)
         return [field for field in among if ranks[field.name] == best]
 
-    def cast(
+    def choose(
         self, role: str, kind: Kind | None, fits: Callable[[Field], bool] = lambda field: True
     ) -> Field | None:
         """Give the role to the column that the user named, or else to the best named that fits."""
@@ -65,20 +70,53 @@ class Casting:
             if kind and self.fields[name].kind != kind:
                 raise UserError(f'{flag(role)}: column "{name}" does not hold {kind}s.')
             return self.give(role, name)
-        found = self.named(role, [field for field in self.free(kind) if fits(field)])
-        if len(found) > 1:
+        best = self.named(role, [field for field in self.free(kind) if fits(field)])
+        if len(best) > 1:
             self.notices.append(
-                f'{role}: took "{found[0].name}", but {quoted(f.name for f in found[1:])} would '
+                f'{role}: took "{best[0].name}", but {quoted(f.name for f in best[1:])} would '
                 f"fit too. {flag(role)} chooses."
             )
-        return self.give(role, found[0].name) if found else None
+        return self.give(role, best[0].name) if best else None
 
     def infer(self, role: str, name: str, evidence: str) -> None:
         self.give(role, name)
         self.notices.append(f'{role}: took "{name}", as {evidence}. {flag(role)} chooses another.')
 
 
-def cast_dates(casting: Casting, outcome: np.ndarray) -> None:
+def likely_target(fields: dict[str, Field]) -> Field:
+    """Return the column that says "cancelled" in words, or else in a flag, or else by a date."""
+    # Statuses in an unknown language read like names.
+    usable = [f for f in fields.values() if f.private in (None, NAMES)]
+    usable = [f for f in usable if not says(f.name, "earlier")]
+    few = [f for f in usable if f.kind != "date" and 1 <= f.values.nunique() <= MOST_STATUSES]
+    worded = [
+        field
+        for field in few
+        if field.kind == "category"
+        and field.filled > 0.95
+        and any(says(value, "cancelled") for value in field.values.cat.categories)
+        and not any(says(value, "earlier") for value in field.values.cat.categories)
+    ]
+    named = [f for f in usable if rank(f.name, "cancelled_on") == 0]
+    dates = [field for field in named if field.kind == "date" and field.filled < 0.95]
+    tiers = (
+        [field for field in worded if says(field.name, "status")],
+        [field for field in few if field.values.nunique() <= 2 and any(field is f for f in named)],
+        dates,
+        worded,
+    )
+    best = next((tier for tier in tiers if tier), [])
+    if len(best) != 1:
+        candidates = [field.name for field in best or few if best or field.values.nunique() <= 8]
+        candidates += [f.name for f in usable if not best and f.kind == "date" and f.filled < 0.95]
+        raise UserError(
+            "cannot tell which column says that a booking was cancelled. Name it with --target "
+            f"COLUMN. Candidates: {quoted(candidates or fields)}."
+        )
+    return best[0]
+
+
+def infer_dates(inference: Inference, outcome: np.ndarray) -> None:
     """Find the days of cancelling, arriving, leaving and booking."""
 
     def planned(field: Field) -> bool:
@@ -89,35 +127,108 @@ def cast_dates(casting: Casting, outcome: np.ndarray) -> None:
         filled = field.values.notna().to_numpy()
         return bool(filled[outcome == 1].mean() > 0.5 and filled[outcome == 0].mean() < 0.05)
 
-    target = casting.fields[casting.roles["outcome"]["column"]]
-    if target.kind == "date" and "cancelled_on" not in casting.said:
-        casting.give("cancelled_on", target.name)
-    elif not casting.cast("cancelled_on", "date", lambda f: not says(f.name, "other_date")):
-        for found in list(filter(on_cancelling, casting.free("date")))[:1]:
-            casting.infer("cancelled_on", found.name, "only cancelled bookings have it")
-    if "," in casting.said.get("arrival", "") and casting.said["arrival"] not in casting.fields:
-        _cast_parts(casting, casting.said["arrival"].split(","))
-    elif not casting.cast("arrival", "date", planned):
-        spare = [f for f in casting.free(None) if says(f.name, "arrival") and not f.private]
-        parts = [casting.named(part, spare) for part in ("year", "month", "day")]
-        if all(parts) and len({found[0].name for found in parts}) == 3:
-            _cast_parts(casting, [found[0].name for found in parts])
-    casting.cast("departure", "date", planned)
-    casting.cast("booked", "date", lambda f: planned(f) and not says(f.name, "night"))
+    target = inference.fields[inference.roles["outcome"]["column"]]
+    if target.kind == "date" and "cancelled_on" not in inference.said:
+        inference.give("cancelled_on", target.name)
+    elif not inference.choose("cancelled_on", "date", lambda f: not says(f.name, "other_date")):
+        for column in list(filter(on_cancelling, inference.free("date")))[:1]:
+            inference.infer("cancelled_on", column.name, "only cancelled bookings have it")
+    if (
+        "," in inference.said.get("arrival", "")
+        and inference.said["arrival"] not in inference.fields
+    ):
+        _infer_parts(inference, inference.said["arrival"].split(","))
+    elif not inference.choose("arrival", "date", planned):
+        spare = [f for f in inference.free(None) if says(f.name, "arrival") and not f.private]
+        parts = [inference.named(part, spare) for part in ("year", "month", "day")]
+        if all(parts) and len({named[0].name for named in parts}) == 3:
+            _infer_parts(inference, [named[0].name for named in parts])
+    inference.choose("departure", "date", planned)
+    inference.choose("booked", "date", lambda f: planned(f) and not says(f.name, "night"))
 
 
-def _cast_parts(casting: Casting, names: list[str]) -> None:
-    casting.roles["arrival"] = dict(zip(("year", "month", "day"), names, strict=True))
-    casting.taken |= set(names)
+def _infer_parts(inference: Inference, names: list[str]) -> None:
+    inference.roles["arrival"] = dict(zip(("year", "month", "day"), names, strict=True))
+    inference.taken |= set(names)
 
 
-def cast_dates_by_order(casting: Casting) -> None:
+def infer_shape(inference: Inference) -> None:
+    """Find the date that tells one booking's rows apart: a night, or a snapshot's day."""
+    for role in ("night", "snapshot"):
+        if role in inference.said:
+            inference.choose(role, "date")
+    named = inference.roles.get("booking_id")
+    leading = [f for f in inference.free(None)[:3] if f.values.nunique() > len(f.values) / 50]
+    for ids in [inference.fields[named]] if named else leading:
+        keys = [
+            inference.fields[name].values
+            for name in (ids.name, inference.roles.get("property"))
+            if name
+        ]
+        booking = pd.concat(keys, axis=1).groupby(keys, observed=True).ngroup()
+        if booking.count() < REPEATED * booking.nunique() or not (
+            named or _one_booking(booking, inference)
+        ):
+            continue
+        for column in inference.free("date"):
+            shape = _shape(column, booking, inference)
+            if shape and shape not in inference.roles:
+                what = "night of a stay" if shape == "night" else "day on which a booking was seen"
+                inference.infer(shape, column.name, f"the table has a row for each {what}")
+        if not named and {"night", "snapshot"} & set(inference.roles):
+            inference.infer("booking_id", ids.name, "one booking's rows share it")
+            break
+    if {"night", "snapshot"} & set(inference.roles) and "booking_id" not in inference.roles:
+        raise UserError("needs the column that joins one booking's rows. Add --booking-id COLUMN.")
+    if "night" in inference.roles:
+        _infer_first_night(inference)
+
+
+def _infer_first_night(inference: Inference) -> None:
+    """Take for the arrival a date that equals each booking's first night, or else the night."""
+    ids, night = (
+        inference.fields[inference.roles[role]].values for role in ("booking_id", "night")
+    )
+    first = night.dt.normalize().groupby(ids).transform("min")
+    for column in inference.free("date"):
+        same = (column.values.dt.normalize() == first).mean() >= NEARLY_ALL
+        if same and "arrival" not in inference.roles:
+            inference.infer("arrival", column.name, "it is each booking's first night")
+    inference.roles.setdefault("arrival", inference.roles["night"])
+
+
+def _varying(values: pd.Series, booking: pd.Series) -> float:
+    """Return the share of bookings with several rows whose rows differ in these values."""
+    groups = values.groupby(booking)
+    return float((groups.nunique() > 1)[groups.size() > 1].mean())
+
+
+def _one_booking(booking: pd.Series, inference: Inference) -> bool:
+    """Return whether rows with one number agree in some date, as those of a guest would not."""
+    dates = [f for f in inference.fields.values() if f.kind == "date" and f.filled >= NEARLY_ALL]
+    return any(_varying(column.values, booking) < 1 - NEARLY_ALL for column in dates)
+
+
+def _shape(column: Field, booking: pd.Series, inference: Inference) -> str | None:
+    days = column.values.dt.normalize()
+    if column.filled < NEARLY_ALL or _varying(days, booking) < 0.5:
+        return None
+    if says(column.name, "snapshot"):
+        return "snapshot"
+    groups, arrival = days.groupby(booking), inference.days("arrival")
+    running = ((groups.max() - groups.min()).dt.days + 1 == groups.nunique()).mean() >= NEARLY_ALL
+    if running and (arrival is None or (days >= arrival).mean() >= NEARLY_ALL):
+        return "night"
+    return None if says(column.name, "other_date", "cancelled_on") else "snapshot"
+
+
+def infer_dates_by_order(inference: Inference) -> None:
     """Give the dates that no name gave, if just one choice has them in order in nearly all rows."""
     chain = ("booked", "arrival", "departure")
-    spare = [f for f in casting.free("date") if f.filled >= NEARLY_ALL]
+    spare = [f for f in inference.free("date") if f.filled >= NEARLY_ALL]
     spare = [f for f in spare if not says(f.name, "other_date", "cancelled_on")][:6]
     rows = spread(len(spare[0].values), ORDERED_ROWS) if spare else np.arange(0)
-    known = {role: days.take(rows) for role in chain if (days := casting.days(role)) is not None}
+    known = {role: days.take(rows) for role in chain if (days := inference.days(role)) is not None}
     others = {f.name: f.values.take(rows).dt.normalize() for f in spare}
     for wanted in (chain, chain[:2], chain[1:]):
         if not (missing := [role for role in wanted if role not in known]):
@@ -129,7 +240,7 @@ def cast_dates_by_order(casting: Casting) -> None:
         ]
         if len(fitting) == 1:
             for role, name in zip(missing, fitting[0], strict=True):
-                casting.infer(role, name, "that puts booking, arrival and departure in order")
+                inference.infer(role, name, "that puts booking, arrival and departure in order")
             return
 
 
@@ -144,44 +255,49 @@ def _in_order(days: dict[str, pd.Series]) -> bool:
     return bool(stay.between(0, LONGEST_USUAL_STAY).mean() >= 0.9 and stay.median() >= 1)
 
 
-def cast_amounts(casting: Casting) -> None:
+def infer_amounts(inference: Inference) -> None:
     """Find the lead time, nights, rooms, guests and price, and a segment to report by."""
-    roles = casting.roles
-    casting.cast("lead_time", "number")
-    nights = casting.named("nights", casting.free("number"))
-    if "nights" not in casting.said and nights and rank(nights[0].name, "nights") == 2:
-        roles["nights"] = [found.name for found in nights]  # weekend and week nights
-    elif found := casting.cast("nights", "number"):
-        roles["nights"] = [found.name]
-    if "rooms" not in casting.said or casting.fields[casting.said["rooms"]].kind != "category":
-        casting.cast("rooms", "number", lambda f: bool(f.values.median() <= 2))
-    small = [f for f in casting.free("number") if f.values.median() <= 6]
-    ages = [casting.named(age, small)[:1] for age in ("adults", "children", "babies")]
-    guests = [f for age in ages for f in age] if ages[0] else casting.named("guests", small)[:1]
+    roles = inference.roles
+    inference.choose("lead_time", "number")
+    nights = inference.named("nights", inference.free("number"))
+    if "nights" not in inference.said and nights and rank(nights[0].name, "nights") == 2:
+        roles["nights"] = [column.name for column in nights]  # weekend and week nights
+    elif column := inference.choose("nights", "number"):
+        roles["nights"] = [column.name]
+    if (
+        "rooms" not in inference.said
+        or inference.fields[inference.said["rooms"]].kind != "category"
+    ):
+        inference.choose("rooms", "number", lambda f: bool(f.values.median() <= 2))
+    small = [f for f in inference.free("number") if f.values.median() <= 6]
+    ages = [inference.named(age, small)[:1] for age in ("adults", "children", "babies")]
+    guests = [f for age in ages for f in age] if ages[0] else inference.named("guests", small)[:1]
     if guests:
-        roles["guests"] = list(dict.fromkeys(found.name for found in guests))
-    casting.taken |= {*roles.get("nights", ()), *roles.get("guests", ())}
-    if price := casting.cast(
+        roles["guests"] = list(dict.fromkeys(column.name for column in guests))
+    inference.taken |= {*roles.get("nights", ()), *roles.get("guests", ())}
+    if price := inference.choose(
         "price", "number", lambda f: f.values.median() > 10 and not says(f.name, "outcome")
     ):
-        roles["price"] = {"column": price.name, "per": _per(price, casting)}
-    segments = [f for f in casting.free("category") if 2 <= f.values.nunique() <= 20]
-    for found in casting.named("segment", segments)[:1]:
-        roles["groups"] = {"segment": {"column": found.name}}
+        roles["price"] = {"column": price.name, "per": _per(price, inference)}
+    segments = [f for f in inference.free("category") if 2 <= f.values.nunique() <= 20]
+    for column in inference.named("segment", segments)[:1]:
+        roles["groups"] = {"segment": {"column": column.name}}
 
 
-def _per(price: Field, casting: Casting) -> str:
+def _per(price: Field, inference: Inference) -> str:
     """Return what a price is for. Where its name is silent, a stay's price grows with the stay."""
     if says(price.name, "per_night", "per_stay"):
         per_night = says(price.name, "per_night")
-        if per_night or "night" not in casting.roles:
+        if per_night or "night" not in inference.roles:
             return "night" if per_night else "stay"
-    arrival, departure = casting.days("arrival"), casting.days("departure")
-    if "night" in casting.roles:
-        stays = casting.fields[casting.roles["booking_id"]].values
-        nights = casting.fields[casting.roles["night"]].values.groupby(stays).transform("nunique")
-    elif "nights" in casting.roles:
-        nights = sum(casting.fields[name].values for name in casting.roles["nights"])
+    arrival, departure = inference.days("arrival"), inference.days("departure")
+    if "night" in inference.roles:
+        stays = inference.fields[inference.roles["booking_id"]].values
+        nights = (
+            inference.fields[inference.roles["night"]].values.groupby(stays).transform("nunique")
+        )
+    elif "nights" in inference.roles:
+        nights = sum(inference.fields[name].values for name in inference.roles["nights"])
     elif arrival is not None and departure is not None:
         nights = (departure - arrival).dt.days
     else:
@@ -190,17 +306,13 @@ def _per(price: Field, casting: Casting) -> str:
     return "stay" if varied and price.values.rank().corr(nights.rank()) > 0.35 else "night"
 
 
-SEPARATORS = (",", ";", "|", "\n", "+", "/", "&")
-LEAST_ALONE = 0.7  # the share of listed rooms that are also some booking's only one
-
-
-def cast_room_list(casting: Casting, raw: pd.DataFrame) -> None:
+def infer_room_list(inference: Inference, raw: pd.DataFrame) -> None:
     """Take the list that shows the most rooms. Types come before numbers, which are given late."""
-    if "rooms" in casting.roles or "night" in casting.roles:
+    if "rooms" in inference.roles or "night" in inference.roles:
         return
-    said = casting.said.get("rooms")
-    names = [said] if said else [name for name in casting.fields if says(name, "room_list")]
-    names.sort(key=lambda name: casting.fields[name].values.nunique())
+    said = inference.said.get("rooms")
+    names = [said] if said else [name for name in inference.fields if says(name, "room_list")]
+    names.sort(key=lambda name: inference.fields[name].values.nunique())
     totals = {
         (name, separator): room_counts(raw[name], separator).sum()
         for name in names
@@ -209,8 +321,8 @@ def cast_room_list(casting: Casting, raw: pd.DataFrame) -> None:
     }
     if totals:
         name, separator = max(totals, key=totals.__getitem__)
-        casting.roles["room_list"] = {"column": name, "separator": separator}
-        casting.notices.append(
+        inference.roles["room_list"] = {"column": name, "separator": separator}
+        inference.notices.append(
             f'rooms: counted from the lists in "{name}", which give {totals[name, separator]:,.0f} '
             f"rooms in {len(raw):,} rows. --rooms chooses another column."
         )

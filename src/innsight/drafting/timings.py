@@ -3,8 +3,9 @@
 import pandas as pd
 
 from innsight.drafting.fields import Field
-from innsight.drafting.hints import flag, quoted
-from innsight.drafting.roles import NEARLY_ALL, Casting
+from innsight.drafting.hints import flag
+from innsight.drafting.roles import NEARLY_ALL, Inference
+from innsight.errors import quoted
 from innsight.study.audit import audit
 from innsight.table import schema
 from innsight.table.description import Column, Description, Roles, Timing
@@ -22,7 +23,7 @@ def _timed(column: Column, timing: Timing, reason: str) -> Column:
     return column.model_copy(update={"timing": timing, "reason": reason})
 
 
-def by_name(field: Field, roles: Roles, casting: Casting) -> Column:
+def by_name(field: Field, roles: Roles, inference: Inference) -> Column:
     """Return the column with the timing that its role, its name or its dates suggest."""
     column = field.column()
     if field.name in roles.inputs("outcome", "cancelled_on"):
@@ -33,7 +34,7 @@ def by_name(field: Field, roles: Roles, casting: Casting) -> Column:
         if says(field.name, timing) and not says(field.name, "earlier"):
             return _timed(column, timing, reason)
     if field.kind == "date":
-        booked, days = casting.days("booked"), field.values.dt.normalize()
+        booked, days = inference.days("booked"), field.values.dt.normalize()
         if booked is None or (days <= booked)[days.notna()].mean() < NEARLY_ALL:
             return _timed(column, "lifetime", "a date that may lie after the booking was made")
     return _timed(column, "booking", "assumed; the audit saw no sign of later writing")
@@ -60,7 +61,7 @@ def audited(raw: pd.DataFrame, description: Description, source: str) -> dict[st
     return columns
 
 
-def without_rewritten(description: Description, casting: Casting) -> Description:
+def without_rewritten(description: Description, inference: Inference) -> Description:
     """Return it without the roles that cancelling rewrites, as by setting the nights to zero.
 
     Past cancellations would seem to have freed no nights, and to have been worth nothing.
@@ -68,9 +69,9 @@ def without_rewritten(description: Description, casting: Casting) -> Description
     roles, dropped = description.roles, {}
     for role in ("nights", "departure", "price"):
         late = [n for n in roles.inputs(role) if description.columns[n].timing == "outcome"]
-        if late and role not in casting.said and not roles.night:
+        if late and role not in inference.said and not roles.night:
             dropped[role] = Roles.model_fields[role].default
-            casting.notices.append(
+            inference.notices.append(
                 f"{quoted(late)} seems to be rewritten on cancelling, so it is not taken for "
                 f"roles.{role}. Export the value as booked, or insist with {flag(role)}."
             )

@@ -7,11 +7,15 @@ import subprocess
 import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
+
+import yaml
 
 from innsight.base import workspace
 from innsight.base.files import TABLES, staging
 from innsight.base.workspace import RAW
 from innsight.errors import UserError
+from innsight.table.source import Paths, files_named
 
 SHIPPED = ("conf", "stages", "recommend", "dvc.yaml")
 # A clone's own params.yaml holds its last experiment's choices, which a new study must not inherit.
@@ -35,7 +39,44 @@ COMMITTED = (*SHIPPED, "params.yaml", ".gitignore", ".dvcignore", ".dvc")
 STAND_IN = {"user.name": "innsight", "user.email": "innsight@localhost"}
 
 
-def require_room(folder: Path) -> None:
+def init(folder: str | os.PathLike[str], data: Paths | None = None, **options: Any) -> str:
+    """Make a workspace, with a drafted description of `data`. Return what the user should know.
+
+    The options are those of `describe`.
+    """
+    folder = Path(folder).expanduser()
+    _require_room(folder)
+    if data is None:
+        if any(value is not None for value in options.values()):
+            raise UserError("These options describe a file. Name it with --from FILE.")
+        return "\n".join([*_make(folder, {}, {}, {}), f"Made {folder}, set to simulated bookings."])
+
+    from innsight.drafting.described import describe
+
+    files, name = files_named(data), _dataset_name(folder)
+    tables, file = _places(files, name)
+    description, path = describe(files, name=name, **options), f"conf/dataset/{name}.yaml"
+    choices = {"dataset": name} | ({} if description.roles.arrival else {"split": "grouped"})
+    notices = _make(folder, choices, {path: description.as_yaml(file.as_posix())}, tables)
+    lines = [
+        str(description),
+        *(f"Note: {notice}" for notice in notices),
+        f"Made {folder}, with a copy of the table at {file}, which git ignores.",
+        f"Check the timings in {folder / path}: only you know when each column is written.",
+    ]
+    return "\n".join(lines)
+
+
+def _dataset_name(folder: Path) -> str:
+    """Return the folder's name as a plain word that no shipped description or YAML value has."""
+    from innsight.table.dates import folded
+
+    name = "_".join(re.findall("[a-z0-9]+", folded(folder.resolve().name))) or "bookings"
+    shipped = (workspace.template() / "conf" / "dataset" / f"{name}.yaml").exists()
+    return f"my_{name}" if shipped or not isinstance(yaml.safe_load(name), str) else name
+
+
+def _require_room(folder: Path) -> None:
     """Refuse a folder in which a workspace would replace anything."""
     if shutil.which("git") is None:
         raise UserError("git is not installed, and a workspace needs it. Install git.")
@@ -51,7 +92,7 @@ def require_room(folder: Path) -> None:
         )
 
 
-def make(
+def _make(
     folder: Path, choices: Mapping[str, str], texts: Mapping[str, str], tables: Mapping[Path, Path]
 ) -> list[str]:
     """Make the workspace, whole or not at all, and return what the user should know of it.
@@ -98,10 +139,12 @@ def make(
 
 
 def _commit(folder: Path) -> list[str]:
-    def git(*words: str, check: bool = True) -> str:
-        done = subprocess.run(["git", *words], cwd=folder, capture_output=True, text=True)
+    def git(*arguments: str, check: bool = True) -> str:
+        done = subprocess.run(["git", *arguments], cwd=folder, capture_output=True, text=True)
         if check and done.returncode:
-            raise UserError(f"git {words[0]} failed, and nothing was made: {done.stderr.strip()}")
+            raise UserError(
+                f"git {arguments[0]} failed, and nothing was made: {done.stderr.strip()}"
+            )
         return done.stdout.strip()
 
     git("init", "--quiet", "--initial-branch=main")
@@ -114,7 +157,7 @@ def _commit(folder: Path) -> list[str]:
     return [notice + "Set your own there with `git config`."] if lacking else []
 
 
-def places(files: Sequence[Path], name: str) -> tuple[dict[Path, Path], Path]:
+def _places(files: Sequence[Path], name: str) -> tuple[dict[Path, Path], Path]:
     """Return where each of the user's files is kept, and the path that finds them all."""
     if len(files) == 1:
         return {files[0]: RAW / files[0].name}, RAW / files[0].name

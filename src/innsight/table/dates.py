@@ -44,15 +44,15 @@ def dates(texts: pd.Series, spelling: str | None, name: str) -> tuple[np.ndarray
     `spelling` is a key of ORDERS or a strptime format. ISO dates are read whatever it says.
     """
     iso = texts.str.fullmatch(ISO).to_numpy(bool)
-    found, order = np.full(len(texts), NAT), None
-    found[iso] = pd.to_datetime(texts[iso], format="ISO8601", errors="coerce")
+    moments, order = np.full(len(texts), NAT), None
+    moments[iso] = pd.to_datetime(texts[iso], format="ISO8601", errors="coerce")
     rest = texts.notna().to_numpy() & ~iso
     if rest.any() and spelling and spelling not in ORDERS:
-        found[rest] = _formatted(texts[rest], spelling, name)
-        rest &= np.isnat(found) & texts.str.match(r"\d{4}-").to_numpy(bool)
+        moments[rest] = _formatted(texts[rest], spelling, name)
+        rest &= np.isnat(moments) & texts.str.match(r"\d{4}-").to_numpy(bool)
     if rest.any():
-        found[rest], order = _spelled(texts[rest].str.normalize("NFKC"), spelling, name)
-    return found, order
+        moments[rest], order = _spelled(texts[rest].str.normalize("NFKC"), spelling, name)
+    return moments, order
 
 
 def _formatted(texts: pd.Series, spelling: str, name: str) -> pd.Series:
@@ -67,11 +67,11 @@ def _formatted(texts: pd.Series, spelling: str, name: str) -> pd.Series:
 
 def _spelled(texts: pd.Series, spelling: str | None, name: str) -> tuple[np.ndarray, str | None]:
     counted = texts.str.fullmatch(r"[2-7]\d{4}([.,]\d+)?|\d{10}(\.\d+)?|\d{13}").to_numpy(bool)
-    found = np.full(len(texts), NAT)
+    moments = np.full(len(texts), NAT)
     counts = texts[counted].str.replace(",", ".").astype("float64").to_numpy()
     seconds = np.select([counts < 1e5, counts < 1e11], [counts * 86400, counts], counts / 1000)
-    origin = np.where(counts < 1e5, SPREADSHEET_DAY_0, np.datetime64(0, "s"))
-    found[counted] = origin + seconds.round().astype("timedelta64[s]")
+    epoch = np.where(counts < 1e5, SPREADSHEET_DAY_0, np.datetime64(0, "s"))
+    moments[counted] = epoch + seconds.round().astype("timedelta64[s]")
 
     written = texts[~counted]
     day_of, day_texts = pd.factorize(written.str.replace(CLOCK, "", regex=True))
@@ -79,8 +79,8 @@ def _spelled(texts: pd.Series, spelling: str | None, name: str) -> tuple[np.ndar
     clock_of, clock_texts = pd.factorize(clocks)
     days, order = _days(list(day_texts), spelling, name)
     times = np.array([_seconds(clock) for clock in clock_texts], "timedelta64[s]")
-    found[~counted] = days[day_of] + times[clock_of]
-    return found, order
+    moments[~counted] = days[day_of] + times[clock_of]
+    return moments, order
 
 
 def _seconds(clock: str) -> int | None:

@@ -9,6 +9,7 @@ from innsight.base.settings import Strict
 from innsight.errors import suggestion
 
 FORMAT = 1
+STATUSES = ("cancelled", "stayed", "open")  # what a value of the outcome can mean
 
 Kind = Literal["category", "number", "date", "id"]
 Timing = Literal["booking", "lifetime", "check_in", "outcome"]

@@ -74,7 +74,7 @@ def _bare(texts: pd.Series, name: str) -> pd.Series:
 def _units(shapes: list[str]) -> list[str]:
     """Return the currency signs and codes that stand beside a number, longest first."""
     beside = (re.fullmatch(rf"-?({UNIT}) ?-?0-?|-?0-? ?({UNIT})", shape) for shape in shapes)
-    units = {found[1] or found[2] for found in beside if found}
+    units = {match[1] or match[2] for match in beside if match}
     if codes := {unit for unit in units if re.fullmatch("[A-Z]{3}", unit)}:
         from babel.numbers import list_currencies
 

@@ -48,8 +48,8 @@ def read_tables(
             with path.open("rb") as file:
                 columnar = file.read(4) == b"PAR1"
             limits.require_bytes(size, size)
-            found = {"": parquet(path)} if columnar else _parts(path.read_bytes(), reading)
-            for inner, frame in found.items():
+            tables = {"": parquet(path)} if columnar else _parts(path.read_bytes(), reading)
+            for inner, frame in tables.items():
                 label = f"{path}: {inner}" if inner else str(path)
                 parts[label] = _with_name(frame, inner or path.name, reading)
     pa.default_memory_pool().release_unused()  # gigabytes, which NumPy cannot take over
@@ -129,16 +129,16 @@ def _joined(parts: dict[str, pd.DataFrame], needed: Iterable[str]) -> pd.DataFra
             frame[schema.FAULT] = _constant("", len(frame))
     names = dict.fromkeys(str(name) for frame in parts.values() for name in frame)
     wanted, columns = set(map(header_key, needed)), {}
-    found = {label: headers_of(frame, names) for label, frame in parts.items()}
+    headers = {label: headers_of(frame, names) for label, frame in parts.items()}
     for name in names:
-        lacking = [label for label in parts if name not in found[label]]
+        lacking = [label for label in parts if name not in headers[label]]
         if lacking and header_key(name) in wanted:
             raise UserError(
                 f'{lacking[0]}: has no column "{name}", which the other files have. Export them '
                 "all with the same columns."
             )
         if not lacking and name in next(iter(parts.values())):
-            pieces = [frame[found[label][name]] for label, frame in parts.items()]
+            pieces = [frame[headers[label][name]] for label, frame in parts.items()]
             columns[name] = pd.api.types.union_categoricals(pieces)
     if not columns.keys() - {schema.FILE, schema.FAULT}:
         raise UserError(f"{' and '.join(parts)} share no column. Give only the files of one table.")

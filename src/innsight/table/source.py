@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,8 @@ from innsight.table.description import Description, Download
 from innsight.table.limits import require_bytes
 
 TIMEOUT = 20  # seconds without a byte
+
+Paths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 
 
 def download(source: Download, path: Path) -> None:
@@ -55,16 +57,30 @@ def files_at(path: Path) -> list[Path]:
     """Return the file, or by name the tables in the folder or those that a pattern matches."""
     if path.is_file():
         return [path]
-    found = path.iterdir() if path.is_dir() else path.parent.glob(path.name or ".")
-    return sorted(file for file in found if file.is_file() and is_table(file))
+    paths = path.iterdir() if path.is_dir() else path.parent.glob(path.name or ".")
+    return sorted(file for file in paths if file.is_file() and is_table(file))
 
 
-def given(key: str, word: str) -> Path:
-    """Return the path that the setting KEY=WORD names, from here or from the workspace."""
+def files_named(paths: Paths) -> list[Path]:
+    """Return, by name, the files of an export that is given as one path or several."""
+    files: set[Path] = set()
+    for path in paths if isinstance(paths, list | tuple) else [paths]:
+        if not isinstance(path, str | os.PathLike):
+            raise UserError(f"An object of type {type(path).__name__} is no export. Give its path.")
+        if not (there := files_at(Path(path).expanduser())):
+            raise UserError(f"{path}: no such file. Give the path of your export.")
+        files.update(there)
+    if not files:
+        raise UserError("The list of files is empty. Give the path of your export.")
+    return sorted(files, key=lambda file: (file.name, file))
+
+
+def given(key: str, text: str) -> Path:
+    """Return the path that the setting KEY=TEXT names, from here or from the workspace."""
     for base in (Path(), workspace.root(), workspace.main_root()):
-        if files_at(path := base / Path(word).expanduser()):
+        if files_at(path := base / Path(text).expanduser()):
             return protect(path)
-    raise UserError(f"{key}={word}: no such file. Give the path of the table.")
+    raise UserError(f"{key}={text}: no such file. Give the path of the table.")
 
 
 def located(description: Description, data: str | None) -> Path:
@@ -95,7 +111,7 @@ def table_files(description: Description, data: str | None) -> list[Path]:
     except UserError:
         if not data or "," not in data:
             raise
-    paths = (given("data", word.strip()) for word in data.strip("[]").split(","))
+    paths = (given("data", text.strip()) for text in data.strip("[]").split(","))
     return list(dict.fromkeys(file for path in paths for file in files_at(path)))
 
 
@@ -189,13 +205,13 @@ def load_description(
         path, values = Path(dataset.name), dataset.model_dump(mode="json", exclude_unset=True)
     else:
         values = _values(path := _path(dataset))
-    for key, word in (overrides or {}).items():
+    for key, text in (overrides or {}).items():
         try:
             _assign(
-                values, key, yaml.load(word, TextLoader) if word[:1] == "{" else parse_text(word)
+                values, key, yaml.load(text, TextLoader) if text[:1] == "{" else parse_text(text)
             )
         except (AttributeError, TypeError, ValueError, yaml.YAMLError):
-            raise UserError(f"dataset.{key}={word}: {path.name} has no such setting.") from None
+            raise UserError(f"dataset.{key}={text}: {path.name} has no such setting.") from None
     return validated(Description, values, str(path))
 
 
@@ -212,5 +228,6 @@ class InMemory:
     def digest(self) -> str:
         from pandas.util import hash_pandas_object
 
-        rows = hash_pandas_object(self.frame, index=False).to_numpy().tobytes()
+        frame = self.frame.apply(lambda c: c.astype("str") if c.dtype == object else c)  # lists too
+        rows = hash_pandas_object(frame, index=False).to_numpy().tobytes()
         return hashlib.sha256(repr(list(self.frame)).encode() + rows).hexdigest()

@@ -1,18 +1,15 @@
-"""Which column holds the outcome, and what each of its values means."""
+"""What each value of the outcome's column means: cancelled, stayed or open."""
 
 from collections.abc import Collection
 
 import pandas as pd
 
-from innsight.drafting.fields import Field
-from innsight.drafting.hints import STATUSES, quoted
-from innsight.drafting.privacy import NAMES
-from innsight.errors import UserError
-from innsight.table.description import Outcome
+from innsight.errors import UserError, quoted
+from innsight.table.description import STATUSES, Outcome
 from innsight.table.outcome import outcomes
 from innsight.table.roles import WAITING, has_words
 from innsight.table.values import among, as_categories
-from innsight.table.vocabulary import rank, says
+from innsight.table.vocabulary import says
 
 MOST_STATUSES = 25
 
@@ -29,39 +26,6 @@ def meaning_of(value: str, inverse: bool) -> str | None:
         return "stayed"
     possible = STATUSES[:1] if says(value, "negated") else STATUSES  # "not arrived" may be either
     return next((meaning for meaning in possible if says(value, meaning)), None)
-
-
-def likely_target(fields: dict[str, Field]) -> Field:
-    """Return the column that says "cancelled" in words, or else in a flag, or else by a date."""
-    # Statuses in an unknown language read like names.
-    usable = [f for f in fields.values() if f.private in (None, NAMES)]
-    usable = [f for f in usable if not says(f.name, "earlier")]
-    few = [f for f in usable if f.kind != "date" and 1 <= f.values.nunique() <= MOST_STATUSES]
-    worded = [
-        field
-        for field in few
-        if field.kind == "category"
-        and field.filled > 0.95
-        and any(says(value, "cancelled") for value in field.values.cat.categories)
-        and not any(says(value, "earlier") for value in field.values.cat.categories)
-    ]
-    named = [f for f in usable if rank(f.name, "cancelled_on") == 0]
-    dates = [field for field in named if field.kind == "date" and field.filled < 0.95]
-    tiers = (
-        [field for field in worded if says(field.name, "status")],
-        [field for field in few if field.values.nunique() <= 2 and any(field is f for f in named)],
-        dates,
-        worded,
-    )
-    best = next((tier for tier in tiers if tier), [])
-    if len(best) != 1:
-        candidates = [field.name for field in best or few if best or field.values.nunique() <= 8]
-        candidates += [f.name for f in usable if not best and f.kind == "date" and f.filled < 0.95]
-        raise UserError(
-            "cannot tell which column says that a booking was cancelled. Name it with --target "
-            f"COLUMN. Candidates: {quoted(candidates or fields)}."
-        )
-    return best[0]
 
 
 def _dated_values(
@@ -140,19 +104,19 @@ def outcome_of(
 def _told(values: pd.Series, said: dict[str, list[str]]) -> dict[str, str]:
     """Return the meanings that the user gave, under the file's own spelling of each value."""
     told: dict[str, str] = {}
-    for meaning, words in said.items():
-        for word in words:
-            if not (chosen := among(values, (word,))).any():
+    for meaning, statuses in said.items():
+        for status in statuses:
+            if not (chosen := among(values, (status,))).any():
                 raise UserError(
-                    f'--{meaning}: column "{values.name}" has no "{word}", only '
+                    f'--{meaning}: column "{values.name}" has no "{status}", only '
                     f"{quoted(values.cat.categories)}."
                 )
             if (earlier := told.setdefault(values.iloc[chosen.argmax()], meaning)) != meaning:
-                raise UserError(f'"{word}" is given as --{earlier} and --{meaning}. Choose one.')
+                raise UserError(f'"{status}" is given as --{earlier} and --{meaning}. Choose one.')
     return told
 
 
 def spelled_out(outcome: Outcome) -> str:
     """Return a line that says what each of the outcome's values is taken to mean."""
-    lists = [f"{key} {quoted(found)}" for key in STATUSES if (found := getattr(outcome, key))]
+    lists = [f"{key} {quoted(values)}" for key in STATUSES if (values := getattr(outcome, key))]
     return f'Outcome: "{outcome.column}" ({"; ".join(lists) or "cancelled where it is filled"}).'

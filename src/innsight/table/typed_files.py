@@ -1,4 +1,4 @@
-"""Workbooks and Parquet files, whose cells have types, as the text that a CSV file would hold."""
+"""Workbooks, Parquet files and frames, whose cells have types, as the text of a CSV file."""
 
 import io
 import re
@@ -41,6 +41,22 @@ def parquet(source: Path | pa.BufferReader) -> pd.DataFrame:
     if not columns:
         raise UserError("has no column of text, numbers or dates. Export a flat table.")
     return tidied(list(columns), list(columns.values()), {})
+
+
+def frame_as_text(frame: pd.DataFrame) -> pd.DataFrame:
+    """Return a DataFrame's table, less its columns of lists and records."""
+    names, columns = [], []
+    for name, cells in frame.items():
+        with suppress(TypeError, NotImplementedError):
+            if pd.api.types.is_float_dtype(cells):
+                columns.append(_as_text(pa.array(cells.to_numpy("float64"), from_pandas=True)))
+            else:
+                codes, values = pd.factorize(cells)
+                columns.append(_coded(codes, values.astype("str")))
+            names.append(str(name))
+    if frame.empty or not columns:
+        raise UserError("has no rows of text, numbers or dates.")
+    return tidied(names, columns, {})
 
 
 def _as_text(cells: pa.Array) -> pd.Series:

@@ -1,5 +1,6 @@
 """Cells as numbers, dates and categories. Each distinct value is parsed once."""
 
+from copy import deepcopy
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,6 +17,9 @@ EMPTY = ("", "null", "\\n", "#n/a")
 # These are empty only among numbers and dates: among categories NA is Namibia.
 NO_VALUE = (*EMPTY, "na", "n/a", "nan", "nat", "none", "-", "--", "\u2013", "\u2014", "?", ".")
 PADDING = " \t\r\n\0\u00a0\u200b\u202f\u3000\ufeff"
+COUNT = r"(\d{5}|\d{10,})([.,]\d+)?"
+CODE_LIKE = r"0\d+|-?\d{16,}"  # leading zeros, or more digits than a float keeps
+MOSTLY = 0.9
 
 
 @dataclass(frozen=True)
@@ -27,10 +31,8 @@ class Parsed:
 
 def categorical(codes: np.ndarray, texts: pa.Array) -> pd.Series:
     """Return the distinct `texts` at these codes, empty at -1."""
-    # The constructor would prove them distinct, as Python objects: seconds and gigabytes for ids.
-    # The state of a pickle skips that, and pandas keeps it readable from version to version.
-    dtype = pd.CategoricalDtype()
-    dtype.__setstate__({"categories": pd.Index(texts, dtype="str"), "ordered": False})
+    # A copy lacks the hash table with which the constructor proves them distinct: gigabytes of ids.
+    dtype = deepcopy(pd.CategoricalDtype(pd.Index(texts, dtype="str")))
     return pd.Series(pd.Categorical.from_codes(codes, dtype=dtype, validate=False))
 
 
@@ -68,12 +70,12 @@ def parsed(cells: pd.Series, column: Column) -> Parsed:
         return Parsed(cells.dt.tz_localize(None).astype("datetime64[s]"), none)
     codes, texts = distinct(cells, NO_VALUE)
     if column.kind == "number":
-        found, spelling = numbers(texts, column.decimal, str(cells.name))
+        typed, spelling = numbers(texts, column.decimal, str(cells.name))
     else:
         texts = texts.mask(texts.str.fullmatch(NEVER))
-        found, spelling = dates(texts, column.format, str(cells.name))
-    bad = texts.notna().to_numpy() & pd.isna(found)
-    values = pd.Series(found[codes], index=cells.index, name=cells.name, copy=False)
+        typed, spelling = dates(texts, column.format, str(cells.name))
+    bad = texts.notna().to_numpy() & pd.isna(typed)
+    values = pd.Series(typed[codes], index=cells.index, name=cells.name, copy=False)
     return Parsed(values, bad[codes] if bad.any() else none, spelling)
 
 
@@ -97,10 +99,10 @@ def unreadable_error(cells: pd.Series, column: Column, bad: np.ndarray) -> UserE
 
 def as_kind(cells: pd.Series, column: Column) -> pd.Series:
     """Return the cells as their described kind. Cells of that kind already come back equal."""
-    found = parsed(cells, column)
-    if found.unreadable.any():
-        raise unreadable_error(cells, column, found.unreadable)
-    return found.values
+    reading = parsed(cells, column)
+    if reading.unreadable.any():
+        raise unreadable_error(cells, column, reading.unreadable)
+    return reading.values
 
 
 def as_numbers(cells: pd.Series) -> pd.Series:
@@ -129,11 +131,6 @@ def among(categories: pd.Series, values: tuple[str, ...]) -> np.ndarray:
     """Return which cells of a categorical hold one of `values`, however it is spelled."""
     wanted = spelling_key(categories.cat.categories).isin(spelling_key(pd.Index(values)))
     return np.asarray(np.append(wanted, False)[categories.cat.codes])
-
-
-COUNT = r"(\d{5}|\d{10,})([.,]\d+)?"
-CODE_LIKE = r"0\d+|-?\d{16,}"  # leading zeros, or more digits than a float keeps
-MOSTLY = 0.9
 
 
 def guessed_kind(cells: pd.Series) -> Kind:
@@ -166,7 +163,7 @@ def looks_like_dates(texts: pd.Series) -> bool:
 
 def _reads_as(cells: pd.Series, kind: Kind) -> bool:
     try:
-        found = parsed(cells, Column(kind=kind, timing="booking"))
+        reading = parsed(cells, Column(kind=kind, timing="booking"))
     except UserError:
         return False
-    return bool(found.values.notna().any() and not found.unreadable.any())
+    return bool(reading.values.notna().any() and not reading.unreadable.any())

@@ -1,4 +1,4 @@
-"""What the words of a header or of a status commonly mean. The list is words.yaml."""
+"""What the words of a header or of a status commonly mean. The list is vocabulary.yaml."""
 
 import re
 from functools import cache

@@ -17,11 +17,11 @@ from innsight.base.commands import command, out_folder
 from innsight.base.progress import working
 from innsight.base.results import FORMAT
 from innsight.base.settings import pairs
-from innsight.drafting.hints import add_statuses, printable, statuses_in
 from innsight.entry.config import configured
-from innsight.errors import UserError
+from innsight.errors import UserError, printable
 from innsight.study import stages
 from innsight.study.audit.report import AUDIT, flagged, headline, standing
+from innsight.table.options import add_statuses, statuses_in
 from innsight.table.source import file_digest
 
 if TYPE_CHECKING:

@@ -58,14 +58,14 @@ def _require_whole_lines(raw: pd.DataFrame) -> None:
 
 def _compact(cells: pd.Series, column: Column, allowed: float = 0) -> pd.Series:
     """Return the cells as their kind, of which no more than `allowed` may be unreadable."""
-    found = parsed(cells, column)
-    if found.unreadable.sum() > allowed:
-        raise unreadable_error(cells, column, found.unreadable)
+    reading = parsed(cells, column)
+    if reading.unreadable.sum() > allowed:
+        raise unreadable_error(cells, column, reading.unreadable)
     if column.kind == "number":
-        return found.values.clip(-1e30, 1e30).astype("float32")
+        return reading.values.clip(-1e30, 1e30).astype("float32")
     if column.kind == "date":
-        return found.values
-    return found.values.cat.rename_categories(spelling_key(found.values.cat.categories))
+        return reading.values
+    return reading.values.cat.rename_categories(spelling_key(reading.values.cat.categories))
 
 
 def _joined(pieces: list[pd.Series]) -> pd.Categorical | np.ndarray:
