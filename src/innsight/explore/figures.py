@@ -1,27 +1,20 @@
 """The bookings by outcome and date, cancel rates by each column, and correlations."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.figure import Figure
 
-from innsight.base.figures import (
-    BLUE,
-    EDGE,
-    GREY,
-    INK,
-    ORANGE,
-    drawing,
-    in_thousands,
-    png,
-    shortened,
-)
+from innsight.base.figures import BLUE, EDGE, GREY, INK, ORANGE, drawing, in_thousands, shortened
+from innsight.base.results import Provenance
 from innsight.explore.statistics import CANCELLED
 
 COLOURS = {"stayed": BLUE, "cancelled": ORANGE, "open": "#d0d0d0"}
-MOST_TICKS = 7
+WRITTEN = {"lifetime": " (grows later)", "check_in": " (at check-in)", "outcome": " (outcome)"}
+DIVERGING = LinearSegmentedColormap.from_list("diverging", [ORANGE, "white", BLUE])
+MOST_TICKS, MOST_PANELS, ACROSS = 7, 32, 4
+LEAST_SHOWN = 0.1  # weaker correlations get a colour and no number
 
 
 def _outcomes(axes: Axes, table: pd.DataFrame) -> None:
@@ -68,7 +61,7 @@ def _arrivals(axes: Axes, table: pd.DataFrame, by: str) -> None:
     axes.set(title=f"Arrivals by {by}", ylabel="Bookings", ylim=(0, 1.2 * below.max()))
 
 
-def profiles_figure(profiles: dict[str, pd.DataFrame], origin: dict[str, Any]) -> bytes:
+def profiles_figure(profiles: dict[str, pd.DataFrame], provenance: Provenance) -> Figure:
     stayed, cancelled = (int(profiles["outcomes"][o].sum()) for o in ("stayed", "cancelled"))
     decided = stayed + cancelled
     title = f"{cancelled / decided:.1%} of {decided:,} bookings with a known outcome cancelled"
@@ -76,7 +69,7 @@ def profiles_figure(profiles: dict[str, pd.DataFrame], origin: dict[str, Any]) -
     names = sorted(profiles, key=lambda name: name not in special)
     lines = -(-len(names) // 3)
     height = 0.9 + 3 * lines
-    with drawing(title, origin, 11, height) as figure:
+    with drawing(title, provenance, 11, height) as figure:
         margins = {"left": 0.085, "right": 0.98, "top": 1 - 0.75 / height, "bottom": 0.7 / height}
         grid = figure.add_gridspec(lines, min(3, len(names)), wspace=0.36, hspace=0.4, **margins)
         for at, name in enumerate(names):
@@ -86,16 +79,10 @@ def profiles_figure(profiles: dict[str, pd.DataFrame], origin: dict[str, Any]) -
             else:
                 _arrivals(axes, profiles[name], name)
             in_thousands(axes.yaxis)
-        return png(figure)
+        return figure
 
 
-MOST_PANELS, ACROSS = 32, 4
-WRITTEN = {"lifetime": " (grows later)", "check_in": " (at check-in)", "outcome": " (outcome)"}
-DIVERGING = LinearSegmentedColormap.from_list("diverging", [ORANGE, "white", BLUE])
-LEAST_SHOWN = 0.1  # weaker correlations get a colour and no number
-
-
-def rates_figure(rates: pd.DataFrame, tests: pd.DataFrame, origin: dict[str, Any]) -> bytes:
+def rates_figure(rates: pd.DataFrame, tests: pd.DataFrame, provenance: Provenance) -> Figure:
     early = tests[tests["timing"] == "booking"]
     title = "Cancel rate by each column"
     if len(early):
@@ -104,7 +91,7 @@ def rates_figure(rates: pd.DataFrame, tests: pd.DataFrame, origin: dict[str, Any
     shown = tests.sort_values("timing", key=lambda t: t != "booking", kind="stable")[:MOST_PANELS]
     lines = -(-len(shown) // ACROSS)
     height = 1.2 + 2.15 * lines
-    with drawing(title, origin, 12, height) as figure:
+    with drawing(title, provenance, 12, height) as figure:
         margins = {"left": 0.105, "right": 0.98, "top": 1 - 1.05 / height, "bottom": 0.6 / height}
         grid = figure.add_gridspec(lines, ACROSS, wspace=0.75, hspace=0.36, **margins)
         for at, test in enumerate(shown.itertuples()):
@@ -122,7 +109,7 @@ def rates_figure(rates: pd.DataFrame, tests: pd.DataFrame, origin: dict[str, Any
         some = f" These are {len(shown)} of {len(tests)} columns." * (len(shown) < len(tests))
         note = "Share of bookings that cancelled, with 95% intervals. Dotted: the overall rate."
         figure.text(EDGE / 12, 1 - 0.55 / height, note + some)
-        return png(figure)
+        return figure
 
 
 def _heat_map(axes: Axes, pairs: pd.DataFrame) -> None:
@@ -132,20 +119,21 @@ def _heat_map(axes: Axes, pairs: pd.DataFrame) -> None:
     axes.imshow(below, DIVERGING, vmin=-1, vmax=1, aspect="auto")
     for row, column in np.argwhere(np.abs(below) >= LEAST_SHOWN):
         r = below[row, column]
-        words, colour = f"{r:.2f}".replace("0.", "."), "white" if r > 0.6 else INK
-        axes.text(column, row, words, ha="center", va="center", size=6.5, color=colour)
+        text, colour = f"{r:.2f}".replace("0.", "."), "white" if r > 0.6 else INK
+        axes.text(column, row, text, ha="center", va="center", size=6.5, color=colour)
     labels = [f"{shortened(name, 26)}  {number:2}" for number, name in enumerate(names, 1)]
     axes.set_yticks(range(len(names) - 1), labels[1:], size=7.5)
     axes.set_xticks(range(len(names) - 1), map(str, range(1, len(names))), size=7.5)
     axes.set_xlabel(f"Columns by number; 1 is {shortened(names[0], 40)}", size=8)
 
 
-def correlations_figure(correlations: pd.DataFrame, origin: dict[str, Any]) -> bytes:
+def correlations_figure(correlations: pd.DataFrame, provenance: Provenance) -> Figure:
     outcome = correlations.query("among == 'all' and method == 'pearson' and first != second")
     outcome = outcome[outcome["first"] == CANCELLED].dropna()
     if outcome.empty:
-        with drawing("No column of numbers varies, so none is correlated", origin, 7, 1) as figure:
-            return png(figure)
+        title = "No column of numbers varies, so none is correlated"
+        with drawing(title, provenance, 7, 1) as figure:
+            return figure
     top = outcome.loc[outcome["r"].abs().idxmax()]
     title = (
         f"Of the numbers, {shortened(top['second'], 36)} correlates most with cancelling "
@@ -153,7 +141,7 @@ def correlations_figure(correlations: pd.DataFrame, origin: dict[str, Any]) -> b
     )
     maps = [g for g in correlations.groupby(["among", "method"]) if len(g[1]) > 1]
     height = 1 + len(maps) // 2 * (1.2 + 0.19 * len(outcome))
-    with drawing(title, origin, 12, height) as figure:
+    with drawing(title, provenance, 12, height) as figure:
         margins = {"left": 0.165, "right": 0.99, "top": 1 - 0.75 / height, "bottom": 0.75 / height}
         gap = 0.9 / (0.19 * len(outcome) + 0.5)
         grid = figure.add_gridspec(len(maps) // 2, 2, wspace=0.5, hspace=gap, **margins)
@@ -161,4 +149,4 @@ def correlations_figure(correlations: pd.DataFrame, origin: dict[str, Any]) -> b
             axes = figure.add_subplot(grid[at])
             _heat_map(axes, pairs)
             axes.set_title(f"{method.title()}, {among} bookings (blank within ±{LEAST_SHOWN})")
-        return png(figure)
+        return figure

@@ -1,50 +1,84 @@
-"""Describe the table in statistics and figures."""
+"""The stage that explores a table, and its section of the report."""
+
+import math
 
 from innsight.base.artifacts import Results
-from innsight.base.legacy import about, labelled, made_from
-from innsight.errors import UserError
-from innsight.explore import statistics as exploring
-from innsight.explore.figures import correlations_figure, profiles_figure, rates_figure
-from innsight.study.bootstrap import units
+from innsight.base.sections import Drawing, Picture, Section, Table
+from innsight.explore.results import Exploration
+from innsight.explore.stages import EXPLORATION, FIGURES, TABLES
 from innsight.study.settings import StudyConfig
-from innsight.table import schema
+from innsight.study.stages import BOOKINGS
 
-LACKS = {
-    "lead time": "values for roles.lead_time, or for roles.booked and roles.arrival",
-    "month": "roles.arrival",
-    "price": "values for roles.price and roles.arrival",
+SIGNIFICANT = 0.05
+PICTURES = {
+    "profiles": "Outcomes, lead times, prices by year, and arrivals by date.",
+    "rates": "The cancel rate by each column's values, with intervals.",
+    "correlations": "Heat maps of Pearson's and Spearman's correlations.",
 }
 
 
 def run_explore(config: StudyConfig, results: Results) -> None:
-    bookings, origin = results["data/bookings.parquet"], about(config)
-    bookings, description = exploring.with_lead_time(bookings, config.dataset)
-    if not description.candidates():
-        raise UserError(
-            f"{description.name} describes no column to explore. Add some to `columns`."
-        )
-    decided = bookings[bookings[schema.OUTCOME].notna()]
-    cluster, unit = units(decided, description)
-    found = exploring.associations(decided, description, cluster)
-    summary, profiles = exploring.summary(bookings, description), exploring.profiles(bookings)
-    varying = summary.loc[(summary["kind"] == "number") & (summary["distinct"] > 1), "column"]
-    strongest = found.tests["column"][found.tests["column"].isin(varying)]
-    numbers = varying[varying.isin(strongest.head(exploring.MOST_CORRELATED))].tolist()
-    correlations = exploring.correlations(decided, numbers)
-    results["metrics/explore.json"] = {
-        "about": origin,
-        "made_from": made_from(config, "dataset"),
-        "rows": len(bookings),
-        "cancel_rate": decided[schema.OUTCOME].mean(),
-        "clusters": unit,
-        "numbers": {"correlated": len(numbers), "varying": len(varying)},
-        "summary": summary.to_dict("records"),
-        "tests": found.tests.to_dict("records"),
-        "profiles": {name: table.to_dict("records") for name, table in profiles.items()},
-        "not_applicable": {name: needs for name, needs in LACKS.items() if name not in profiles},
-    }
-    for name, table in {"summary": summary, **vars(found), "correlations": correlations}.items():
-        results[f"metrics/explore_{name}.csv"] = labelled(table, origin)
-    results["metrics/explore_profiles.png"] = profiles_figure(profiles, origin)
-    results["metrics/explore_rates.png"] = rates_figure(found.rates, found.tests, origin)
-    results["metrics/explore_correlations.png"] = correlations_figure(correlations, origin)
+    from innsight.explore import figures, statistics  # the report needs neither
+
+    provenance = config.provenance()
+    results[EXPLORATION], tables, profiles = statistics.explored(results[BOOKINGS], config)
+    for name, artifact in TABLES.items():
+        results[artifact] = provenance.label(tables[name])
+    for name, drawing in {
+        "profiles": Drawing(figures.profiles_figure, profiles, provenance),
+        "rates": Drawing(figures.rates_figure, tables["rates"], tables["tests"], provenance),
+        "correlations": Drawing(figures.correlations_figure, tables["correlations"], provenance),
+    }.items():
+        results[FIGURES[name]] = drawing
+
+
+def _number(value: float) -> str:
+    return f"{value:,.2f}".removesuffix(".00") if math.isfinite(value) else ""
+
+
+def _p(value: float) -> str:
+    return "no test" if math.isnan(value) else "< 0.001" if value < 0.001 else f"{value:.3f}"
+
+
+def _finding(exploration: Exploration) -> str:
+    clear = [t for t in exploration.tests if t.timing == "booking" and t.p_holm < SIGNIFICANT]
+    strongest = ", ".join(f"{test.column} at {test.cramers_v:.2f}" for test in clear[:3])
+    return f"Of the bookings with a known outcome, {exploration.cancel_rate:.1%} cancelled. " + (
+        f"Among what is known at booking, these go most with it, by Cramér's V: {strongest}."
+        if clear
+        else "No column that is known at booking clearly goes with it."
+    )
+
+
+def explore_section(results: Results) -> Section:
+    exploration = results[EXPLORATION]
+    summary = Table(
+        f"The columns of all {exploration.rows:,} rows, copies included",
+        ["Column", "Empty", "Distinct", "Mean", "Deviation", "Least", "Median", "Most"],
+        [
+            [c.column, *map(_number, (c.empty, c.distinct, c.mean, c.std, c.min, c.median, c.max))]
+            for c in exploration.summary
+        ],
+    )
+    tests = Table(
+        "Chi-square tests of independence from the outcome, the strongest first",
+        ["Column", "Written at", "Cramér's V", "Chi-square", "Freedom", "Corrected p"],
+        [
+            [test.column, test.timing, f"{test.cramers_v:.3f}", f"{test.chi_square:,.1f}"]
+            + [str(test.degrees_of_freedom), _p(test.p_holm)]
+            for test in exploration.tests
+        ],
+    )
+    notes = [
+        f"Intervals and p-values allow for whole {exploration.clusters} cancelling together, and "
+        "the p-values are corrected for the number of tests (Holm). A column written after "
+        "booking may follow from the outcome, and predicts nothing. These figures include the "
+        "test period, so do not choose features by them."
+    ]
+    if (shown := exploration.numbers.correlated) < (varying := exploration.numbers.varying):
+        notes.append(f"The heat maps show the {shown} strongest of {varying} numbers.")
+    for name, needs in exploration.not_applicable.items():
+        notes.append(f"Not applicable, by {name}: it needs {needs}.")
+    profiles, rates, heat_maps = (Picture(results[FIGURES[n]], PICTURES[n]) for n in PICTURES)
+    evidence = (profiles, summary, rates, tests, heat_maps, *notes)
+    return Section("The table", [_finding(exploration)], evidence)

@@ -3,9 +3,10 @@
 from innsight.base.artifacts import Artifact, Frame
 from innsight.base.sections import Drawing
 from innsight.base.stages import Stage
+from innsight.explore.results import Exploration
 from innsight.study import stages as study
 
-EXPLORATION = Artifact("metrics/explore.json", dict)
+EXPLORATION = Artifact("metrics/explore.json", Exploration)
 TABLES = {
     name: Frame(f"metrics/explore_{name}.csv")
     for name in ("summary", "rates", "tests", "correlations")
@@ -22,5 +23,5 @@ explore = Stage(
     inputs=[study.BOOKINGS],
     outputs=[EXPLORATION, *TABLES.values(), *FIGURES.values()],
     on_request=True,
-    sections={100: "innsight.explore.report:explore_section"},
+    sections={100: "innsight.explore.running:explore_section"},
 )

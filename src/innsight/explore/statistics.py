@@ -1,13 +1,16 @@
 """A table of bookings in statistics. Copies count throughout, since they are real rooms."""
 
 import calendar
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
+from innsight.errors import UserError
+from innsight.explore.results import Exploration, Numbers
+from innsight.study.bootstrap import units
 from innsight.study.rates import cancel_rates, holm, independence
+from innsight.study.settings import StudyConfig
 from innsight.table import schema
 from innsight.table.description import Column, Description
 
@@ -15,6 +18,43 @@ CANCELLED, LEAD_TIME = "(cancelled)", "(lead time)"
 MOST_CORRELATED = 20
 LEAD_BINS = 40
 OUTCOMES = ("stayed", "cancelled", "open")
+NEEDS = {
+    "lead time": "values for roles.lead_time, or for roles.booked and roles.arrival",
+    "month": "roles.arrival",
+    "price": "values for roles.price and roles.arrival",
+}
+
+Tables = dict[str, pd.DataFrame]
+
+
+def explored(bookings: pd.DataFrame, config: StudyConfig) -> tuple[Exploration, Tables, Tables]:
+    """Return the findings, the tables behind them, and the profiles."""
+    bookings, description = with_lead_time(bookings, config.dataset)
+    if not description.candidates():
+        raise UserError(
+            f"{description.name} describes no column to explore. Add some to `columns`."
+        )
+    decided = bookings[bookings[schema.OUTCOME].notna()]
+    cluster, unit = units(decided, description)
+    rates, tests = associations(decided, description, cluster)
+    columns, by_name = summary(bookings, description), profiles(bookings)
+    varying = columns.loc[(columns["kind"] == "number") & (columns["distinct"] > 1), "column"]
+    strongest = tests["column"][tests["column"].isin(varying)].head(MOST_CORRELATED)
+    numbers = varying[varying.isin(strongest)].tolist()
+    exploration = Exploration(
+        provenance=config.provenance(),
+        made_from=config.hashes("dataset"),
+        rows=len(bookings),
+        cancel_rate=decided[schema.OUTCOME].mean(),
+        clusters=unit,
+        numbers=Numbers(correlated=len(numbers), varying=len(varying)),
+        summary=columns.to_dict("records"),
+        tests=tests.to_dict("records"),
+        profiles={name: table.to_dict("records") for name, table in by_name.items()},
+        not_applicable={name: needs for name, needs in NEEDS.items() if name not in by_name},
+    )
+    tables = {"summary": columns, "rates": rates, "tests": tests}
+    return exploration, tables | {"correlations": correlations(decided, numbers)}, by_name
 
 
 def with_lead_time(
@@ -44,16 +84,10 @@ def summary(bookings: pd.DataFrame, description: Description) -> pd.DataFrame:
     return table.rename(columns={"25%": "q1", "50%": "median", "75%": "q3"})
 
 
-@dataclass(frozen=True)
-class Associations:
-    rates: pd.DataFrame  # by `column` and `value`
-    tests: pd.DataFrame  # by `column`, the strongest first
-
-
 def associations(
     decided: pd.DataFrame, description: Description, cluster: np.ndarray
-) -> Associations:
-    """Return the cancel rate by each column's values, and each column's test of independence."""
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Return the cancel rate by each column's values, and their tests, the strongest first."""
     y, columns = decided[schema.OUTCOME].to_numpy(), description.candidates()
     rates = {
         name: cancel_rates(decided[name], y, cluster)
@@ -63,10 +97,8 @@ def associations(
         [{"column": n, "timing": columns[n].timing, **independence(rates[n])} for n in columns]
     )
     tests["p_holm"] = holm(tests["p"])
-    return Associations(
-        pd.concat(rates, names=["column"]).reset_index(0).reset_index(drop=True),
-        tests.sort_values("cramers_v", ascending=False, kind="stable", ignore_index=True),
-    )
+    tests = tests.sort_values("cramers_v", ascending=False, kind="stable", ignore_index=True)
+    return pd.concat(rates, names=["column"]).reset_index(0).reset_index(drop=True), tests
 
 
 def _ranks(column: pd.Series) -> np.ndarray:
@@ -117,17 +149,17 @@ def _lead_times(bookings: pd.DataFrame) -> pd.DataFrame:
     return _outcomes_by(bookings, bins, [f"{start:.0f}" for start in starts])
 
 
-def profiles(bookings: pd.DataFrame) -> dict[str, pd.DataFrame]:
+def profiles(bookings: pd.DataFrame) -> Tables:
     """Return the outcomes overall, by lead time and by date, and prices by year.
 
     A table whose role the description lacks is absent.
     """
-    found = {"outcomes": _outcomes_by(bookings, np.zeros(len(bookings), "int64"), ["all"])}
+    tables = {"outcomes": _outcomes_by(bookings, np.zeros(len(bookings), "int64"), ["all"])}
     if schema.LEAD in bookings and bookings[schema.LEAD].notna().any():
         timed = bookings.loc[bookings[schema.LEAD].notna(), [schema.LEAD, schema.OUTCOME]]
-        found["lead time"] = _lead_times(timed)
+        tables["lead time"] = _lead_times(timed)
     if schema.ARRIVAL not in bookings:
-        return found
+        return tables
     arrival = bookings[schema.ARRIVAL].dt
     month = np.asarray(bookings[schema.ARRIVAL], "datetime64[M]")
     months = np.arange(month.min(), month.max() + 1).astype(str).tolist()
@@ -136,10 +168,10 @@ def profiles(bookings: pd.DataFrame) -> dict[str, pd.DataFrame]:
         ("day of the month", arrival.day - 1, [str(day) for day in range(1, 32)]),
         ("weekday", arrival.day_of_week, list(calendar.day_abbr)),
     ):
-        found[name] = _outcomes_by(bookings, np.asarray(key).astype("int64"), labels)
+        tables[name] = _outcomes_by(bookings, np.asarray(key).astype("int64"), labels)
     if schema.PRICE in bookings and bookings[schema.PRICE].notna().any():
         shares = {"p5": 0.05, "q1": 0.25, "median": 0.5, "q3": 0.75, "p95": 0.95}
         prices = bookings[schema.PRICE].groupby(arrival.year.rename("value"))
         table = prices.quantile(list(shares.values())).unstack().set_axis(list(shares), axis=1)
-        found["price"] = table.dropna().reset_index()
-    return found
+        tables["price"] = table.dropna().reset_index()
+    return tables

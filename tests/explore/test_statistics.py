@@ -26,13 +26,13 @@ def test_correlations_are_scipys(bookings):
 
 def test_every_profile_counts_every_booking_and_keeps_open_ones_apart(bookings):
     outcome = bookings[schema.OUTCOME].where(np.arange(len(bookings)) >= 100)
-    found = profiles(bookings.assign(**{schema.OUTCOME: outcome}))
-    prices = found.pop("price").set_index("value")
-    assert len(found) == 5
-    for table in found.values():
+    tables = profiles(bookings.assign(**{schema.OUTCOME: outcome}))
+    prices = tables.pop("price").set_index("value")
+    assert len(tables) == 5
+    for table in tables.values():
         totals = table[["stayed", "cancelled", "open"]].sum().tolist()
         assert totals == [(outcome == 0).sum(), (outcome == 1).sum(), 100]
-    assert found["month"]["value"].iloc[[0, -1]].tolist() == ["2015-07", "2017-08"]
+    assert tables["month"]["value"].iloc[[0, -1]].tolist() == ["2015-07", "2017-08"]
     in_2016 = bookings.loc[bookings["arrival_date_year"] == 2016, "adr"]
     assert prices.loc[2016, "median"] == pytest.approx(in_2016.median())
 
@@ -40,5 +40,5 @@ def test_every_profile_counts_every_booking_and_keeps_open_ones_apart(bookings):
 def test_a_lead_time_without_a_column_of_its_own_is_explored_too(bookings, description):
     assert LEAD_TIME not in with_lead_time(bookings, description)[0]
     roles = description.roles.model_copy(update={"lead_time": None})
-    found = summary(*with_lead_time(bookings, description.model_copy(update={"roles": roles})))
-    assert found.set_index("column").loc[LEAD_TIME, "median"] == bookings["lead_time"].median()
+    tables = summary(*with_lead_time(bookings, description.model_copy(update={"roles": roles})))
+    assert tables.set_index("column").loc[LEAD_TIME, "median"] == bookings["lead_time"].median()

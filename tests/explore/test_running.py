@@ -1,16 +1,16 @@
-import json
 from pathlib import Path
 
 import pandas as pd
 import yaml
 
+from innsight import Study
 from innsight.base.artifacts import Results
 from innsight.base.sections import Picture
-from innsight.explore.report import explore_section
+from innsight.explore.running import explore_section
+from innsight.explore.stages import EXPLORATION
 
 
 def test_the_simulators_causes_are_found_and_its_noise_is_not(innsight):
-    assert explore_section(Results(Path())) is None
     done = innsight("explore", "dataset.simulate.rows=8000")
     assert done.returncode == 0, done.stderr
     tests = pd.read_csv("metrics/explore_tests.csv").set_index("column")
@@ -20,7 +20,7 @@ def test_the_simulators_causes_are_found_and_its_noise_is_not(innsight):
     shown = explore_section(Results(Path()))
     assert "lead_time" in shown.findings[0]
     assert "reservation_status" not in shown.findings[0]
-    pictures = [part.png for part in shown.evidence if isinstance(part, Picture)]
+    pictures = [bytes(part.drawing) for part in shown.evidence if isinstance(part, Picture)]
     assert [png[:4] for png in pictures] == [b"\x89PNG"] * 3
 
 
@@ -35,8 +35,16 @@ def test_a_bare_table_says_what_it_lacks_and_shows_no_id_or_formula(innsight):
     Path("bare.yaml").write_text(yaml.safe_dump(description))
     done = innsight("explore", "dataset=bare.yaml", "data=bare.csv")
     assert done.returncode == 0, done.stderr
-    found = json.loads(Path("metrics/explore.json").read_text())
-    assert set(found["not_applicable"]) == {"lead time", "month", "price"}
+    assert set(Results(Path())[EXPLORATION].not_applicable) == {"lead time", "month", "price"}
     assert "needs roles.arrival" in done.stdout
     assert not any(b"SECRET" in path.read_bytes() for path in Path("metrics").iterdir())
     assert ",'=1+1," in Path("metrics/explore_rates.csv").read_text()
+
+
+def test_a_frame_is_explored_in_memory(simulation):
+    exploration = Study(dataset="portugal", data=simulation.table).explore()
+    (lead_time,) = (row for row in exploration.summary if row.column == "lead_time")
+    assert lead_time.median == simulation.table["lead_time"].median()
+    assert f"{simulation.table['is_canceled'].mean():.1%} cancelled" in str(exploration)
+    assert exploration.plot().axes[0].get_title("left") == "Outcomes"
+    assert not any(Path().iterdir())
