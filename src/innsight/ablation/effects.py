@@ -1,9 +1,10 @@
-"""What each step of an ablation, and each column of a model, adds to the score."""
+"""What each rung of an ablation, and each column of a model, adds to the score."""
 
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -11,15 +12,27 @@ from sklearn.pipeline import Pipeline
 from tqdm import tqdm
 
 from innsight.ablation.ladder import Variant
+from innsight.ablation.results import Cell, ColumnImportance, Copies, Intervals
 from innsight.study.bootstrap import Bootstrap, Estimate, units
 from innsight.study.boundary import source_columns
 from innsight.study.dedupe import block_columns, copy_keys
 from innsight.study.noise import clusters
+from innsight.study.results import Scores
 from innsight.study.scores import log_losses
 from innsight.table import schema
 from innsight.table.description import Description
 
-Scores = dict[str, Estimate]
+REPEATS = 3  # shuffles of each column
+MOST_ROWS = 30_000  # that are shuffled
+
+Estimates = dict[str, Estimate]  # by score
+
+
+@dataclass(frozen=True)
+class Studied:
+    scores: Scores
+    test: pd.DataFrame  # `row`, `y` and `p`
+    estimates: Estimates
 
 
 @dataclass(frozen=True)
@@ -31,26 +44,26 @@ class Judge:
     bootstrap: Bootstrap
     unit: str
 
+    @classmethod
+    def of(cls, table: pd.DataFrame, description: Description, resamples: int, seed: int) -> Self:
+        decided = table[table[schema.OUTCOME].notna()]
+        cluster, unit = units(decided, description)
+        rows, keys = decided[schema.ROW].to_numpy(), copy_keys(decided, description)
+        return cls(rows, keys, Bootstrap(cluster, resamples, seed), unit)
+
     def positions(self, test: pd.DataFrame) -> np.ndarray:
         return np.asarray(np.searchsorted(self.rows, test["row"]))
 
-    def scores(self, test: pd.DataFrame) -> Scores:
+    def scores(self, test: pd.DataFrame) -> Estimates:
         y, p = test["y"].to_numpy(), test["p"].to_numpy()
         return self.bootstrap.scores(y, p, self.positions(test))
 
 
-def judge(bookings: pd.DataFrame, description: Description, resamples: int, seed: int) -> Judge:
-    decided = bookings[bookings[schema.OUTCOME].notna()]
-    cluster, unit = units(decided, description)
-    rows, copies = decided[schema.ROW].to_numpy(), copy_keys(decided, description)
-    return Judge(rows, copies, Bootstrap(cluster, resamples, seed), unit)
+def _intervals(estimates: Estimates) -> Intervals:
+    return Intervals(**{name: estimate.interval() for name, estimate in estimates.items()})
 
 
-def summaries(scores: Scores) -> dict[str, dict[str, float]]:
-    return {name: estimate.summary() for name, estimate in scores.items()}
-
-
-def less(after: Scores, before: Scores) -> Scores:
+def less(after: Estimates, before: Estimates) -> Estimates:
     return {name: after[name] - before[name] for name in after}
 
 
@@ -64,27 +77,39 @@ def with_luck_of_the_fit(change: Estimate, by_seed: Estimate) -> Estimate:
     return Estimate(change.value, change.draws + noise)
 
 
-def changes(scores: dict[Variant, Scores], rungs: list[Variant]) -> dict[Variant, dict[str, Any]]:
-    """Return each study's scores less those of the rung above it, or of the columns' reference."""
-    pairs = {low: high for high, low in pairwise(rungs) if low in scores and high in scores}
-    by_kind = {variant.kind: variant for variant in scores}
-    if reference := by_kind.get("reference"):
-        pairs |= {v: reference for v in scores if v.kind not in ("rung", "reference")}
-    found = {after: less(scores[after], scores[before]) for after, before in pairs.items()}
-    if (reseeded := by_kind.get("reseeded")) in found:
-        for variant, change in found.items():
-            if variant.kind in ("put back", "taken out"):
-                for name, by_seed in found[reseeded].items():
-                    change[name] = with_luck_of_the_fit(change[name], by_seed)
-    return {
-        after: {"against": before.name, "change": summaries(found[after])}
-        for after, before in pairs.items()
+def cells(studied: dict[Variant, Studied], rungs: list[Variant]) -> Iterator[Cell]:
+    """Yield each study, with its change from the rung above it or from the columns' reference."""
+    above = {low: high for high, low in pairwise(rungs)}
+    by_kind = {variant.kind: variant for variant in studied}
+    for variant, study in studied.items():
+        before = by_kind.get("reference") if variant.kind != "rung" else above.get(variant)
+        compared: dict[str, Any] = {}
+        if before in studied and before != variant:
+            change = less(study.estimates, studied[before].estimates)
+            if variant.kind in ("put back", "taken out") and "reseeded" in by_kind:
+                by_seed = less(studied[by_kind["reseeded"]].estimates, studied[before].estimates)
+                change = {n: with_luck_of_the_fit(change[n], by_seed[n]) for n in change}
+            compared = {"against": before.name, "change": _intervals(change)}
+        test = _intervals(study.estimates)
+        yield Cell(name=variant.name, **vars(variant), test=test, scores=study.scores, **compared)
+
+
+def copies(studied: dict[Variant, Studied], judge: Judge) -> Copies | None:
+    """Return the effects of copies, if the shuffled split was studied with them and without."""
+    shuffled = {
+        v.settings.dedupe.name: s for v, s in studied.items() if v.settings.split.name == "random"
     }
+    if len(shuffled) < 2:
+        return None
+    kept, dropped = shuffled["keep"], shuffled["drop"]
+    return effects_of_copies(
+        judge, kept.test, dropped.test, less(dropped.estimates, kept.estimates)
+    )
 
 
 def effects_of_copies(
-    judge: Judge, kept: pd.DataFrame, dropped: pd.DataFrame, whole: Scores
-) -> dict[str, Any] | None:
+    judge: Judge, kept: pd.DataFrame, dropped: pd.DataFrame, whole: Estimates
+) -> Copies | None:
     """Divide the `whole` change from dropping copies in two, given both studies' test rows.
 
     Common rows are those tested with copies kept, whose surviving copy was tested once copies
@@ -98,15 +123,8 @@ def effects_of_copies(
         return None
     unseen = common.assign(p=dropped["p"].to_numpy()[survivor[survivor >= 0]])
     memorised = less(judge.scores(unseen), judge.scores(common))
-    return {
-        "common_rows": len(common),
-        "memorised twins": summaries(memorised),
-        "changed population": summaries(less(whole, memorised)),
-    }
-
-
-REPEATS = 3
-MOST_ROWS = 30_000
+    population = _intervals(less(whole, memorised))
+    return Copies(common_rows=len(common), memorised=_intervals(memorised), population=population)
 
 
 def shuffled_together(model: Pipeline) -> dict[str, list[str]]:
@@ -126,16 +144,15 @@ def shuffled_together(model: Pipeline) -> dict[str, list[str]]:
     return {name: [name] for name in inputs if name not in dating} | named
 
 
-def _mean(estimates: list[Estimate]) -> Estimate:
-    return Estimate(
-        float(np.mean([e.value for e in estimates])), np.mean([e.draws for e in estimates], axis=0)
-    )
+def _mean(estimates: tuple[Estimate, ...]) -> Estimate:
+    draws = np.mean([estimate.draws for estimate in estimates], axis=0)
+    return Estimate(float(np.mean([estimate.value for estimate in estimates])), draws)
 
 
 def importance(
     model: Pipeline, bookings: pd.DataFrame, seed: int = 0, cores: int = 1
-) -> dict[str, Any]:
-    """Return the AUC lost and the log loss gained by shuffling each input, the largest first.
+) -> tuple[float, list[ColumnImportance]]:
+    """Return the AUC, and what shuffling each input does to it and to log loss, the most first.
 
     The file's own columns are shuffled, so whatever the model derives from one goes with it.
     `bookings` must be rows that the model has not seen; of many, it takes a sample.
@@ -159,18 +176,15 @@ def importance(
             rows[column] = bookings[column].array[order]
         return rows
 
-    def measured(name: str) -> dict[str, Any]:
-        aucs, losses = zip(
-            *(scored(shuffled(inputs[name], order)) for order in orders), strict=True
+    def measured(name: str) -> ColumnImportance:
+        aucs, losses = zip(*(scored(shuffled(inputs[name], o)) for o in orders), strict=True)
+        return ColumnImportance(
+            column=name,
+            shuffled=inputs[name],
+            roc_auc_lost=(auc - _mean(aucs)).interval(),
+            log_loss_gained=(_mean(losses) - loss).interval(),
         )
-        return {
-            "column": name,
-            "shuffled": inputs[name],
-            "roc_auc_lost": (auc - _mean(list(aucs))).summary(),
-            "log_loss_gained": (_mean(list(losses)) - loss).summary(),
-        }
 
     with ThreadPoolExecutor(cores) as pool:
-        found = list(tqdm(pool.map(measured, inputs), "Shuffling", len(inputs), False, delay=2))
-    found.sort(key=lambda column: -column["roc_auc_lost"]["value"])
-    return {"rows": len(bookings), "repeats": REPEATS, "roc_auc": auc.value, "columns": found}
+        columns = tqdm(pool.map(measured, inputs), "Shuffling", len(inputs), False, delay=2)
+        return auc.value, sorted(columns, key=lambda column: -column.roc_auc_lost.value)

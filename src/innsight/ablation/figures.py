@@ -1,67 +1,60 @@
 """The waterfall from the hurried score to the honest one, and what single columns add."""
 
-from typing import Any
-
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from innsight.ablation.report import column_lines, ladder_lines, verdict
-from innsight.base.figures import GREY, LINE, bars, drawing, png, shortened
+from innsight.ablation.results import Ablation, Importance
+from innsight.base.figures import GREY, LINE, bars, drawing, shortened
 from innsight.base.results import Line
 
 CHANCE = 0.5
-MOST_COLUMNS = 16
+MOST_CHANGED, MOST_SHUFFLED = 16, 20  # columns
 TOP, BETWEEN, FOOT = 0.55, 0.95, 0.75  # inches
 
 
-def ablation_figure(found: dict[str, Any]) -> bytes:
-    ladder, columns = ladder_lines(found), column_lines(found)
-    largest = sorted(columns, key=lambda line: -abs(line.estimate["value"]))[:MOST_COLUMNS]
+def _panel(figure: Figure, top: float, lines: list[Line], label: str, floor: float = 0) -> Axes:
+    """Draw `lines` as bars, from `top` inches down the figure."""
+    tall, height = LINE * len(lines), figure.get_figheight()
+    axes = figure.add_axes((0.31, 1 - (top + tall) / height, 0.48, tall / height), xlabel=label)
+    bars(axes, lines, floor)
+    return axes
+
+
+def ablation_figure(ablation: Ablation) -> Figure:
+    ladder, columns, rows = list(ladder_lines(ablation)), column_lines(ablation), ablation.rows
+    largest = sorted(columns, key=lambda line: -abs(line.estimate.value))[:MOST_CHANGED]
     shown = [line for line in columns if line in largest]
     height = TOP + LINE * (len(ladder) + len(shown)) + BETWEEN * bool(shown) + FOOT
-    rows = found["rows"]
-    sampled = f", on a sample of {rows['studied']:,} rows" * (rows["studied"] < rows["table"])
-    with drawing(verdict(found), found["about"], 10, height) as figure:
-
-        def panel(top: float, lines: list[Line]) -> Axes:
-            tall = LINE * len(lines)
-            return figure.add_axes((0.31, 1 - (top + tall) / height, 0.48, tall / height))
-
-        ends = [(line.start or 0) + line.estimate["value"] for line in ladder]
-        floor = min(CHANCE, min(ends) - 0.02)
-        axes = panel(TOP, ladder)
-        bars(axes, ladder, floor)
+    sampled = f", on a sample of {rows.studied:,} rows" * (rows.studied < rows.table)
+    label = f"Test AUC of {ablation.model}{sampled} (0.5 is chance; 95% intervals)"
+    ends = [(line.start or 0) + line.estimate.value for line in ladder]
+    floor = min(CHANCE, min(ends) - 0.02)
+    with drawing(verdict(ablation), ablation.provenance, 10, height) as figure:
+        axes = _panel(figure, TOP, ladder, label, floor)
         for at, end in enumerate(ends[:-1]):
             axes.plot([end, end], [at + 0.31, at + 0.69], color=GREY, lw=0.8)
         axes.set_xlim(floor, 1.005)
-        axes.set_xlabel(f"Test AUC of {found['model']}{sampled} (0.5 is chance; 95% intervals)")
         if shown:
-            axes = panel(TOP + LINE * len(ladder) + BETWEEN, shown)
-            bars(axes, shown)
+            label = "Change in test AUC (95% paired intervals)"
+            axes = _panel(figure, TOP + LINE * len(ladder) + BETWEEN, shown, label)
             axes.axvline(0, color=GREY, lw=0.8)
-            axes.set_xlabel("Change in test AUC (95% paired intervals)")
             some = f": the {len(shown)} largest of {len(columns)}" * (len(shown) < len(columns))
             axes.set_title(f"The honest model, with one column changed{some}")
-        return png(figure)
+        return figure
 
 
-IMPORTANCE_MOST_COLUMNS = 20
-IMPORTANCE_TOP, IMPORTANCE_FOOT = 0.55, 0.75  # inches
-
-
-def importance_figure(found: dict[str, Any]) -> bytes:
-    columns = found["columns"]
-    lines = [Line(c["column"], c["roc_auc_lost"], 0.0) for c in columns[:IMPORTANCE_MOST_COLUMNS]]
-    first, height = lines[0], IMPORTANCE_TOP + LINE * len(lines) + IMPORTANCE_FOOT
+def importance_figure(importance: Importance) -> Figure:
+    columns, first = importance.columns, importance.columns[0]
+    lines = [Line(column.column, column.roc_auc_lost, 0.0) for column in columns[:MOST_SHUFFLED]]
     title = (
-        f"The model leans most on {shortened(first.label, 36)}: shuffling it costs "
-        f"{first.estimate['value']:.3f} of AUC"
-        if (first.estimate["low"] or 0) > 0
+        f"The model leans most on {shortened(first.column, 36)}: shuffling it costs "
+        f"{first.roc_auc_lost.value:.3f} of AUC"
+        if first.roc_auc_lost.low > 0
         else "The model leans clearly on no single column"
     )
-    with drawing(title, found["about"], 10, height) as figure:
-        axes = figure.add_axes((0.31, IMPORTANCE_FOOT / height, 0.48, LINE * len(lines) / height))
-        bars(axes, lines)
-        axes.axvline(0, color=GREY, lw=0.8)
-        some = f", the first {len(lines)} of {len(columns)} columns" * (len(lines) < len(columns))
-        axes.set_xlabel(f"Validation AUC lost by shuffling{some} (95% paired intervals)")
-        return png(figure)
+    some = f", the first {len(lines)} of {len(columns)} columns" * (len(lines) < len(columns))
+    label = f"Validation AUC lost by shuffling{some} (95% paired intervals)"
+    with drawing(title, importance.provenance, 10, TOP + LINE * len(lines) + FOOT) as figure:
+        _panel(figure, TOP, lines, label).axvline(0, color=GREY, lw=0.8)
+        return figure

@@ -1,28 +1,23 @@
-"""Published figures beside measured ones. The ordinary stages and functions do the work."""
+"""The published figures of conf/reference.yaml, beside those that ordinary studies measure."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, reduce
-from operator import getitem
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from pydantic import Field
 from tqdm import tqdm
 
-from innsight.ablation.protocols import Study
-from innsight.ablation.stages import AblationConfig
-from innsight.base.artifacts import Results
-from innsight.base.settings import fingerprint
+from innsight.base import workspace
+from innsight.base.sections import Table, table_text
+from innsight.base.settings import Strict, fingerprint, read_yaml, validated
 from innsight.decisions import threshold
 from innsight.decisions.groups import by_group
 from innsight.decisions.pricing import theory
 from innsight.errors import UserError
-from innsight.explore import statistics as exploring
-from innsight.study import calibration, stages
-from innsight.study import evaluation as evaluate
-from innsight.study import fitting as encode
-from innsight.study import fitting as train
-from innsight.study import rates as association
+from innsight.explore import stages as explore
+from innsight.study import calibration, rates, stages
 from innsight.study.baselines import rate_by
 from innsight.study.dedupe import COPIES
 from innsight.study.encoding import categories_of
@@ -30,59 +25,73 @@ from innsight.study.estimators import Mahalanobis
 from innsight.study.scores import Ranking, scores
 from innsight.table import schema
 
+if TYPE_CHECKING:
+    from innsight import Study
+
+COLUMNS = ["figure", "published", "measured", "agrees", "allowance", "protocol", "known_gap"]
+FACTS = {"ingest": stages.INGESTION, "twins": stages.TWINS, "split": stages.SPLIT}
+
+
+class Figure(Strict):
+    measure: tuple[Any, ...] = Field(min_length=1)  # a method of `Measures`, then its arguments
+    published: float
+    allow: float | None = Field(None, ge=0)
+    known_gap: str = ""  # what is known of a figure that does not reproduce
+
+
+class Published(Strict):
+    study: str
+    settings: dict[str, Any]  # naming an experiment keeps params.yaml out of them
+    allow: float = Field(ge=0)
+    figures: dict[str, Figure]
+
+    def of_the_table(self) -> dict[str, Any]:
+        return {k: v for k, v in self.settings.items() if k.startswith(("experiment", "dataset"))}
+
+
+class Reference(Strict):
+    protocols: dict[str, list[Published]]
+
 
 class Measures:
-    """Figures of one study of an ingested `table`. A model is fitted only if one needs it."""
+    """Figures of one study. A model is fitted only if one needs it."""
 
-    def __init__(self, config: AblationConfig, table: Results) -> None:
-        self.config, self.results = config, table.branch()
-        for stage in (stages.dedupe, stages.boundary, stages.split, stages.gate):
-            stage.run(config, self.results)
-        self.bookings = self.results["data/bookings.parquet"]
+    def __init__(self, study: "Study") -> None:
+        self.study, self.costs = study, study.config.costs
+        self.bookings = study.result(stages.BOOKINGS)
         # The published figures count each studied row once.
-        self.known = self.results["data/known.parquet"].assign(**{COPIES: 1})
-
-    @cached_property
-    def _trained(self) -> Results:
-        train.run_train(self.config, self.results)
-        return self.results
+        self.known = study.result(stages.KNOWN).assign(**{COPIES: 1})
 
     def _part(self, part: str) -> pd.DataFrame:
-        predictions = self._trained["data/predictions.parquet"]
+        predictions = self.study.result(stages.PREDICTIONS)
         return predictions[predictions["part"] == part]
 
     @cached_property
     def _test(self) -> threshold.Payoffs:
-        return threshold.ledger(self._part("test"), self.known, self.config.costs)
+        return threshold.ledger(self._part("test"), self.known, self.costs)
 
-    @cached_property
-    def _scores(self) -> dict[str, Any]:
-        return evaluate.scored(self._trained)
-
-    def fact(self, step: str, *keys: str) -> Any:
-        return reduce(getitem, keys, self.results[f"metrics/{step}.json"])
+    def fact(self, name: str, *keys: str) -> Any:
+        return reduce(getattr, keys, self.study.result(FACTS[name]))
 
     def score(self, name: str) -> Any:
-        return self._scores["test"][name]
+        return getattr(self.study.scores.test, name)
 
     def constant(self, name: str) -> Any:
-        return self._scores["baselines"]["constant"][name]
+        return getattr(self.study.scores.baselines.constant, name)
 
     def of_model(self, name: str) -> Any:
-        return self._trained["metrics/model.json"][name]
+        return getattr(self.study.result(stages.FIT), name)
 
     def alone(self, column: str) -> float:
         """Return the test AUC of a number as it stands, or of a category by its training rate."""
-        if encode.FOLDS not in self.results:
-            encode.run_encode(self.config, self.results)
-        fold, y = self.results[encode.FOLDS][0], self.known[schema.OUTCOME].to_numpy()
+        fold, y = self.study.result(stages.FOLDS)[0], self.known[schema.OUTCOME].to_numpy()
         values = fold.codes[column].to_numpy()
         if column in categories_of(fold.codes):
             values = rate_by(fold.codes, column, y, fold.train)
         return Ranking(y[fold.test], values[fold.test]).roc_auc()
 
     def odds_ratio(self, column: str) -> Any:
-        return next(r["odds_ratio"] for r in self.of_model("odds_ratios") if r["feature"] == column)
+        return next(r.odds_ratio for r in self.of_model("odds_ratios") if r.feature == column)
 
     def coefficient(self, column: str) -> Any:
         return np.log(self.odds_ratio(column))
@@ -90,14 +99,14 @@ class Measures:
     def isotonic_helps(self) -> bool:
         validation, test = self._part("validation"), self._part("test")
         repair = calibration.fitted("isotonic", *(validation[c].to_numpy() for c in ("p", "y")))
-        return bool(scores(test["y"], repair(test["p"].to_numpy()))["brier"] < self.score("brier"))
+        return bool(scores(test["y"], repair(test["p"].to_numpy())).brier < self.score("brier"))
 
     def break_even(self, costs: dict[str, Any]) -> float:
-        return theory(self.config.costs.model_copy(update=costs))
+        return theory(self.costs.model_copy(update=costs))
 
     def cheapest(self, costs: dict[str, Any]) -> Any:
         """Return the threshold that costs least on the validation rows."""
-        changed = self.config.costs.model_copy(update=costs)
+        changed = self.costs.model_copy(update=costs)
         validation = threshold.ledger(self._part("validation"), self.known, changed)
         return threshold.choice(validation)["validation"]["cheapest"]["threshold"]
 
@@ -111,36 +120,34 @@ class Measures:
         return self._test.confusion(0.5)[cell]
 
     def group(self, grouping: str, group: str, name: str, at: float) -> Any:
-        table = by_group(self._part("test"), self.known, grouping, at, self.config.costs)
+        table = by_group(self._part("test"), self.known, grouping, at, self.costs)
         return table.set_index("group").loc[group, name]
 
     def share_stayed(self) -> Any:
         return 1 - self.fact("ingest", "cancel_rate")
 
-    def median(self, column: str) -> Any:
-        summary = exploring.summary(self.bookings, self.config.dataset)
-        return summary.set_index("column").loc[column, "median"]
+    def median(self, column: str) -> float:
+        return next(row.median for row in self.study.explore().summary if row.column == column)
 
     def pearson(self, among: str, first: str, second: str) -> Any:
-        numbers = [name for name in (first, second) if name != exploring.CANCELLED]
-        table = exploring.correlations(self.bookings, numbers)
+        table = self.study.result(explore.TABLES["correlations"])
         keys = ["among", "method", "first", "second"]
         return table.set_index(keys).loc[(among, "pearson", first, second), "r"]
 
     def chi_square_of_any(self, column: str) -> float:
         """Return the statistic for whether `column` is above 0, against the outcome."""
         some, y = (self.bookings[column] > 0).astype("category"), self.bookings[schema.OUTCOME]
-        rates = association.cancel_rates(some, y.to_numpy(), np.arange(len(y)))
-        return association.independence(rates)["chi_square"]
+        table = rates.cancel_rates(some, y.to_numpy(), np.arange(len(y)))
+        return rates.independence(table)["chi_square"]
 
     def discriminant_accuracy(self, plan: dict[str, Any]) -> float:
         """Return the mean over many draws. A category counts as its rank in sorted order."""
-        columns = self.fact("boundary", "admitted")
+        columns = self.study.result(stages.COLUMNS).admitted
         table, y = self.bookings[columns].copy(), self.bookings[schema.OUTCOME].to_numpy()
         for name in table.select_dtypes("category"):
             table[name] = pd.factorize(table[name].astype("str"), sort=True)[0]
         X, fitted = table.to_numpy("float64"), round(plan["fit_share"] * len(y))
-        rng, right = np.random.default_rng(self.config.seed), []
+        rng, right = np.random.default_rng(self.study.config.seed), []
         for _ in range(plan["draws"]):
             fit, test = np.split(rng.choice(len(y), fitted + plan["test_rows"], False), [fitted])
             if 1 < y[fit].sum() < fitted - 1:  # a covariance needs two rows of each outcome
@@ -149,10 +156,17 @@ class Measures:
         return float(np.mean(right))
 
 
-COLUMNS = ["figure", "published", "measured", "agrees", "allowance", "protocol", "known_gap"]
+def _protocols(names: Sequence[str]) -> dict[str, list[Published]]:
+    """Return the studies of the named protocols, or of all."""
+    path = workspace.settings_folder() / "conf" / "reference.yaml"
+    known = validated(Reference, {"protocols": read_yaml(path)}, str(path)).protocols
+    for name in names:
+        if name.upper() not in known:
+            raise UserError(f"protocol={name}: no such protocol. Choose among {', '.join(known)}.")
+    return {name.upper(): known[name.upper()] for name in names or known}
 
 
-def _rows(protocol: str, study: Study, measures: Measures) -> Iterator[list[Any]]:
+def _rows(protocol: str, study: Published, measures: Measures) -> Iterator[list[Any]]:
     for name, figure in study.figures.items():
         method, *arguments = figure.measure
         if not hasattr(Measures, method):
@@ -164,14 +178,35 @@ def _rows(protocol: str, study: Study, measures: Measures) -> Iterator[list[Any]
         yield [title, figure.published, measured, agrees, allowed, protocol, figure.known_gap]
 
 
-def compared(studies: Sequence[tuple[str, Study, AblationConfig]]) -> pd.DataFrame:
-    """Return a row for each figure of these studies, each given after its protocol's name."""
-    tables: dict[str, Results] = {}
+def compared(names: Sequence[str], new: Callable[..., "Study"]) -> tuple[pd.DataFrame, list[str]]:
+    """Return a row for each figure of these protocols, or of all that can run, and why not."""
+    tables: dict[str, Study] = {}  # so that each is read once
+    studies, lacking = [], []
+    for protocol, its_studies in _protocols(names).items():
+        try:
+            for published in its_studies:
+                if (key := fingerprint(published.of_the_table())) not in tables:
+                    tables[key] = new(**published.of_the_table())
+                studies.append((protocol, published, tables[key]))
+        except UserError as error:
+            lacking.append(f"Protocol {protocol} cannot run. {error}")
+    if lacking and (names or not studies):
+        raise UserError("\n".join(lacking))
     rows: list[list[Any]] = []
-    for protocol, study, config in tqdm(studies, "Studies", leave=False, delay=2):
-        key = fingerprint(config.values(*stages.ingest.settings))
-        if key not in tables:
-            tables[key] = Results()
-            stages.ingest.run(config, tables[key])
-        rows += _rows(protocol, study, Measures(config, tables[key]))
-    return pd.DataFrame(rows, columns=COLUMNS)
+    for protocol, published, table in tqdm(studies, "Studies", leave=False, delay=2):
+        study = table.run(stages.ingest).vary(**published.settings).run(stages.gate)
+        rows += _rows(protocol, published, Measures(study))
+    return pd.DataFrame(rows, columns=COLUMNS), lacking
+
+
+def comparison_text(table: pd.DataFrame) -> str:
+    rows, gaps = [], []
+    for row in table.itertuples():
+        measured = format(row.measured, "g" if row.published > 1 else ".4f")
+        agrees = "yes" if row.agrees else "no, as known" if row.known_gap else "NO"
+        rows.append([row.figure, f"{row.published:g}", measured, agrees])
+        if not row.agrees:
+            why = row.known_gap or f"Allowed: {row.allowance:g}."
+            gaps.append(f"Does not reproduce: {row.figure}. {why}")
+    figures = table_text(Table("Figures", ["", "Published", "Measured", "Agrees"], rows))
+    return "\n".join([figures, f"\n{len(rows) - len(gaps)} of {len(rows)} figures agree.", *gaps])

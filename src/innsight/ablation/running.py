@@ -1,172 +1,128 @@
 """The stages that measure what each trap and each column adds to the score."""
 
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import pandas as pd
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
-from innsight.ablation import effects as worth
-from innsight.ablation.effects import importance
+from innsight.ablation import effects, stages
 from innsight.ablation.figures import ablation_figure, importance_figure
-from innsight.ablation.ladder import Variant, column_variants, ladder, whole_blocks
-from innsight.ablation.stages import AblationConfig
+from innsight.ablation.ladder import Ladder, Variant, whole_blocks
+from innsight.ablation.results import Ablation, Importance, Sample
 from innsight.base.artifacts import Results
-from innsight.base.legacy import about, flat, labelled, made_from
 from innsight.base.processes import ROWS_IN_WORK, cores
+from innsight.base.results import as_columns
+from innsight.base.sections import Drawing
 from innsight.errors import UserError
-from innsight.study import evaluation as evaluate
-from innsight.study import fitting as train
-from innsight.study import preparing as dedupe
-from innsight.study import stages
-from innsight.study.model_file import loaded_model
-
-
-@dataclass(frozen=True)
-class Studied:
-    scores: dict[str, Any]  # as in metrics/scores.json
-    test: pd.DataFrame
-    estimates: worth.Scores
+from innsight.study import stages as study
+from innsight.study.evaluation import scored
 
 
 def _studies(
-    config: AblationConfig, table: Results, variants: list[Variant], judge: worth.Judge
-) -> dict[Variant, Studied | str]:
-    """Return each variant as the ordinary steps study it, or why they cannot."""
-    starts = {variant.dedupe: table.branch() for variant in variants}
+    config: stages.AblationConfig, table: Results, variants: list[Variant], judge: effects.Judge
+) -> dict[Variant, effects.Studied | str]:
+    """Return each variant as the ordinary stages study it, or why they cannot."""
+    starts = {variant.settings.dedupe: table.branch() for variant in variants}
     for choice, start in starts.items():
-        dedupe.run_dedupe(config.model_copy(update={"dedupe": choice}), start)
+        study.dedupe.run(config.model_copy(update={"dedupe": choice}), start)
 
-    def study(variant: Variant) -> Studied | str:
-        results, settings = starts[variant.dedupe].branch(), variant.settings()
+    def studied(variant: Variant) -> effects.Studied | str:
+        results = starts[variant.settings.dedupe].branch()
+        own = config.model_copy(update=dict(variant.settings))
         try:
+            study.boundary.run(own, results)
             # The seed draws a shuffled split too, and a reseeded fit must keep its rows.
-            for step, seed in (
-                (stages.boundary, config.seed),
-                (stages.split, config.seed),
-                (stages.encode, variant.seed),
-                (stages.train, variant.seed),
-            ):
-                step.run(config.model_copy(update=settings | {"seed": seed}), results)
+            study.split.run(own.model_copy(update={"seed": config.seed}), results)
+            study.encode.run(own, results)
+            study.train.run(own, results)
         except UserError as error:
             return str(error)
-        predictions = results["data/predictions.parquet"]
+        predictions = results[study.PREDICTIONS]
         test = predictions.loc[predictions["part"] == "test", ["row", "y", "p"]]
-        return Studied(evaluate.scored(results), test, judge.scores(test))
+        return effects.Studied(scored(results), test, judge.scores(test))
 
     workers = max(1, min(cores(), ROWS_IN_WORK // len(judge.rows)))
     threads = None if workers == 1 else 1  # OpenMP's limit holds for the thread that sets it
     pool = ThreadPoolExecutor(workers, initializer=threadpool_limits, initargs=(threads, "openmp"))
     with threadpool_limits(1, "blas"):  # or one study's end would lift the limit for another
         try:
-            done = tqdm(pool.map(study, variants), "Ablation", len(variants), False, delay=2)
+            done = tqdm(pool.map(studied, variants), "Ablation", len(variants), False, delay=2)
             return dict(zip(variants, done, strict=True))
         finally:
             pool.shutdown(cancel_futures=True)
 
 
-def _copies(studied: dict[Variant, Studied], judge: worth.Judge) -> dict[str, Any] | None:
-    shuffled = {v.dedupe.name: s for v, s in studied.items() if v.split.name == "random"}
-    if len(shuffled) < 2:
-        return None
-    kept, dropped = shuffled["keep"], shuffled["drop"]
-    whole = worth.less(dropped.estimates, kept.estimates)
-    return worth.effects_of_copies(judge, kept.test, dropped.test, whole)
-
-
-def _table(found: dict[str, Any]) -> pd.DataFrame:
-    rows = [
-        {
-            "cell": cell["name"],
-            "kind": cell["kind"],
-            **{key: cell["settings"][key]["name"] for key in ("boundary", "dedupe", "split")},
-            "leaky": cell["scores"]["leaky"],
-            "test_rows": cell["scores"]["rows"]["test"],
-            **flat(cell["test"]),
-            "against": cell.get("against"),
-            **flat(cell.get("change", {}), "_change"),
+def _table_rows(ablation: Ablation) -> Iterator[dict[str, Any]]:
+    for cell in ablation.cells:
+        yield {
+            "cell": cell.name,
+            "kind": cell.kind,
+            **{key: getattr(cell.settings, key).name for key in ("boundary", "dedupe", "split")},
+            "leaky": cell.scores.leaky,
+            "test_rows": cell.scores.rows.test,
+            **as_columns(dict(cell.test)),
+            "against": cell.against,
+            **as_columns(dict(cell.change or {}), "_change"),
         }
-        for cell in found["cells"]
-    ]
-    effects = dict(found["copies"] or {})
-    common = effects.pop("common_rows", None)
-    rows += [
-        {"cell": name, "kind": "effect of copies", "test_rows": common, **flat(change, "_change")}
-        for name, change in effects.items()
-    ]
-    rows += [
-        {"cell": name, "kind": "not applicable", "why": why}
-        for name, why in found["not_applicable"].items()
-    ]
-    return pd.DataFrame(rows).astype({"test_rows": "Int64"})
+    if copies := ablation.copies:
+        for name, change in copies.effects().items():
+            row = {"cell": name, "kind": "effect of copies", "test_rows": copies.common_rows}
+            yield row | as_columns(dict(change), "_change")
+    for name, why in ablation.not_applicable.items():
+        yield {"cell": name, "kind": "not applicable", "why": why}
 
 
-def run_ablate(config: AblationConfig, results: Results) -> None:
-    description, everything = config.dataset, results["data/bookings.parquet"]
-    table = Results()
-    table["metrics/ingest.json"] = results["metrics/ingest.json"]
-    table["data/bookings.parquet"] = bookings = whole_blocks(
-        everything, description, config.ablation.max_rows
-    )
-    steps = ladder(bookings, description, config.boundary, config.split, config.seed)
-    variants = [*steps.rungs, *column_variants(steps, description, config.ablation.without)]
-    judge = worth.judge(bookings, description, config.ablation.resamples, config.seed)
-    outcomes = _studies(config, table, variants, judge)
-    studied = {v: outcome for v, outcome in outcomes.items() if isinstance(outcome, Studied)}
+def run_ablate(config: stages.AblationConfig, results: Results) -> None:
+    everything, sample = results[study.BOOKINGS], results.branch()
+    bookings = whole_blocks(everything, config.dataset, config.ablation.max_rows)
+    sample[study.BOOKINGS] = bookings
+    ladder = Ladder(bookings, config, config.rungs)
+    variants = [*ladder.rungs, *ladder.column_variants(config.ablation.without)]
+    judge = effects.Judge.of(bookings, config.dataset, config.ablation.resamples, config.seed)
+    outcomes = _studies(config, sample, variants, judge)
+    studied = {v: outcome for v, outcome in outcomes.items() if not isinstance(outcome, str)}
     failed = {v.name: why.rstrip(".") for v, why in outcomes.items() if isinstance(why, str)}
     if not any(variant.kind == "rung" for variant in studied):
         raise UserError(f"No rung of the ablation can be studied. {outcomes[variants[0]]}")
-    changes = worth.changes({v: s.estimates for v, s in studied.items()}, steps.rungs)
-    cells = [
-        {
-            "name": variant.name,
-            "kind": variant.kind,
-            "subject": variant.subject,
-            "settings": config.model_copy(update=variant.settings()).values(*variant.settings()),
-            "test": worth.summaries(study.estimates),
-            **changes.get(variant, {}),
-            "scores": study.scores,
-        }
-        for variant, study in studied.items()
-    ]
-    results["metrics/ablation.json"] = {
-        "about": about(config),
-        "made_from": made_from(config, "dataset"),
-        "model": config.model.name,
-        "rows": {"table": len(everything), "studied": len(bookings)},
-        "resamples": config.ablation.resamples,
-        "resampled": judge.unit,
-        "cells": cells,
-        "copies": _copies(studied, judge),
-        "not_applicable": steps.not_applicable | failed,
-    }
-    found = results["metrics/ablation.json"]
-    results["metrics/ablation.csv"] = labelled(_table(found), found["about"])
-    results["metrics/ablation.png"] = partial(ablation_figure, found)
+    results[stages.ABLATION] = ablation = Ablation(
+        provenance=config.provenance(),
+        made_from=config.hashes("dataset"),
+        model=config.model.name,
+        rows=Sample(table=len(everything), studied=len(bookings)),
+        resamples=config.ablation.resamples,
+        resampled=judge.unit,
+        cells=list(effects.cells(studied, ladder.rungs)),
+        copies=effects.copies(studied, judge),
+        not_applicable=ladder.not_applicable | failed,
+    )
+    table = pd.DataFrame(_table_rows(ablation)).astype({"test_rows": "Int64"})
+    results[stages.ABLATION_TABLE] = ablation.provenance.label(table)
+    results[stages.ABLATION_FIGURE] = Drawing(ablation_figure, ablation)
 
 
-def run_importance(config: AblationConfig, results: Results) -> None:
-    first = results["data/parts.parquet"].iloc[:, :1]
-    early = results.branch()
-    early["data/parts.parquet"] = first
-    unseen = config.split.model_copy(update={"refit": False})
-    train.run_train(config.model_copy(update={"split": unseen}), early)
-    model = loaded_model(early["data/model.skops"], "The model")
-    validation = results["data/known.parquet"][first.iloc[:, 0] == "validation"]
-    results["metrics/importance.json"] = {
-        "about": model.about,
-        "made_from": made_from(config, "dataset", "dedupe", "boundary", "split"),
-        "model": config.model.name,
-        **importance(model.pipeline, validation, config.seed, cores()),
-    }
-    found = results["metrics/importance.json"]
-    rows = [
-        {"column": column["column"]}
-        | flat({name: column[name] for name in ("roc_auc_lost", "log_loss_gained")})
-        for column in found["columns"]
-    ]
-    results["metrics/importance.csv"] = labelled(pd.DataFrame(rows), model.about)
-    results["metrics/importance.png"] = importance_figure(found)
+def run_importance(config: stages.AblationConfig, results: Results) -> None:
+    early, unseen = results.branch(), config.split.model_copy(update={"refit": False})
+    early[study.PARTS] = first = results[study.PARTS].iloc[:, :1]
+    for stage in (study.encode, study.train):
+        stage.run(config.model_copy(update={"split": unseen}), early)
+    model, validation = early[study.MODEL], results[study.KNOWN][first.iloc[:, 0] == "validation"]
+    auc, columns = effects.importance(model.pipeline, validation, config.seed, cores())
+    results[stages.IMPORTANCE] = importance = Importance(
+        provenance=model.provenance,
+        made_from=config.hashes("dataset", "dedupe", "boundary", "split"),
+        model=config.model.name,
+        rows=min(len(validation), effects.MOST_ROWS),
+        repeats=effects.REPEATS,
+        roc_auc=auc,
+        columns=columns,
+    )
+    table = pd.DataFrame(
+        {"column": column.column}
+        | as_columns({name: getattr(column, name) for name in ("roc_auc_lost", "log_loss_gained")})
+        for column in columns
+    )
+    results[stages.IMPORTANCE_TABLE] = model.provenance.label(table)
+    results[stages.IMPORTANCE_FIGURE] = Drawing(importance_figure, importance)

@@ -4,7 +4,7 @@ import math
 
 from innsight.base.artifacts import Results
 from innsight.base.sections import Drawing, Picture, Section, Table
-from innsight.explore.results import Exploration
+from innsight.explore.results import Exploration, IndependenceTest
 from innsight.explore.stages import EXPLORATION, FIGURES, TABLES
 from innsight.study.settings import StudyConfig
 from innsight.study.stages import BOOKINGS
@@ -36,8 +36,16 @@ def _number(value: float) -> str:
     return f"{value:,.2f}".removesuffix(".00") if math.isfinite(value) else ""
 
 
-def _p(value: float) -> str:
-    return "no test" if math.isnan(value) else "< 0.001" if value < 0.001 else f"{value:.3f}"
+def _test_row(test: IndependenceTest) -> list[str]:
+    p = (
+        "no test"
+        if math.isnan(test.p)
+        else "< 0.001"
+        if test.p_holm < 0.001
+        else f"{test.p_holm:.3f}"
+    )
+    statistics = f"{test.cramers_v:.3f}", f"{test.chi_square:,.1f}", str(test.degrees_of_freedom)
+    return [test.column, test.timing, *statistics, p]
 
 
 def _finding(exploration: Exploration) -> str:
@@ -63,11 +71,7 @@ def explore_section(results: Results) -> Section:
     tests = Table(
         "Chi-square tests of independence from the outcome, the strongest first",
         ["Column", "Written at", "Cramér's V", "Chi-square", "Freedom", "Corrected p"],
-        [
-            [test.column, test.timing, f"{test.cramers_v:.3f}", f"{test.chi_square:,.1f}"]
-            + [str(test.degrees_of_freedom), _p(test.p_holm)]
-            for test in exploration.tests
-        ],
+        [_test_row(test) for test in exploration.tests],
     )
     notes = [
         f"Intervals and p-values allow for whole {exploration.clusters} cancelling together, and "
