@@ -10,22 +10,20 @@ import pandas as pd
 from scipy.special import logit
 from tqdm import tqdm
 
-from innsight.ablation import running as ablate
-from innsight.ablation.report import ABLATION, cells_of
-from innsight.base.artifacts import Results
+from innsight import Study
 from innsight.base.settings import pairs
-from innsight.entry.config import Config, configured
 from innsight.study.scores import Ranking
+from innsight.study.stages import BOOKINGS
 from innsight.table import schema
 from innsight.table.description import Column
-from innsight.table.ingest import ingest
 from innsight.table.simulate import simulate
+from innsight.table.source import load_description
 
 SHIFT = 0.8  # of the planted column's mean among the cancelled, in standard deviations
 ADDED = {"leak": "number", "normal": "number", "count": "number", "letter": "category"}
 
 
-def trial(config: Config, rows: int, seed: int) -> list[dict[str, object]]:
+def trial(overrides: dict[str, str], rows: int, seed: int) -> list[dict[str, object]]:
     """Return each added column's measured change in AUC, beside its true worth."""
     simulation, rng = simulate(rows, seed), np.random.default_rng([seed, 1])
     y, party = simulation.table["is_canceled"].to_numpy(), simulation.party
@@ -36,16 +34,15 @@ def trial(config: Config, rows: int, seed: int) -> list[dict[str, object]]:
         letter=rng.choice(list("abcdef"), rows)[party],
     )
     # The simulator's own late columns count as the outcome's, so that they are not tried.
+    simulated = load_description("simulated")
     columns = {
         name: column.model_copy(update={} if column.timing == "booking" else {"timing": "outcome"})
-        for name, column in config.dataset.columns.items()
+        for name, column in simulated.columns.items()
     }
     columns |= {name: Column(kind=kind, timing="lifetime") for name, kind in ADDED.items()}
-    description = config.dataset.model_copy(update={"columns": columns})
-    results = Results()
-    results["data/bookings.parquet"] = bookings = ingest(table, description).bookings
-    results["metrics/ingest.json"] = {"rows": {"read": rows}}
-    ablate.run_ablate(config.model_copy(update={"dataset": description}), results)
+    description = simulated.model_copy(update={"columns": columns, "simulate": None})
+    study = Study(**overrides, dataset=description, data=table)
+    cells, bookings = study.ablate().cells, study.result(BOOKINGS)
 
     # What the leak adds to a model that knows each party's true probability.
     test = (bookings[schema.ARRIVAL].dt.date >= description.test_from) & ~table.duplicated()
@@ -54,9 +51,10 @@ def trial(config: Config, rows: int, seed: int) -> list[dict[str, object]]:
         Ranking(y[test], s[test]).roc_auc() for s in (odds, odds + SHIFT * table["leak"])
     )
     return [
-        {"column": cell["subject"], "truth": (after - before) * (cell["subject"] == "leak")}
-        | cell["change"]["roc_auc"]
-        for cell in cells_of(results[ABLATION], "put back")
+        {"column": cell.subject, "truth": (after - before) * (cell.subject == "leak")}
+        | dict(cell.change.roc_auc)
+        for cell in cells
+        if cell.kind == "put back"
     ]
 
 
@@ -66,12 +64,12 @@ def main() -> None:
     parser.add_argument("--tables", type=int, default=60)
     parser.add_argument("--rows", type=int, default=10_000)
     args = parser.parse_args()
-    config = configured({"dataset": "simulated"} | pairs(args.settings))
-    trials = [row for seed in tqdm(range(args.tables)) for row in trial(config, args.rows, seed)]
-    found = pd.DataFrame(trials).eval("covered = low <= truth <= high\nabove_zero = low > 0")
+    overrides, seeds = pairs(args.settings), tqdm(range(args.tables))
+    trials = [row for seed in seeds for row in trial(overrides, args.rows, seed)]
+    changes = pd.DataFrame(trials).eval("covered = low <= truth <= high\nabove_zero = low > 0")
     shown = ["truth", "value", "covered", "above_zero"]
-    print(found.groupby("column")[shown].mean().round(4))
-    noise = found.loc[found["column"] != "leak", "covered"]
+    print(changes.groupby("column")[shown].mean().round(4))
+    noise = changes.loc[changes["column"] != "leak", "covered"]
     print(f"The 95% interval of a noise column covered zero {noise.sum()} times of {len(noise)}.")
 
 

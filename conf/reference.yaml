@@ -2,7 +2,7 @@
 # computed from them.
 #
 # A study's `settings` are those of `innsight run`. A figure names a method of
-# innsight.entry.reference.measures.Measures and its arguments, the published value, and how far
+# innsight.ablation.reproduction.Measures and its arguments, the published value, and how far
 # the measured one may lie from it: its own `allow`, or else its study's. docs/ablations.md says
 # where the allowances come from.
 

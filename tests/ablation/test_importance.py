@@ -3,10 +3,12 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from innsight import Study
+from innsight.ablation import stages
 from innsight.ablation.report import importance_section
 from innsight.base.artifacts import Results
-from innsight.entry.config import configured
-from innsight.entry.pipeline import PREPARE, run_steps
+from innsight.base.results import plain
+from innsight.study.stages import KNOWN, PARTS
 from innsight.table import schema
 
 FEW = "[lead_time,meal,arrival_date_year,arrival_date_month,arrival_date_day_of_month]"
@@ -15,7 +17,6 @@ SMALL = {"dataset.simulate.rows": "6000", "boundary.timings": "[]", "boundary.ad
 
 @pytest.mark.parametrize("model", ["lightgbm", "logistic"])
 def test_a_cause_matters_and_noise_does_not(innsight, model):
-    assert importance_section(Results(Path())) is None
     done = innsight("importance", f"model={model}", *(f"{k}={v}" for k, v in SMALL.items()))
     assert done.returncode == 0, done.stderr
     table = pd.read_csv("metrics/importance.csv").set_index("column")
@@ -27,11 +28,10 @@ def test_a_cause_matters_and_noise_does_not(innsight, model):
 
 
 def test_no_test_outcome_has_any_effect():
-    config, results = configured(SMALL), Results()
-    run_steps(PREPARE, config, results, quiet=True)
-    flipped, known = results.branch(), results["data/known.parquet"]
-    tested, y = results["data/parts.parquet"].iloc[:, 0] == "test", known[schema.OUTCOME]
-    flipped["data/known.parquet"] = known.assign(**{schema.OUTCOME: y.mask(tested, 1 - y)})
-    for each in (results, flipped):
-        run_steps(["importance"], config, each, quiet=True)
-    assert flipped["metrics/importance.json"] == results["metrics/importance.json"]
+    study, flipped = Study(**SMALL), Results()
+    for artifact in stages.importance.inputs:
+        flipped[artifact] = study.result(artifact)
+    tested, y = flipped[PARTS].iloc[:, 0] == "test", flipped[KNOWN][schema.OUTCOME]
+    flipped[KNOWN] = flipped[KNOWN].assign(**{schema.OUTCOME: y.mask(tested, 1 - y)})
+    stages.importance.run(study.config, flipped)
+    assert plain(flipped[stages.IMPORTANCE]) == plain(study.importance())

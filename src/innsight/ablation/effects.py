@@ -102,9 +102,8 @@ def copies(studied: dict[Variant, Studied], judge: Judge) -> Copies | None:
     if len(shuffled) < 2:
         return None
     kept, dropped = shuffled["keep"], shuffled["drop"]
-    return effects_of_copies(
-        judge, kept.test, dropped.test, less(dropped.estimates, kept.estimates)
-    )
+    whole = less(dropped.estimates, kept.estimates)
+    return effects_of_copies(judge, kept.test, dropped.test, whole)
 
 
 def effects_of_copies(

@@ -52,10 +52,8 @@ class Ladder:
             above = self.rungs[-1].settings.boundary
             same = admitted(description, inside) == admitted(description, above)
             self._mend(trap, f"no column is written {when}" * same, boundary=inside)
-        same = len(deduped(bookings, description, Dedupe())) == int(
-            bookings[schema.OUTCOME].count()
-        )
-        self._mend("copies", "no row repeats another" * same, dedupe=Dedupe())
+        same = len(deduped(bookings, description, Dedupe())) == bookings[schema.OUTCOME].count()
+        self._mend("copies", "no row repeats another" if same else "", dedupe=Dedupe())
         if schema.ARRIVAL in bookings:
             self._mend("shuffling", split=self._split("chronological"))
         else:

@@ -110,12 +110,11 @@ def _rung_row(rung: Cell) -> list[str]:
 def ablation_section(results: Results) -> Section:
     ablation = results[stages.ABLATION]
     steps = [[line.label, line.text] for line in ladder_lines(ablation)]
+    caption = "From the hurried score to the honest one"
     header = ["Rung", "Split", "Test rows", "AUC", "Log loss"]
     evidence: list[Picture | Table] = [
         Picture(results[stages.ABLATION_FIGURE], f"A waterfall. {verdict(ablation)}."),
-        Table(
-            "From the hurried score to the honest one", ["Step", "Test AUC, or its change"], steps
-        ),
+        Table(caption, ["Step", "Test AUC, or its change"], steps),
         Table("Each rung's test scores", header, [_rung_row(rung) for rung in ablation.rungs]),
     ]
     if columns := [[line.label, line.text] for line in column_lines(ablation)]:
@@ -165,9 +164,8 @@ def _child(config: stages.AblationConfig, cell: Cell, number: int) -> Record:
     # No cost is priced here, so new costs make no new runs.
     params = {key: text for key, text in parameters(studied).items() if not key.startswith("costs")}
     changed = {"roc_auc_change": cell.change.roc_auc} if cell.change else {}
-    record = scores_record(
-        params, cell.scores, as_columns({"roc_auc": cell.test.roc_auc} | changed)
-    )
+    ends = as_columns({"roc_auc": cell.test.roc_auc} | changed)
+    record = scores_record(params, cell.scores, ends)
     name = f"{number} " * (cell.kind == "rung") + cell.name + " (leaky)" * cell.scores.leaky
     against = {"against": cell.against} if cell.against else {}
     return replace(record, name=name, tags=record.tags | against)

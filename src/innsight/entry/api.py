@@ -4,11 +4,15 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from innsight.ablation import stages as ablation
+from innsight.ablation.results import Ablation, Importance
 from innsight.base.artifacts import Results
 from innsight.entry.config import checked
 from innsight.entry.experiment import Experiment
 from innsight.entry.pipelines import CANCELLATIONS, HEADLINE, Config
 from innsight.errors import UserError
+from innsight.explore.results import Exploration
+from innsight.explore.stages import EXPLORATION
 from innsight.study import stages as study
 from innsight.study.results import Scores
 
@@ -49,6 +53,22 @@ class Study(Experiment[Config]):
     def predictions(self) -> "pd.DataFrame":
         """The validation and test rows: `row` (from 0), `part`, `y` and `p`."""
         return self.result(study.PREDICTIONS)[["row", "part", "y", "p"]]
+
+    def explore(self) -> Exploration:
+        """Describe the table: statistics, cancel rates, correlations and tests of independence."""
+        return self.result(EXPLORATION)
+
+    def ablate(self) -> Ablation:
+        """Pass the leak gate, then measure what each leak, copy and split adds to the score."""
+        if not ablation.ablate.has_run(self._results):
+            aside = self.run(study.ingest)._results.branch()
+            self.pipeline.run([study.gate], self.config.for_gate(), aside, self._verbose)
+            del aside  # or its tables would stay in memory throughout
+        return self.result(ablation.ABLATION)
+
+    def importance(self) -> Importance:
+        """Measure how much the model leans on each column, by shuffling it."""
+        return self.result(ablation.IMPORTANCE)
 
     def _finished(self) -> Results:
         from innsight.entry.staleness import record_command

@@ -109,7 +109,7 @@ class DvcPipeline:
         values = {
             key: TypeAdapter(types[key]).validate_python(value)
             for key, value in written.items()
-            if key != "code"
+            if key in kind.model_fields
         }
         return kind.model_construct(**values)
 

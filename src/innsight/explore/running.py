@@ -37,15 +37,9 @@ def _number(value: float) -> str:
 
 
 def _test_row(test: IndependenceTest) -> list[str]:
-    p = (
-        "no test"
-        if math.isnan(test.p)
-        else "< 0.001"
-        if test.p_holm < 0.001
-        else f"{test.p_holm:.3f}"
-    )
+    p = "< 0.001" if test.p_holm < 0.001 else f"{test.p_holm:.3f}"
     statistics = f"{test.cramers_v:.3f}", f"{test.chi_square:,.1f}", str(test.degrees_of_freedom)
-    return [test.column, test.timing, *statistics, p]
+    return [test.column, test.timing, *statistics, "no test" if math.isnan(test.p) else p]
 
 
 def _finding(exploration: Exploration) -> str:

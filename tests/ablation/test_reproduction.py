@@ -5,11 +5,9 @@ import pandas as pd
 import pytest
 import yaml
 
+from innsight import Study
 from innsight.base import workspace
-from innsight.base.artifacts import Results
-from innsight.entry.config import configured
-from innsight.entry.pipeline import STUDY, run_steps
-from innsight.study import fitting as encode
+from innsight.study.stages import FOLDS
 
 ROWS = {"measure": ["fact", "ingest", "rows", "read"], "published": 500}
 
@@ -43,14 +41,10 @@ def test_all_figures_agree_but_the_two_known_not_to(innsight, real_data):
 def test_a_preset_is_an_ordinary_study_of_the_published_columns(
     export, preset, numbers, categories
 ):
-    words = {"experiment": f"protocol_{preset}", "data": str(export)}
-    config, results = configured(words | {"model": "logistic"}), Results()
-    run_steps(STUDY, config, results, quiet=True)
-    kinds = (
-        encode.encoded_folds(config, results)[0].codes.dtypes.astype(str).value_counts().to_dict()
-    )
+    study = Study(experiment=f"protocol_{preset}", data=export, model="logistic")
+    kinds = study.result(FOLDS)[0].codes.dtypes.astype(str).value_counts().to_dict()
     assert kinds == {"float32": numbers, "uint8": categories}
-    assert results["metrics/scores.json"]["leaky"]
+    assert study.scores.leaky
 
 
 def test_a_figure_past_its_allowance_disagrees_and_fails_the_command(innsight):

@@ -16,8 +16,8 @@ def effects(kept_p, dropped_p):
     kept = pd.DataFrame({"row": np.arange(600), "y": Y, "p": kept_p})
     dropped = kept.assign(p=dropped_p)[:400]
     whole = less(JUDGE.scores(dropped), JUDGE.scores(kept))
-    found = effects_of_copies(JUDGE, kept, dropped, whole)
-    return [found[name]["roc_auc"]["value"] for name in ("memorised twins", "changed population")]
+    copies = effects_of_copies(JUDGE, kept, dropped, whole)
+    return [copies.memorised.roc_auc.value, copies.population.roc_auc.value]
 
 
 def test_easy_bookings_with_copies_change_the_population_alone():

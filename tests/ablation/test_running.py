@@ -9,18 +9,10 @@ import pytest
 import yaml
 from scipy.special import logit
 
-from innsight.ablation.report import (
-    ABLATION,
-    ablation_records,
-    ablation_section,
-    cells_of,
-    ladder_lines,
-)
+from innsight import Study, UserError
+from innsight.ablation.report import ablation_runs, ladder_lines
+from innsight.ablation.stages import ABLATION, ABLATION_TABLE
 from innsight.base.artifacts import Results
-from innsight.base.sections import section_text
-from innsight.entry.config import configured
-from innsight.entry.pipeline import PREPARE, run_steps
-from innsight.study.evaluation import scored
 from innsight.study.report import parameters, scores_record
 from innsight.study.scores import Ranking
 from innsight.table.simulate import simulate
@@ -47,47 +39,53 @@ def described(table, late=(), dated=True, early=EARLY):
     return {"dataset": "hotel.yaml", "data": "table.parquet"}
 
 
-def ablated(words):
-    config, results = configured(QUICK | words), Results()
-    run_steps(["ingest", "ablate"], config, results, quiet=True)
-    return config, results
+def ablated(overrides):
+    return Study(**QUICK | overrides).ablate()
 
 
-def changes(found):
-    return {cell["name"]: cell["change"]["roc_auc"] for cell in found["cells"] if "change" in cell}
+def changes(ablation):
+    return {cell.name: cell.change.roc_auc for cell in ablation.cells if cell.change}
+
+
+def runs(study, **settings):
+    results = Results()
+    results[ABLATION] = study.ablate()
+    return ablation_runs(study.vary(**settings).config, results)
 
 
 @pytest.fixture(scope="module")
 def full(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(tmp_path_factory.mktemp("ablation"))
-        return ablated({"dataset.simulate.rows": "8000", "ablation.without": "lead_time"})
+        return Study(**QUICK | {"dataset.simulate.rows": 8000, "ablation.without": "lead_time"})
 
 
 def test_the_ladder_finds_each_trap_of_the_simulator(full):
-    found = full[1][ABLATION]
-    change = changes(found)
-    assert found["cells"][0]["test"]["roc_auc"]["value"] == pytest.approx(1)
+    ablation = full.ablate()
+    change = changes(ablation)
+    assert ablation.cells[0].test.roc_auc.value == pytest.approx(1)
     for name in ("no outcome columns", "no late columns", "lead_time taken out"):
-        assert change[name]["high"] < 0, name
+        assert change[name].high < 0, name
     for column in ("total_of_special_requests", "required_car_parking_spaces"):
-        assert change[f"{column} put back"]["low"] > 0
-    assert found["copies"]["memorised twins"]["roc_auc"]["high"] < 0
-    assert [rung["scores"]["leaky"] for rung in cells_of(found, "rung")[-2:]] == [False, False]
-    assert found["not_applicable"] == {}
+        assert change[f"{column} put back"].low > 0
+    assert ablation.copies.memorised.roc_auc.high < 0
+    assert [rung.scores.leaky for rung in ablation.rungs[-2:]] == [False, False]
+    assert ablation.not_applicable == {}
+    assert ablation.plot().texts[0].get_text().startswith("A hurried study scores AUC 1.000")
+    assert not any(Path().iterdir())
 
 
 def test_the_waterfall_adds_up(full):
     level = None
-    for line in ladder_lines(full[1][ABLATION]):
-        starts = line.estimate["value"] if line.start is None else line.start
+    for line in ladder_lines(full.ablate()):
+        starts = line.estimate.value if line.start is None else line.start
         assert level is None or starts == pytest.approx(level)
-        level = (line.start or 0) + line.estimate["value"]
+        level = (line.start or 0) + line.estimate.value
     assert line.label.startswith("Strict")
 
 
 def test_every_score_and_difference_in_the_table_has_an_interval(full):
-    table = full[1]["metrics/ablation.csv"]
+    table = full.result(ABLATION_TABLE)
     for score in ("roc_auc", "pr_auc", "log_loss", "brier"):
         for name in (score, f"{score}_change"):
             rows = table[table[name].notna()]
@@ -106,25 +104,24 @@ def test_every_score_and_difference_in_the_table_has_an_interval(full):
 )
 def test_a_child_run_is_what_the_ordinary_study_gives(full, name, words):
     typed = QUICK | {"dataset.simulate.rows": "8000"} | dict(w.split("=") for w in words.split())
-    config, results = configured(typed), Results()
-    run_steps([*PREPARE[:4], "train"], config, results, quiet=True)
-    ordinary = scores_record(parameters(config), scored(results))
-    child = {c.name: c for c in ablation_records(*full, Path())[1]}[name]
+    study = Study(**typed)
+    ordinary = scores_record(parameters(study.config), study.scores)
+    child = {child.name: child for child, _ in runs(full)}[name]
     assert child.params == {k: v for k, v in ordinary.params.items() if not k.startswith("costs")}
     assert ordinary.metrics.items() <= child.metrics.items()
     assert child.tags["leaky"] == ordinary.tags["leaky"]
 
 
 def test_new_costs_make_no_new_runs(full):
-    config, results = full
-    dearer = config.model_copy(update={"costs": config.costs.model_copy(update={"walk": 900})})
-    assert ablation_records(dearer, results, Path()) == ablation_records(config, results, Path())
+    usual, dearer = (
+        [(child, parent.key, parent.params) for child, parent in runs(full, costs={"walk": walk})]
+        for walk in (300, 900)
+    )
+    assert dearer == usual
 
 
 def test_building_the_runs_imports_neither_pandas_nor_mlflow():
-    code = (
-        "import sys, innsight.entry.tracking.ablation; print({'pandas', 'mlflow'} & {*sys.modules})"
-    )
+    code = "import sys, innsight.ablation.report; print({'pandas', 'mlflow'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 
@@ -133,11 +130,11 @@ def test_a_planted_leak_is_worth_what_it_adds_to_the_true_probabilities():
     y = simulation.table["is_canceled"].to_numpy()
     leak = rng.normal(size=len(y))[simulation.party] + 0.8 * y
     table = simulation.table.assign(truth=simulation.probability, leak=leak)
-    _, results = ablated(described(table, ["leak"], early={"truth": "number"}))
+    ablation = ablated(described(table, ["leak"], early={"truth": "number"}))
     odds, first = logit(simulation.probability), ~pd.Index(simulation.party).duplicated()
     before, after = (Ranking(y[first], s[first]).roc_auc() for s in (odds, odds + 0.8 * leak))
-    change = changes(results[ABLATION])["leak put back"]
-    assert 0 < change["low"] < after - before < change["high"] < change["low"] + 0.03
+    change = changes(ablation)["leak put back"]
+    assert 0 < change.low < after - before < change.high < change.low + 0.03
 
 
 def test_the_interval_of_a_noise_column_covers_zero_about_as_often_as_it_claims():
@@ -145,36 +142,35 @@ def test_the_interval_of_a_noise_column_covers_zero_about_as_often_as_it_claims(
     for seed in range(6):
         simulation, rng = simulate(3000, seed), np.random.default_rng(seed)
         noise = {f"noise {n}": rng.normal(size=3000)[simulation.party] for n in range(10)}
-        _, results = ablated(described(simulation.table.assign(**noise), noise))
-        intervals = [cell["change"]["roc_auc"] for cell in cells_of(results[ABLATION], "put back")]
-        assert np.mean([each["high"] - each["low"] for each in intervals]) < 0.06
-        covered += [each["low"] <= 0 <= each["high"] for each in intervals]
+        ablation = ablated(described(simulation.table.assign(**noise), noise))
+        intervals = [cell.change.roc_auc for cell in ablation.cells if cell.kind == "put back"]
+        assert np.mean([each.high - each.low for each in intervals]) < 0.06
+        covered += [each.low <= 0 <= each.high for each in intervals]
     assert len(covered) == 60
     assert sum(covered) >= 53  # a true 95% seldom falls below this
 
 
 def test_rungs_that_the_table_lacks_are_not_applicable(simulation):
     table = simulation.table.drop_duplicates(list(EARLY))
-    _, results = ablated(described(table))
-    found = results[ABLATION]
-    assert found["copies"] is None
-    assert set(found["not_applicable"]) == {
+    ablation = ablated(described(table))
+    assert ablation.copies is None
+    assert set(ablation.not_applicable) == {
         "outcome columns", "late columns", "copies", "early bookings"
     }  # fmt: skip
-    assert [cell["name"] for cell in found["cells"]] == ["hurried", "no shuffling"]
+    assert [cell.name for cell in ablation.cells] == ["hurried", "no shuffling"]
 
 
 def test_a_cutoff_past_the_table_is_reported_and_no_score_is_called_honest(simulation):
-    _, results = ablated(described(simulation.table) | {"split.cutoff": "2030-01-01"})
-    assert "split.cutoff" in results[ABLATION]["not_applicable"]["no shuffling"]
-    assert ablation_section(results).findings[0].startswith("Only part of the ladder")
+    ablation = ablated(described(simulation.table) | {"split.cutoff": "2030-01-01"})
+    assert "split.cutoff" in ablation.not_applicable["no shuffling"]
+    assert str(ablation).split("\n\n")[-1].startswith("Only part of the ladder")
 
 
 def test_a_large_table_is_sampled_and_the_section_says_so(simulation):
-    _, results = ablated(described(simulation.table) | {"ablation.max_rows": "2000"})
-    studied = results[ABLATION]["rows"]["studied"]
+    ablation = ablated(described(simulation.table) | {"ablation.max_rows": "2000"})
+    studied = ablation.rows.studied
     assert 1600 < studied < 2400
-    assert f"a sample of {studied:,} of the 8,000 rows" in section_text(ablation_section(results))
+    assert f"a sample of {studied:,} of the 8,000 rows" in str(ablation)
 
 
 def test_the_command_logs_one_family_for_a_table_without_dates(innsight, simulation):
@@ -204,3 +200,9 @@ def test_the_command_stops_at_a_leak_that_is_declared_known_at_booking(innsight,
     assert stopped.returncode == 2
     assert '"reservation_status"' in stopped.stderr
     assert not Path("metrics").exists()
+
+
+def test_a_table_without_dates_must_pass_the_gate_too(simulation):
+    leaky = EARLY | {"reservation_status": "category"}
+    with pytest.raises(UserError, match='"reservation_status"'):
+        ablated(described(simulation.table, dated=False, early=leaky))
