@@ -161,7 +161,8 @@ def test_rungs_that_the_table_lacks_are_not_applicable(simulation):
 
 
 def test_a_cutoff_past_the_table_is_reported_and_no_score_is_called_honest(simulation):
-    ablation = ablated(described(simulation.table) | {"split.cutoff": "2030-01-01"})
+    study = Study(**QUICK | described(simulation.table), split={"cutoff": "2030-01-01"})
+    ablation = study.result(ABLATION)  # the stage alone: the gate's own split would refuse first
     assert "split.cutoff" in ablation.not_applicable["no shuffling"]
     assert str(ablation).split("\n\n")[-1].startswith("Only part of the ladder")
 
