@@ -6,8 +6,11 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from innsight.desk.sheets import first_sheet, write_sheets
+from innsight.base.sections import Drawing
+from innsight.desk.sheets import Sheet, first_sheet
 from innsight.errors import UserError
+
+CHART = Drawing.from_bytes(b"png", "a chart")
 
 
 def files():
@@ -58,22 +61,22 @@ def nights(*on_books):
 def test_a_file_beside_the_sheet_is_not_replaced(side):
     Path(side).write_text("mine")
     with pytest.raises(UserError, match=side):
-        write_sheets(Path("n.csv"), nights(7), chart=b"png")
+        Sheet(nights(7), chart=CHART).save("n.csv")
     assert files() == {Path(side): b"mine"}
 
 
 def test_a_workbook_of_the_same_nights_is_renewed():
     for _ in range(2):
-        write_sheets(Path("n.xlsx"), nights(7, 8))
+        Sheet(nights(7, 8)).save("n.xlsx")
     assert list(files()) == [Path("n.xlsx")]
 
 
 def test_nights_of_other_books_or_with_remarks_are_kept_with_their_side_files():
     for tables in (nights(7, 8), nights(7), nights(9)):
-        write_sheets(Path("n.csv"), tables, chart=b"png")
+        Sheet(tables, chart=CHART).save("n.csv")
     assert {path.name for path in files()} == {
         stem + ending for stem in ("n", "n-2") for ending in (".csv", ".calls.csv", ".png")
     }
     pd.read_csv("n.csv").assign(remark="fair").to_csv("n.csv", index=False)
-    write_sheets(Path("n.csv"), nights(9))
+    Sheet(nights(9)).save("n.csv")
     assert "remark" in pd.read_csv("n-3.csv")

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 import yaml
 
-from innsight.desk.sheets import write_sheets
+from innsight.desk.sheets import Sheet
 
 DAY = "2017-03-01"
 ASCII = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
@@ -107,5 +107,5 @@ def test_accents_survive_an_ascii_locale(shell, past, hotel, tmp_path):
 
 
 def test_a_cell_too_long_for_a_workbook_is_cut_and_its_row_stays():
-    write_sheets(Path("long.xlsx"), {"rows": pd.DataFrame({"id": ["x" * 40_000], "p": [0.5]})})
+    Sheet({"rows": pd.DataFrame({"id": ["x" * 40_000], "p": [0.5]})}).save("long.xlsx")
     assert list(openpyxl.load_workbook("long.xlsx")["rows"].values)[1] == ("x" * 32_767, 0.5)

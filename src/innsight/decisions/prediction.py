@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,11 +15,12 @@ from innsight.base.settings import validated
 from innsight.decisions.pricing import afforded, require_group_values, stakes
 from innsight.decisions.reasons import effects_of, reasons
 from innsight.decisions.report import costs_line
+from innsight.decisions.stages import THRESHOLD
 from innsight.decisions.threshold import applied, choice, ledger
-from innsight.desk.export import Export
-from innsight.desk.model import ModelInUse
-from innsight.desk.sheets import KEY, TRAINED_TO, keys_of
-from innsight.entry.staleness import THRESHOLD, can_choose_anew
+from innsight.desk.export import Export, Rows, history, range_lines, read_export, training_profile
+from innsight.desk.model import AnyDesk
+from innsight.desk.sheets import KEY, TRAINED_TO, Sheet, keys_of, require_room
+from innsight.errors import UserError
 from innsight.study.dedupe import block_columns
 from innsight.study.keys import key_groups, row_keys
 from innsight.study.novelty import LEAST_ROWS, Profile, out_of_range, shifts, unseen
@@ -26,13 +28,16 @@ from innsight.study.settings import Costs
 from innsight.table import schema
 
 
-def choice_in_use(costs: Costs, model: ModelInUse) -> dict[str, Any]:
+def choice_in_use(costs: Costs, desk: AnyDesk) -> dict[str, Any]:
     """Return the threshold that the model's own validation rows choose, or else break-even."""
-    if model.is_of_its_study():
-        study = model.study.branch()  # which would go on holding the rows
-        if THRESHOLD in study and validated(Costs, study[THRESHOLD]["costs"], THRESHOLD) == costs:
+    if desk.is_of_its_study():
+        study = desk.study.branch()  # which would go on holding the rows
+        if (
+            THRESHOLD in study
+            and validated(Costs, study[THRESHOLD]["costs"], THRESHOLD.path) == costs
+        ):
             return dict(study[THRESHOLD])
-        if can_choose_anew(study, model.edits):
+        if desk.edits.allow_repricing(study):
             predictions, known = study["data/predictions.parquet"], study["data/known.parquet"]
             require_group_values(known, costs)
             return choice(ledger(predictions[predictions["part"] == "validation"], known, costs))
@@ -93,6 +98,7 @@ def actions(
 
 
 EXAMPLES = 3
+MOST_REASONS = 5
 
 
 def _remarks(bookings: pd.DataFrame, known: Profile | None) -> pd.Series:
@@ -108,19 +114,19 @@ def _remarks(bookings: pd.DataFrame, known: Profile | None) -> pd.Series:
 
 
 def _scored(
-    model: ModelInUse, bookings: pd.DataFrame, history: pd.DataFrame | None, reasons: int
+    desk: AnyDesk, bookings: pd.DataFrame, history: pd.DataFrame | None, reasons: int
 ) -> pd.DataFrame:
-    features, batches = features_of(model.pipeline, bookings, history), []
+    features, batches = features_of(desk.pipeline, bookings, history), []
     with tqdm(desc="scoring", total=len(bookings), unit=" rows", delay=2, leave=False) as progress:
-        for batch in scored(model.pipeline, features, reasons, cores()):
+        for batch in scored(desk.pipeline, features, reasons, cores()):
             batches.append(batch)
             progress.update(len(batch))
     return pd.concat(batches, ignore_index=True)
 
 
-def prediction_sheet(
+def _table(
     export: Export,
-    model: ModelInUse,
+    desk: AnyDesk,
     history: pd.DataFrame | None,
     known: Profile | None,
     costs: Costs,
@@ -130,12 +136,12 @@ def prediction_sheet(
     """Return a line for each row of the file, in its order."""
     bookings = export.bookings
     stakes(bookings[:1], costs)  # costs that the file cannot meet fail before the long work
-    table = _scored(model, bookings, history, reasons)
+    table = _scored(desk, bookings, history, reasons)
     table.insert(1, "action", actions(bookings, table["probability"].to_numpy(), costs, chosen))
     table["note"] = _remarks(bookings, known)
-    table[TRAINED_TO] = (model.about["trained_on"] or [""])[-1]
+    table[TRAINED_TO] = (desk.provenance.trained_on or [""])[-1]
     if len(export.ids.columns) == 1:
-        table[KEY] = keys_of(bookings, model)
+        table[KEY] = keys_of(bookings, desk)
     roles = {"property": schema.PROPERTY, "arrival": schema.ARRIVAL}
     where = pd.DataFrame({name: bookings[role] for name, role in roles.items() if role in bookings})
     return pd.concat([export.ids, where, table], axis=1)
@@ -163,19 +169,6 @@ def decision_lines(
     return [*lines, *filter(None, [costs.caution])]
 
 
-def range_lines(bookings: pd.DataFrame, known: Profile) -> list[str]:
-    """Return a line for each column with numbers far from those of training."""
-    lines = []
-    for name, rows in out_of_range(bookings, known).items():
-        far, (low, high) = bookings[name][rows], known[name]["range"]
-        lines.append(
-            f"Out of range: {name} is {far.min():,.10g} to {far.max():,.10g} in {rows.sum():,} of "
-            f"the rows, against {low:,.10g} to {high:,.10g} in training. If its currency or unit "
-            "differs, convert it: until then these rows are misjudged."
-        )
-    return lines
-
-
 def novelty_lines(bookings: pd.DataFrame, known: Profile | None) -> list[str]:
     """Return the far numbers, unseen categories and drift, or why they were not checked."""
     if known is None:
@@ -192,3 +185,28 @@ def novelty_lines(bookings: pd.DataFrame, known: Profile | None) -> list[str]:
         return [*lines, f"Drift was not checked: it takes {LEAST_ROWS} rows."]
     moved = [f"Drift: {words} in training." for words in shifts(bookings, known)]
     return lines + (moved or ["No column has drifted from the training rows."])
+
+
+def prediction_sheet(
+    desk: AnyDesk, rows: Rows, past_rows: Rows | None, count: int, destination: Path | None
+) -> Sheet:
+    """Return a line for each booking, with `count` reasons, and the notes on them all."""
+    if type(count) is not int or not 0 <= count <= MOST_REASONS:
+        raise UserError(f"reasons={count!r}: give a whole number from 0 to {MOST_REASONS}.")
+    export, costs = read_export(rows, desk, desk.inputs, past_rows), desk.settings.costs
+    desk.require_fit_for(export.bookings, export.source)
+    if destination:
+        require_room(destination, len(export.bookings))
+    past, chosen = history(past_rows, desk), choice_in_use(costs, desk)
+    if past is not None:
+        require_group_values(past, costs)
+    known = training_profile(desk, past)
+    table = _table(export, desk, past, known, costs, chosen, count)
+    notes = [
+        *desk.stale_notes(),
+        desk.named(),
+        *export.notes,
+        *decision_lines(table, export.bookings, costs, chosen),
+        *novelty_lines(export.bookings, known),
+    ]
+    return Sheet({"predictions": table}, notes)

@@ -1,17 +1,19 @@
-"""A user's file of bookings that are still to come, and the history behind them."""
+"""A user's export of bookings that are still to come, and the history behind them."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from os import PathLike
 from pathlib import Path
 
 import pandas as pd
 
-from innsight.base.files import naming
-from innsight.desk.model import ModelInUse
-from innsight.drafting.hints import STATUSES, quoted
+from innsight.base.files import naming, protect
+from innsight.base.results import Provenance
+from innsight.desk.model import AnyDesk
 from innsight.errors import UserError
 from innsight.study.dedupe import BLOCK, ORDER, PARTY
-from innsight.study.novelty import Profile, profile
+from innsight.study.novelty import Profile, out_of_range, profile
+from innsight.study.stages import BOOKINGS
 from innsight.table import schema
 from innsight.table.description import Description, Outcome
 from innsight.table.headers import headers_of
@@ -23,8 +25,11 @@ from innsight.table.statuses import MOST_STATUSES, meaning_of
 from innsight.table.values import among, as_categories, as_numbers, looks_like_dates, row_number
 from innsight.table.vocabulary import rank, says
 
-HISTORY = "data/bookings.parquet"
 SIZES = (BLOCK, PARTY, ORDER)
+STATUSES = ("cancelled", "stayed", "open")
+FLAGS = ("affirmed", "denied")
+
+Rows = str | PathLike[str] | pd.DataFrame  # a table, or the path of one
 
 
 @dataclass(frozen=True)
@@ -34,13 +39,26 @@ class Export:
     bookings: pd.DataFrame  # as from ingest, for the described columns that the file has
     ids: pd.DataFrame  # `row` (from 0), and the booking id as written, where the file has one
     notes: list[str]  # on rows that were joined, odd or unreadable
+    source: str  # its name in a message
+
+
+def name_of(rows: Rows) -> str:
+    return "the DataFrame" if isinstance(rows, pd.DataFrame) else str(rows)
+
+
+def _raw(rows: Rows, desk: AnyDesk) -> pd.DataFrame:
+    if isinstance(rows, pd.DataFrame):
+        if rows.empty:
+            raise UserError("the DataFrame: has no rows.")
+        return rows.reset_index(drop=True)
+    return read_table(protect(Path(rows).expanduser()), desk.description.read)
 
 
 def read_export(
-    path: Path,
-    model: ModelInUse,
+    export: Rows,
+    desk: AnyDesk,
     needed: Iterable[str],
-    past: Path | None = None,
+    past: Rows | None = None,
     dated: bool = False,
 ) -> Export:
     """Return the bookings of a file that has the `needed` columns, and perhaps no others.
@@ -48,26 +66,26 @@ def read_export(
     OUTCOME is NaN where the file has no outcome column. `past` is the --history, which tells what a
     repeated id means, and `dated` says that the days of cancelling matter.
     """
-    raw = read_table(path, model.description.read)
-    with naming(str(path)):
-        require_cancellations_seen(raw, model.description, dated)
-        description, statuses = with_new_statuses(raw, model.description)
+    raw, source = _raw(export, desk), name_of(export)
+    with naming(source):
+        require_cancellations_seen(raw, desk.description, dated)
+        description, statuses = with_new_statuses(raw, desk.description)
 
     def row_per_room() -> bool | None:
-        table = _past_bookings(past, model)
+        table = _past_bookings(past, desk)
         return None if table is None else lists_each_room(table, description.roles)
 
-    read = scorable(raw, description, needed, str(path), row_per_room)
+    read = scorable(raw, description, needed, source, row_per_room)
     bookings, rows = read.bookings, read.bookings[schema.ROW].to_numpy()
-    with naming(str(path)):
+    with naming(source):
         for name, header in headers_of(raw, SIZES).items():
             bookings[name] = as_numbers(raw[header]).to_numpy()[rows]
     ids = headers_of(raw, description.roles.inputs("booking_id"))
     written = {name: raw[header].array.take(rows) for name, header in ids.items()}
     odd = [f"{each.what} ({each.rows:,})" for each in read.oddities]
     lost = [
-        f"Left out, from row {found.iloc[0] + 1} on: {len(found):,} with {reason}."
-        for reason, found in read.set_aside.groupby("reason")["row"]
+        f"Left out, from row {left.iloc[0] + 1} on: {len(left):,} with {reason}."
+        for reason, left in read.set_aside.groupby("reason")["row"]
     ]
     notes = [
         *statuses,
@@ -75,41 +93,51 @@ def read_export(
         *lost,
         *([f"Odd rows, kept: {', '.join(odd)}."] if odd else []),
     ]
-    return Export(bookings, pd.DataFrame({"row": rows, **written}), notes)
+    return Export(bookings, pd.DataFrame({"row": rows, **written}), notes, source)
 
 
-def history(given: Path | None, model: ModelInUse) -> pd.DataFrame | None:
+def history(given: Rows | None, desk: AnyDesk) -> pd.DataFrame | None:
     """Return the ingested --history, or else the table of the model's study if it is at hand.
 
     It has the model's inputs and the roles, and no other column.
     """
-    past, unused = _past_bookings(given, model), model.description.columns.keys() - model.inputs
+    past, unused = _past_bookings(given, desk), desk.description.columns.keys() - desk.inputs
     return None if past is None else past[[name for name in past if name not in unused]]
 
 
-def _past_bookings(given: Path | None, model: ModelInUse) -> pd.DataFrame | None:
-    if given:
-        raw = read_table(given, model.description.read)
-        with naming(str(given)):
-            description, _ = with_new_statuses(raw, model.description)
-        return ingest(raw, description, str(given)).bookings
-    if HISTORY not in model.study:
+def _past_bookings(given: Rows | None, desk: AnyDesk) -> pd.DataFrame | None:
+    if given is not None:
+        raw = _raw(given, desk)
+        with naming(name_of(given)):
+            description, _ = with_new_statuses(raw, desk.description)
+        return ingest(raw, description, name_of(given)).bookings
+    if BOOKINGS not in desk.study:
         return None
-    past = model.study.branch()[HISTORY]  # which the study would go on holding
-    return past if model.comes_from(past.attrs["about"]) else None
+    past = desk.study.branch()[BOOKINGS]  # which the study would go on holding
+    return past if desk.comes_from(Provenance.model_validate(past.attrs["about"])) else None
 
 
-def training_profile(model: ModelInUse, past: pd.DataFrame | None) -> Profile | None:
+def training_profile(desk: AnyDesk, past: pd.DataFrame | None) -> Profile | None:
     """Return the profile that the model carries whole, or else that of its history."""
-    carried = model.profile or {}
+    carried = desk.profile or {}
     if past is None or (carried and all("range" in s for s in carried.values() if "edges" in s)):
-        return model.profile
-    if model.about["trained_on"]:
-        past = past[past[schema.ARRIVAL] <= model.about["trained_on"][-1]]
-    return profile(past, model.description, model.inputs) if len(past) else None
+        return desk.profile
+    if desk.provenance.trained_on:
+        past = past[past[schema.ARRIVAL] <= desk.provenance.trained_on[-1]]
+    return profile(past, desk.description, desk.inputs) if len(past) else None
 
 
-FLAGS = ("affirmed", "denied")
+def range_lines(bookings: pd.DataFrame, known: Profile) -> list[str]:
+    """Return a line for each column with numbers far from those of training."""
+    lines = []
+    for name, rows in out_of_range(bookings, known).items():
+        far, (low, high) = bookings[name][rows], known[name]["range"]
+        lines.append(
+            f"Out of range: {name} is {far.min():,.10g} to {far.max():,.10g} in {rows.sum():,} of "
+            f"the rows, against {low:,.10g} to {high:,.10g} in training. If its currency or unit "
+            "differs, convert it: until then these rows are misjudged."
+        )
+    return lines
 
 
 def with_new_statuses(raw: pd.DataFrame, description: Description) -> tuple[Description, list[str]]:
@@ -129,7 +157,8 @@ def with_new_statuses(raw: pd.DataFrame, description: Description) -> tuple[Desc
     if len(unknown) == 1 and not outcome.stayed:
         meanings[unknown.pop()] = "stayed"
     if unknown:
-        choices = (f"{key}: {quoted(lists[key])}" for key in STATUSES if lists[key])
+        known = {key: '", "'.join(lists[key]) for key in STATUSES if lists[key]}
+        choices = (f'{key}: "{statuses}"' for key, statuses in known.items())
         raise UserError(
             f'column "{header}" has "{unknown[0]}" in row '
             f"{row_number(values, (values == unknown[0]).to_numpy())}, which the model does not "

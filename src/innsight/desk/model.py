@@ -1,50 +1,57 @@
-"""The model that a front-desk command uses, and whether it may be used."""
+"""The model that the front desk uses, under which settings, and whether it may be used."""
 
-import json
-import os
-from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
-from pathlib import Path
-from typing import Any
+from typing import Generic, TypeVar
 
 import pandas as pd
-import yaml
 from sklearn.pipeline import Pipeline
 
 from innsight.base.artifacts import Results
-from innsight.base.files import protect
-from innsight.base.legacy import caption
-from innsight.base.settings import holds_text, text_setting, validated
-from innsight.entry.config import settings
-from innsight.entry.staleness import THRESHOLD, Edits, edits_since, require_no_late_column
-from innsight.errors import UserError, suggestion
+from innsight.base.results import Provenance
+from innsight.desk.edits import Edits
+from innsight.errors import UserError
 from innsight.study.boundary import source_columns
 from innsight.study.dedupe import booking_time_columns
-from innsight.study.model_file import (
-    EVALUATED,
-    FOR_USE,
-    REFITTED_FROM,
-    archive_digest,
-    loaded_model,
-)
+from innsight.study.model_file import SavedModel
 from innsight.study.novelty import Profile
-from innsight.study.settings import Costs
+from innsight.study.settings import StudyConfig
+from innsight.study.stages import MODEL
 from innsight.table import schema
 from innsight.table.description import Description
 
-ADDRESSES = ("models:/", "runs:/")
-STUDY_KEYS = ("dataset", "digest", "boundary", "leaks")
+S = TypeVar("S", bound=StudyConfig, covariant=True)
+
+STUDY_KEYS = {"dataset", "digest", "boundary", "leaks"}
+
+
+def is_of_study(model: SavedModel, study: Results) -> bool:
+    """Return whether the scores and threshold in `study` are those of this model's very recipe."""
+    evaluated = model.provenance.refitted_from or model.digest
+    return MODEL in study and study[MODEL].digest == evaluated
 
 
 @dataclass(frozen=True)
-class ModelInUse:
-    pipeline: Pipeline
-    about: dict[str, Any]
-    source: str  # its path or address
+class Desk(Generic[S]):
+    """All that advice on new bookings rests on. `Study.desk` makes one."""
+
+    model: SavedModel
+    source: str  # the model's path or address
     study: Results  # what was saved beside it, or else in the workspace; see `comes_from`
-    profile: Profile | None  # of the training rows; only a model for use carries it
-    evaluated: str  # digest of its archive or, if it was refitted, of the evaluated one's
+    settings: S  # those in force. The table's description comes with the model
+    edits: Edits  # since `study` was made
+    described_today: Description  # what the workspace now says of the model's table
+
+    @property
+    def pipeline(self) -> Pipeline:
+        return self.model.pipeline
+
+    @property
+    def provenance(self) -> Provenance:
+        return self.model.provenance
+
+    @property
+    def profile(self) -> Profile | None:
+        return self.model.profile
 
     @property
     def description(self) -> Description:
@@ -70,38 +77,40 @@ class ModelInUse:
 
     def named(self) -> str:
         """Return the line that says which model this is."""
-        kind = (
-            "refitted on every matured outcome" if REFITTED_FROM in self.about else "as evaluated"
-        )
-        return (
-            f"Model: {self.source} ({self.pipeline['model'].family}, {kind}; "
-            f"{caption(self.about)})."
-        )
+        family, refitted = self.pipeline["model"].family, self.provenance.refitted_from
+        kind = "refitted on every matured outcome" if refitted else "as evaluated"
+        return f"Model: {self.source} ({family}, {kind}; {self.provenance.caption()})."
 
-    def comes_from(self, about: dict[str, Any]) -> bool:
-        """Return whether a result with this `about` is of the study that made this model."""
-        return all(self.about[key] == about[key] for key in STUDY_KEYS if key in about)
+    def comes_from(self, provenance: Provenance) -> bool:
+        """Return whether a result with this provenance is of the study that made the model."""
+        stated = STUDY_KEYS & provenance.model_fields_set
+        return all(getattr(self.provenance, key) == getattr(provenance, key) for key in stated)
 
     def is_of_its_study(self) -> bool:
-        """Return whether the scores and threshold in `study` are those of this very recipe."""
-        return EVALUATED in self.study and archive_digest(self.study[EVALUATED]) == self.evaluated
-
-    @cached_property
-    def edits(self) -> Edits:
-        """Return what has been edited since `study` was made."""
-        return edits_since(self.study.folder or Path())
+        return is_of_study(self.model, self.study)
 
     def stale_notes(self) -> list[str]:
-        """Return what has been edited since this model was trained, where that is known."""
-        is_another = EVALUATED in self.study and not self.is_of_its_study()
+        """Return what has been edited since the model was trained, where that is known."""
+        is_another = MODEL in self.study and not self.is_of_its_study()
         return [] if is_another else self.edits.notes()
 
     def require_no_late_column(self) -> None:
-        require_no_late_column(
-            self.description, self.inputs, self.about["digest"], self.source, self.edits
-        )
+        """Refuse a model that took for known at booking what is now said to come later."""
+        trained, inputs = self.description.columns, self.inputs
+        late = [
+            f'"{name}" ({column.timing})'
+            for name, column in self.described_today.columns.items()
+            if name in inputs and trained[name].timing == "booking" != column.timing
+        ]
+        if late:
+            raise UserError(
+                f"{self.source} uses {', '.join(late)}, which the description "
+                f"{self.described_today.name} now says is written after booking. It would mislead "
+                "on new bookings. Train again with `dvc repro` or `innsight run`, and use that "
+                "model."
+            )
 
-    def require_fit_for(self, bookings: pd.DataFrame, file: Path) -> None:
+    def require_fit_for(self, bookings: pd.DataFrame, file: str) -> None:
         """Refuse a model with a column that has since been declared late.
 
         Refuse a simulated or leaky one too, unless the simulator made these bookings.
@@ -110,69 +119,18 @@ class ModelInUse:
         places = bookings[schema.PROPERTY].cat.categories
         if len(places) and places.str.startswith("Simulated ").all():
             return
-        if self.about["simulated"]:
+        if self.provenance.simulated:
             raise UserError(
                 f"{self.source} was trained on simulated bookings, and says nothing of those in "
                 f"{file}. Train on your own history first: `innsight init DIR --from HISTORY`, or "
                 "`innsight run dataset=... data=...`."
             )
-        if self.about["leaky"]:
+        if self.provenance.leaky:
             raise UserError(
-                f"{self.source} is leaky: {', and '.join(self.about['leaks'])}. It would mislead "
-                f"on {file}. Train again with boundary=booking and a split by time (without dates, "
-                "split=grouped)."
+                f"{self.source} is leaky: {', and '.join(self.provenance.leaks)}. It would "
+                f"mislead on {file}. Train again with boundary=booking and a split by time "
+                "(without dates, split=grouped)."
             )
 
 
-def _archive(source: str) -> bytes:
-    if source.startswith(ADDRESSES):
-        from innsight.entry.tracking.registry import fetched
-
-        return fetched(source)
-    if not Path(source).is_file():
-        raise UserError(
-            f"{source}: no such model. Run `innsight run` or `dvc repro` first, or give --model."
-        )
-    return protect(Path(source)).read_bytes()
-
-
-def _loaded(source: str, folder: Path) -> ModelInUse:
-    archive = _archive(source)
-    saved = loaded_model(archive, source)
-    beside = Path(source).absolute().parent
-    study = beside.parent if beside.name == "data" and Path(source).is_file() else folder
-    profile = json.loads(saved.about.pop("profile", "null"))
-    evaluated = saved.about.get(REFITTED_FROM) or archive_digest(archive)
-    return ModelInUse(saved.pipeline, saved.about, source, Results(study), profile, evaluated)
-
-
-def model_in_use(given: str | None, folder: Path) -> ModelInUse:
-    """Return the model that --model names, or else the latest study's in `folder`.
-
-    That is its model for use, unless there is none or an earlier study left it.
-    """
-    if given:
-        return _loaded(given, folder)
-    if (folder / FOR_USE).is_file():
-        model = _loaded(os.path.relpath(folder / FOR_USE), folder)
-        if EVALUATED not in model.study or model.is_of_its_study():
-            return model
-    return _loaded(os.path.relpath(folder / EVALUATED), folder)
-
-
-def costs_in_use(words: Mapping[str, str], model: ModelInUse) -> Costs:
-    """Return the latest study's costs as edited since, or the workspace's, under typed ones."""
-    studied = model.study[THRESHOLD]["costs"] if THRESHOLD in model.study else None
-    values = dict(model.edits.costs or studied or settings({}).costs)
-    keys = {f"costs.{name}": name for name in Costs.model_fields} | {"costs": "action"}
-    for key, word in words.items():
-        if key not in keys:
-            raise UserError(
-                f'Unknown key "{key}".{suggestion(key, keys)} The model is fitted already, so '
-                "only costs.* and out apply here."
-            )
-        try:
-            values[keys[key]] = text_setting(key, word) if holds_text(key) else yaml.safe_load(word)
-        except yaml.YAMLError:
-            raise UserError(f"{key}={word}: cannot be read as a value.") from None
-    return validated(Costs, values, "costs")
+AnyDesk = Desk[StudyConfig]

@@ -36,18 +36,23 @@ def add_desk_options(parser: ArgumentParser) -> None:
 
 def desk_settings(args: Namespace, stem: str) -> tuple[dict[str, str], Path, Path]:
     """Return the typed settings, the study's folder, and the sheet's path: never an input's."""
-    words = pairs(args.settings)
-    folder = out_folder(words)
+    overrides = pairs(args.settings)
+    folder = out_folder(overrides)
     path = args.out or folder / "data" / "desk" / f"{stem}.csv"
-    if path.suffix.lower() not in SHEETS:
-        raise UserError(f"--out {path}: give a file name that ends in {' or '.join(SHEETS)}.")
     for given in filter(None, (args.file, args.history)):
         if not given.exists():
             raise UserError(f"{given}: no such file.")
         protect(given)
+    require_sheet_path(path, folder)
+    return overrides, folder, path
+
+
+def require_sheet_path(path: Path, *folders: Path) -> None:
+    """Refuse what is no sheet's name, is read, or lies among the raw tables."""
+    if path.suffix.lower() not in SHEETS:
+        raise UserError(f"--out {path}: give a file name that ends in {' or '.join(SHEETS)}.")
     require_no_input([path])
-    if any(path.resolve().is_relative_to((base / RAW).resolve()) for base in (folder, root())):
+    if any(path.resolve().is_relative_to((base / RAW).resolve()) for base in (*folders, root())):
         raise UserError(
             f"--out {path}: {RAW} is for the tables that are read. Give another folder."
         )
-    return words, folder, path

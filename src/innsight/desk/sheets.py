@@ -3,9 +3,11 @@
 No cell's text becomes a formula, and nothing is replaced but a sheet of the same bookings.
 """
 
+import logging
 import os
 import sys
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from io import BytesIO
 from itertools import count
 from pathlib import Path
@@ -17,9 +19,11 @@ import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook
 from tqdm import tqdm
 
-from innsight.base.artifacts import Results
+from innsight.base.artifacts import Artifact, Results
 from innsight.base.files import require_no_input, staging
-from innsight.desk.model import ModelInUse
+from innsight.base.sections import Drawing
+from innsight.desk.model import AnyDesk
+from innsight.desk.options import require_sheet_path
 from innsight.errors import UserError
 from innsight.study.keys import row_keys
 from innsight.table.description import Reading
@@ -28,6 +32,15 @@ from innsight.table.read import read_table
 MOST_ROWS = 1_048_575  # of a worksheet, under its header
 LONGEST_TEXT = 32_767  # of a cell
 WIDEST = 60
+KEY, TRAINED_TO = "key", "trained_to"
+# The columns by which each table is known for ours.
+MARKS = {
+    "predictions": {"row", "probability", "action", "trained_to"},
+    "nights": {"as_of", "night", "forecast"},
+    "calls": {"row", "room_nights_at_risk"},
+}
+# Those that say which bookings a line is about, beside a booking id.
+IDENTITY = ("key", "property", "arrival", "as_of", "scope", "night", "on_books")
 
 
 def require_room(path: Path, rows: int) -> None:
@@ -36,34 +49,45 @@ def require_room(path: Path, rows: int) -> None:
         raise UserError(f"{path}: a workbook holds {MOST_ROWS:,} rows, not {rows:,}. Write a .csv.")
 
 
-def write_sheets(
-    path: Path,
-    tables: Mapping[str, pd.DataFrame],
-    notes: Sequence[str] = (),
-    chart: bytes | None = None,
-    named: bool = True,
-) -> list[Path]:
-    """Write everything or nothing, and return the files written.
+@dataclass(frozen=True)
+class Sheet:
+    """Advice for the front desk: tables by name, the main one first, with notes and a chart."""
 
-    A workbook gets a sheet for each table, and one for the notes and the PNG chart. Otherwise the
-    first table is `path`, and beside it go STEM.NAME.csv for each other one and STEM.png.
-    Only a sheet of the same bookings is replaced. One of other bookings moves to STEM-2, or, unless
-    the user `named` the path, stays where it is and leaves STEM-2 to the new one.
-    """
-    if path.suffix.lower() == ".xlsx":
+    tables: Mapping[str, pd.DataFrame]
+    notes: Sequence[str] = ()
+    chart: Drawing | None = None
+
+    def frame(self) -> pd.DataFrame:
+        """Return the main table. The notes are logged, and kept in its `attrs["notes"]`."""
+        table = next(iter(self.tables.values())).copy(deep=False)
+        table.attrs = {"notes": list(self.notes)}
+        logging.getLogger("innsight").warning("\n".join(self.notes))
+        return table
+
+    def save(self, path: str | os.PathLike[str], named: bool = True) -> list[Path]:
+        """Write everything or nothing, and return the files written.
+
+        A workbook gets a sheet for each table, and one for the notes and the chart. Otherwise the
+        first table is `path`, and beside it go STEM.NAME.csv for each other one and STEM.png.
+        Only a sheet of the same bookings is replaced. One of other bookings moves to STEM-2, or,
+        unless the user `named` the path, stays where it is and leaves STEM-2 to the new one.
+        """
+        path, tables = Path(path).expanduser(), self.tables
+        require_sheet_path(path)
         require_room(path, max(map(len, tables.values())))
-        contents: dict[str, Any] = {path.suffix: _workbook(tables, notes, chart)}
-    else:
-        endings = [".csv", *(f".{name}.csv" for name in list(tables)[1:])]
-        contents = dict(zip(endings, tables.values(), strict=True))
-        contents |= {".png": chart} if chart else {}
-    with staging(path.parent, "sheet"):  # two commands at once must not pick one name
-        stem = make_way(path, list(contents), tables, named)
-        results = Results()
-        for ending, content in contents.items():
-            results[f"{stem}{ending}"] = content
-        results.save(path.parent)
-    return [path.parent / name for name in results.unsaved]
+        if path.suffix.lower() == ".xlsx":
+            contents: dict[str, Any] = {path.suffix: _workbook(tables, self.notes, self.chart)}
+        else:
+            endings = [".csv", *(f".{name}.csv" for name in list(tables)[1:])]
+            contents = dict(zip(endings, tables.values(), strict=True))
+            contents |= {".png": bytes(self.chart)} if self.chart else {}
+        with staging(path.parent, "sheet"):  # two commands at once must not pick one name
+            stem = _make_way(path, list(contents), tables, named)
+            results = Results()
+            for ending, content in contents.items():
+                results[Artifact(f"{stem}{ending}")] = content
+            results.save(path.parent)
+        return [path.parent / name for name in results.unsaved]
 
 
 def _write_text(sheet: Any, row: int, column: int, text: str, style: Any = None) -> int:
@@ -72,7 +96,7 @@ def _write_text(sheet: Any, row: int, column: int, text: str, style: Any = None)
 
 
 def _workbook(
-    tables: Mapping[str, pd.DataFrame], notes: Sequence[str], chart: bytes | None
+    tables: Mapping[str, pd.DataFrame], notes: Sequence[str], chart: Drawing | None
 ) -> bytes:
     import xlsxwriter
 
@@ -94,18 +118,10 @@ def _workbook(
             for at, row in enumerate(tqdm(rows, name, len(table), delay=2, unit=" rows"), 1):
                 sheet.write_row(at, 0, row)
         if chart:
-            sheet.insert_image(len(notes) + 2, 0, "chart.png", {"image_data": BytesIO(chart)})
+            sheet.insert_image(
+                len(notes) + 2, 0, "chart.png", {"image_data": BytesIO(bytes(chart))}
+            )
     return file.getvalue()
-
-
-# The columns by which each table is known for ours.
-MARKS = {
-    "predictions": {"row", "probability", "action", "trained_to"},
-    "nights": {"as_of", "night", "forecast"},
-    "calls": {"row", "room_nights_at_risk"},
-}
-# Those that say which bookings a line is about, beside a booking id.
-IDENTITY = ("key", "property", "arrival", "as_of", "scope", "night", "on_books")
 
 
 def _read(
@@ -155,7 +171,7 @@ def _is_renewed_by(path: Path, table: pd.DataFrame) -> bool:
     return not old.empty and bool(_lines(old[columns]).isin(_lines(table[columns])).all())
 
 
-def make_way(
+def _make_way(
     path: Path, endings: Sequence[str], tables: Mapping[str, pd.DataFrame], named: bool
 ) -> str:
     """Return the stem under which to write files with these endings, the first table's first."""
@@ -188,12 +204,9 @@ def make_way(
     return path.stem
 
 
-KEY, TRAINED_TO = "key", "trained_to"
-
-
-def keys_of(bookings: pd.DataFrame, model: ModelInUse) -> pd.Series:
+def keys_of(bookings: pd.DataFrame, desk: AnyDesk) -> pd.Series:
     """Return a hash of each row's inputs, by which `review` finds a booking that has no id."""
-    digits = row_keys(bookings, model.inputs).astype(">u8").tobytes().hex().encode()
+    digits = row_keys(bookings, desk.inputs).astype(">u8").tobytes().hex().encode()
     return "k" + pd.Series(pa.array(np.frombuffer(digits, "S16")).cast("string"), dtype="str")
 
 

@@ -83,16 +83,22 @@ class Experiment(ABC, Generic[C]):
         summary = self.pipeline.summary(self.run()._results)
         return "\n".join([*summary.warnings, *summary.lines])
 
-    def report(self, path: str | os.PathLike[str] | None = None) -> "Report":
-        """Return the page of all that has been computed, and write it if `path` is given."""
-        from innsight.entry.report import page
+    def report(self, path: str | os.PathLike[str] | None = None, latest: bool = False) -> "Report":
+        """Return the page of all that has been computed, and write it if `path` is given.
 
-        report = Report(page(self.run()._results).html)
+        Where an opened folder mixes results of several tables, `latest` takes the latest study's.
+        """
+        report = self._report(latest)
         if path is not None:
             file, results = Path(path).expanduser(), Results()
             results[Artifact(file.name, REPORT.kind)] = report
             results.save(file.parent)
         return report
+
+    def _report(self, latest: bool) -> "Report":
+        from innsight.entry.report import page
+
+        return Report(page(self.run()._results).html)
 
     def save(self, *stages: Stage) -> Path:
         """Write metrics/ and data/ under `out`, as the command does, and return that folder.
@@ -138,6 +144,8 @@ class Experiment(ABC, Generic[C]):
 
 class Report(str):
     """One self-contained HTML page, which a notebook displays."""
+
+    notes: Sequence[str] = ()  # at its top: what has been edited since, and what it leaves out
 
     def _repr_html_(self) -> str:
         from html import escape

@@ -9,7 +9,7 @@ import os
 import shlex
 from collections.abc import Collection, Mapping
 from contextlib import chdir, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -17,8 +17,10 @@ from innsight.base import workspace
 from innsight.base.artifacts import Results
 from innsight.base.results import FORMAT
 from innsight.base.settings import as_word, fingerprint, flattened, read_yaml, validated
+from innsight.desk.edits import UNFINISHED, Edits
 from innsight.entry.config import settings, workspace_words
-from innsight.entry.pipelines import Config
+from innsight.entry.pipelines import CANCELLATIONS, Config
+from innsight.entry.report import stale
 from innsight.errors import UserError
 from innsight.study.settings import Costs
 from innsight.table.description import Description
@@ -37,40 +39,12 @@ DECIDE_THE_MODEL = (
     "training",
     "seed",
 )
+GROUPS, BACKTEST = "metrics/groups.json", "metrics/backtest.json"
+# Settings that decide no model, by the result through which they reach the page.
+FURTHER = {"metrics/ablation.json": ("ablation",), BACKTEST: ("books", "walk_cap")}
 FITTING = ("ingest", "dedupe", "boundary", "split", "gate", "train", "evaluate")
 # Of a description, what changes no number. Its `file` counts through the table's digest.
 REMARKS = {"file": True, "download": True, "credit": True, "columns": {"__all__": {"reason"}}}
-UNFINISHED = "`dvc repro` began on new settings and did not finish"
-NAMED = 5
-
-
-@dataclass(frozen=True)
-class Edits:
-    changes: list[str] = field(default_factory=list)  # in words; new costs are not among them
-    costs: Costs | None = None  # those that apply today, where the study's origin is known
-    description: Description | None = None  # likewise
-    digest: str | None = None  # of the study's table, unless that has changed
-    remedy: str = "dvc repro"
-    certain: bool = True  # else the changes may be words that were typed for the study
-
-    def notes(self) -> list[str]:
-        """Return what a command that goes on with the study must say first."""
-        if not self.changes:
-            return []
-        more = len(self.changes) - NAMED
-        listed = "; ".join([*self.changes[:NAMED], *([f"and {more} more"] if more > 0 else [])])
-        if self.certain:
-            return [f"STALE: since the study was made, {listed}. Renew it with `{self.remedy}`."]
-        return [
-            f"The study may be stale, and its own settings apply: {listed}. It does not record "
-            "whether they were typed or have been edited since. Run it again to settle that."
-        ]
-
-
-def can_choose_anew(study: Results, edits: Edits) -> bool:
-    """Return whether the study's predictions are at hand, to choose a threshold for other costs."""
-    saved = (MODEL, "data/predictions.parquet", "data/known.parquet")
-    return UNFINISHED not in edits.changes and all(name in study for name in saved)
 
 
 def _identity(study: Results) -> str:
@@ -217,28 +191,51 @@ def _between(then: Config, now: Config, keys: Collection[str]) -> Edits:
     )
 
 
-def _description_today(trained: Description, digest: str, edits: Edits) -> Description:
-    """Return what the workspace now says of the table that a model learnt from."""
+def description_today(
+    trained: Description, digest: str, edits: Edits, chosen: Description
+) -> Description:
+    """Return what the workspace now says of the table that a model learnt from.
+
+    `chosen` is the description that params.yaml names.
+    """
     if edits.description and (edits.description.name == trained.name or edits.digest == digest):
         return edits.description
-    if (chosen := settings({}).dataset).name == trained.name:
+    if chosen.name == trained.name:
         return chosen
     return load_description(trained.name) if is_described(trained.name) else trained
 
 
-def require_no_late_column(
-    trained: Description, inputs: Collection[str], digest: str, source: str, edits: Edits
-) -> None:
-    """Refuse a model that took for known at booking what its description now says comes later."""
-    current = _description_today(trained, digest, edits)
-    late = [
-        f'"{name}" ({column.timing})'
-        for name, column in current.columns.items()
-        if name in inputs and trained.columns[name].timing == "booking" != column.timing
+def _apply_new_costs(results: Results, edits: Edits) -> list[str]:
+    """Price the saved predictions and forecasts anew, in memory, and return what to say of it."""
+    if edits.costs is None or edits.costs == (old := Costs(**results[THRESHOLD]["costs"])):
+        return []
+    if not edits.allow_repricing(results):
+        return [f"STALE: the costs have been edited since. Apply them with `{edits.remedy}`."]
+    steps, walk_cap = ["threshold"], None
+    current = {name for name in (GROUPS, BACKTEST) if name in results}
+    current -= {artifact.path for artifact in stale(results)}
+    if GROUPS in current and "data/blind.parquet" in results and not edits.changes:
+        steps.append("groups")
+    if BACKTEST in current and "data/forecasts.parquet" in results:
+        backtest = results[BACKTEST]
+        if backtest["costs"].items() <= old.model_dump().items():  # else it had costs of its own
+            steps, walk_cap = [*steps, "backtest"], backtest["walk_cap"]
+    values: dict[str, Any] = {
+        "dataset": edits.description,
+        "costs": edits.costs,
+        "walk_cap": walk_cap,
+    }
+    for name in steps:
+        CANCELLATIONS[name].run(Config.model_construct(**values), results)
+    return [
+        "The costs have been edited since the study, and this page applies the new ones. "
+        f"`{edits.remedy}` renews the other files under metrics/."
     ]
-    if late:
-        raise UserError(
-            f"{source} uses {', '.join(late)}, which the description {current.name} now says is "
-            "written after booking. It would mislead on new bookings. Train again with "
-            "`dvc repro` or `innsight run`, and use that model."
-        )
+
+
+def brought_up_to_date(folder: Path) -> tuple[Results, list[str]]:
+    """Return a folder's results at today's costs, and notes on all that has been edited since."""
+    results = Results(folder)
+    further = (key for artifact, keys in FURTHER.items() if artifact in results for key in keys)
+    edits = edits_since(folder, (*DECIDE_THE_MODEL, *further))
+    return results, [*edits.notes(), *_apply_new_costs(results, edits)]

@@ -11,6 +11,7 @@ from dataclasses import replace
 
 from tqdm import tqdm
 
+import innsight
 from innsight.base import workspace
 from innsight.base.artifacts import Results
 from innsight.base.commands import command
@@ -85,11 +86,10 @@ def _register_arguments(parser: ArgumentParser) -> None:
 
 def _latest() -> str:
     """Publish the workspace's model for use, or else its evaluated one, and return the run's id."""
-    from innsight.desk.model import model_in_use
     from innsight.study.model_file import FOR_USE
 
     root = workspace.root()
-    model = model_in_use(None, root)
+    model = innsight.Study.open(root).desk()
     model.require_no_late_column()
     for note in model.stale_notes():
         if model.edits.certain:
@@ -104,7 +104,7 @@ def _latest() -> str:
         )
     if model.source.endswith(FOR_USE.rpartition("/")[2]):
         # The scores are the evaluated model's, so the refitted one gets a run without any.
-        study, dates = record, " to ".join(model.about.get("trained_on") or ())
+        study, dates = record, " to ".join(model.provenance.trained_on or ())
         record = replace(
             study,
             key=fingerprint(["for use", study.key, dates]),
@@ -135,9 +135,7 @@ def register(args: Namespace) -> None:
     source = args.source or _latest()
     address = source if ":" in source else f"runs:/{source}/model"
     if args.source:
-        from innsight.desk.model import model_in_use
-
-        model_in_use(address, workspace.root()).require_no_late_column()
+        innsight.Study.open(model=address).desk().require_no_late_column()
     version, before = registered(address, args.name, args.alias)
     moved = f" It was version {before}." if before not in (None, version) else ""
     print(f"models:/{args.name}@{args.alias} is version {version}, from {address}.{moved}")

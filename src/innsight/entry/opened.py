@@ -1,0 +1,156 @@
+"""A study that was saved, or a model alone, opened for use. Nothing here fits a model."""
+
+import logging
+import os
+from collections.abc import Collection, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import yaml
+
+from innsight.base import workspace
+from innsight.base.artifacts import Results
+from innsight.base.files import protect
+from innsight.base.settings import holds_text, text_setting, validated
+from innsight.base.stages import Stage
+from innsight.decisions.stages import THRESHOLD
+from innsight.entry.api import Study
+from innsight.entry.config import as_overrides, settings
+from innsight.entry.experiment import Report
+from innsight.entry.pipelines import Config
+from innsight.entry.report import CAUSES, page, stale
+from innsight.entry.staleness import brought_up_to_date, description_today, edits_since
+from innsight.errors import UserError, suggestion
+from innsight.study.model_file import SavedModel
+from innsight.study.settings import Costs
+from innsight.study.stages import MODEL, MODEL_FOR_USE
+
+if TYPE_CHECKING:
+    from innsight.desk.model import Desk
+
+ADDRESSES = ("models:/", "runs:/")
+REMEDY = "Run `dvc repro` or `innsight run`, or make a new study with innsight.Study(...)."
+
+
+def _read_model(source: str) -> SavedModel:
+    if source.startswith(ADDRESSES):
+        from innsight.entry.tracking.registry import fetched
+
+        return SavedModel.from_bytes(fetched(source), source)
+    if not Path(source).is_file():
+        raise UserError(
+            f"{source}: no such model. Run `innsight run` or `dvc repro` first, or give --model."
+        )
+    return SavedModel.from_bytes(protect(Path(source)).read_bytes(), source)
+
+
+def in_force(
+    config: Config, made_with: Mapping[str, Any], given: Mapping[str, Any], keys: Collection[str]
+) -> Config:
+    """Return a fitted study's settings under the `given` ones, which are costs or among `keys`."""
+    costs, others = dict(config.costs), {}
+    names = {f"costs.{name}": name for name in Costs.model_fields} | {"costs": "action"}
+    for key, word in as_overrides(given).items():
+        if key.partition(".")[0] in keys:
+            others[key] = word
+        elif key not in names:
+            raise UserError(
+                f'Unknown key "{key}".{suggestion(key, [*names, *keys])} The model is fitted '
+                f"already, so only {', '.join(['costs.*', *keys])} and out apply here. The "
+                "table's description comes with the model."
+            )
+        elif holds_text(key):
+            costs[names[key]] = text_setting(key, word)
+        else:
+            try:
+                costs[names[key]] = yaml.safe_load(word)
+            except yaml.YAMLError:
+                raise UserError(f"{key}={word}: cannot be read as a value.") from None
+    changed = settings({**made_with, **others}) if others else config
+    update = {key: getattr(changed, key) for key in keys}
+    return config.model_copy(update={**update, "costs": validated(Costs, costs, "costs")})
+
+
+class OpenedStudy(Study):
+    """What `Study.open` returns. It reads each file when it is first needed."""
+
+    def __init__(
+        self, folder: str | os.PathLike[str] | None, model: str | os.PathLike[str] | None
+    ) -> None:
+        if folder and not model and (str(folder).startswith(ADDRESSES) or Path(folder).is_file()):
+            folder, model = None, folder
+        self.folder = Path(folder).expanduser().absolute() if folder else workspace.root()
+        self._source = os.path.expanduser(model) if model else None  # noqa: PTH111
+        self._overrides = {}
+        # A model in a data/ folder belongs to the study around it.
+        file = Path(self._source or "").absolute()
+        is_in_a_study = file.parent.name == "data" and file.is_file()
+        self._home = file.parents[1] if is_in_a_study else self.folder
+
+    @cached_property
+    def config(self) -> Config:  # type: ignore[override]
+        raise UserError(f"An opened study computes nothing anew. {REMEDY}")
+
+    @cached_property
+    def _model(self) -> SavedModel:
+        """Return the given model, or else the one for use, unless an earlier study left that."""
+        if self._source:
+            return _read_model(self._source)
+        study = Results(self._home)
+        if MODEL_FOR_USE in study:
+            model = _read_model(os.path.relpath(self._home / MODEL_FOR_USE))
+            if MODEL not in study or model.provenance.refitted_from == study[MODEL].digest:
+                return model
+        return _read_model(os.path.relpath(self._home / MODEL))
+
+    def _desk(self) -> "Desk[Config]":
+        from innsight.desk.model import Desk
+
+        model, study = self._model, Results(self._home)
+        trained = model.pipeline["rows"].described()
+        edits, config = edits_since(self._home), settings({})
+        studied = Costs(**study[THRESHOLD]["costs"]) if THRESHOLD in study else config.costs
+        config = config.model_copy(update={"costs": edits.costs or studied})
+        today = description_today(trained, model.provenance.digest, edits, config.dataset)
+        return Desk(model, model.source, study, config, edits, today)
+
+    def _up_to_date(self) -> tuple[Results, list[str]]:
+        if self._source and not self._desk().is_of_its_study():
+            raise UserError(
+                f"{self._home} does not hold the results of {self._source}. That model can advise "
+                "on new bookings; for its scores, open its study's folder."
+            )
+        return brought_up_to_date(self._home)
+
+    @cached_property
+    def _results(self) -> Results:  # type: ignore[override]
+        results, notes = self._up_to_date()
+        for note in notes:
+            logging.getLogger("innsight").warning(note)
+        return results
+
+    def run(self, *stages: Stage) -> Self:
+        """Refuse unless the outputs of these stages are saved, and are of this study."""
+        causes = stale(self._results)
+        for stage in stages or self.pipeline.main:
+            for artifact in stage.outputs:
+                if artifact not in self._results or artifact in causes:
+                    fault = f"comes from {causes[artifact]}" if artifact in causes else "is missing"
+                    raise UserError(f"{self._home / artifact} {fault}. {REMEDY}")
+        return self
+
+    def _report(self, latest: bool) -> Report:
+        results, notes = self._up_to_date()
+        made = page(results, notes)
+        if CAUSES["digest"] in made.left_out and not latest:
+            raise UserError(
+                f"{self._home / 'metrics'} mixes the results of different tables, so no report was "
+                f"written. `innsight report --latest` would write one that says: {made.notice}"
+            )
+        report = Report(made.html)
+        report.notes = [*filter(None, [*notes, made.notice])]
+        return report
+
+    def __repr__(self) -> str:
+        return f"Study opened from {self._source or self.folder}"
