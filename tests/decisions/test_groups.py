@@ -66,9 +66,11 @@ def test_a_model_that_never_acts_closes_the_gap_and_loses_the_saving(predictions
     ruling, idle = Ruling(test, 0.5, bootstrap), Ruling(test, 1.0, bootstrap)
     table = ruling.table(groups)
     gap = gaps(table, groups, ruling, idle)["resold"]
-    assert gap["gap"]["value"] == pytest.approx(np.ptp(table["resold"]))
-    assert (gap["without"]["value"], gap["change"]["value"]) == (0, -gap["gap"]["value"])
-    assert added_cost(ruling, idle) == pytest.approx(test.saving(0.5, bootstrap).summary())
+    assert gap.gap.value == pytest.approx(np.ptp(table["resold"]))
+    assert (gap.without.value, gap.change.value) == (0, -gap.gap.value)
+    assert dict(added_cost(ruling, idle)) == pytest.approx(
+        dict(test.saving(0.5, bootstrap).interval())
+    )
 
 
 def _days(copies):
@@ -95,8 +97,8 @@ def test_a_share_of_none_or_all_gets_wilsons_interval_on_its_days(copies):
 def test_a_gap_between_shares_of_none_gets_newcombes_interval():
     ruling, groups = _days(5)
     margin = binomtest(0, 20).proportion_ci(method="wilson").high
-    gap = gaps(ruling.table(groups), groups, ruling, None)["resold"]["gap"]
-    assert gap == pytest.approx({"value": 0, "low": -margin, "high": margin})
+    gap = gaps(ruling.table(groups), groups, ruling, None)["resold"].gap
+    assert dict(gap) == pytest.approx({"value": 0, "low": -margin, "high": margin})
 
 
 def test_monthly_rates_show_a_planted_drift(known):

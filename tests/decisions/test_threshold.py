@@ -59,7 +59,7 @@ def test_totals_count_copies_and_rooms():
     assert resold.paid(0.75).tolist() == [0, 600, 200, 0]
     assert called.paid(0.2).tolist() == [3, 1, 10, 0]
     assert resold.costs(0.75).sum() == 80
-    assert list(resold.confusion(0.75).values()) == [4, 1, 2, 3]
+    assert [count for _, count in resold.confusion(0.75)] == [4, 1, 2, 3]
 
 
 def test_costs_follow_price_and_nights_and_stay_flat_without_a_price():
@@ -106,24 +106,22 @@ def test_the_curve_agrees_with_each_threshold_priced_alone(costs):
 
 def test_right_probabilities_keep_the_theory_and_save_what_it_says():
     chosen, _ = decision(*drawn(), Costs())
-    assert (chosen["rule"], chosen["threshold"], chosen["by_booking"]) == ("theory", 0.75, False)
-    saving = chosen["test"]["saving"]
-    assert saving["low"] < 12.5 < saving["high"] < saving["low"] + 5  # the mean of (400 p - 300)+
-    assert saving["value"] == pytest.approx(
-        chosen["test"]["cost"]["never"] - chosen["test"]["cost"]["chosen"]
-    )
+    assert (chosen.rule, chosen.threshold, chosen.by_booking) == ("theory", 0.75, False)
+    saving = chosen.test.saving
+    assert saving.low < 12.5 < saving.high < saving.low + 5  # the mean of (400 p - 300)+
+    assert saving.value == pytest.approx(chosen.test.cost["never"] - chosen.test.cost["chosen"])
 
 
 def test_wrong_probabilities_move_the_threshold_or_stop_the_action():
     timid, _ = decision(*drawn(lambda p: p * 2), Costs())
-    assert (timid["rule"], timid["threshold"]) == ("cheapest", pytest.approx(0.375, abs=0.04))
-    assert decision(*drawn(lambda p: 0.3), Costs())[0]["rule"] == "never"
+    assert (timid.rule, timid.threshold) == ("cheapest", pytest.approx(0.375, abs=0.04))
+    assert decision(*drawn(lambda p: 0.3), Costs())[0].rule == "never"
 
 
 def test_no_test_outcome_moves_the_threshold():
     predictions, bookings = drawn(lambda p: p * 2)
     flipped = predictions.assign(y=predictions["y"] ^ (predictions["part"] == "test"))
-    before, after = (decision(each, bookings, Costs())[0] for each in (predictions, flipped))
+    before, after = (dict(decision(each, bookings, Costs())[0]) for each in (predictions, flipped))
     assert before.pop("test") != after.pop("test")
     assert before == after
 
@@ -133,10 +131,9 @@ def test_a_group_gets_its_own_break_even_and_a_caution():
     costs = Costs(group="origin", group_values=False, group_walk=900)  # YAML reads `no` as False
     assert stakes(bookings[:2], costs).break_even.tolist() == [0.9, 0.75]
     chosen, _ = decision(predictions, bookings, costs)
-    assert chosen["by_booking"]
+    assert chosen.by_booking
     assert (
-        chosen["test"]["cost"]["chosen"]
-        < ledger(predictions[10_000:], bookings, costs).costs(0.75).sum()
+        chosen.test.cost["chosen"] < ledger(predictions[10_000:], bookings, costs).costs(0.75).sum()
     )
     assert "unlawful" in costs.caution
     assert Costs().caution is None
@@ -162,7 +159,7 @@ def test_costs_that_cannot_apply_are_refused(costs, message):
 
 
 def test_dearer_walks_raise_the_threshold_and_shrink_the_saving():
-    table = by_ratio(*drawn(), Costs(walk=250))
+    table = pd.DataFrame(map(dict, by_ratio(*drawn(), Costs(walk=250))))
     assert 2.5 in table["ratio"].tolist()
     assert table["theory"].tolist() == pytest.approx(
         (table["ratio"] / (1 + table["ratio"])).tolist()
@@ -171,7 +168,7 @@ def test_dearer_walks_raise_the_threshold_and_shrink_the_saving():
 
 
 def test_a_larger_budget_calls_more_and_less_precisely():
-    table = by_budget(*drawn(), Costs(budget=7))
+    table = pd.DataFrame(map(dict, by_budget(*drawn(), Costs(budget=7))))
     assert table["flagged"].tolist() == pytest.approx([n / 50 for n in (1, 2, 5, 7, 10, 20)])
     assert table["precision"].iloc[0] > 0.95 > 0.85 > table["precision"].iloc[-1]
 
@@ -194,16 +191,20 @@ def with_deposits(cancels_later):
 )
 def test_the_one_value_rule_is_chosen_on_earlier_rows_and_is_no_month(cancels_later, cost):
     chosen, _ = decision(*with_deposits(cancels_later), Costs())
-    assert chosen["one_value"] == {"column": "deposit", "value": "paid", "clearly_beaten": cost > 0}
-    assert chosen["test"]["cost"]["one_value"] == pytest.approx(cost)
+    assert dict(chosen.one_value) == {
+        "column": "deposit",
+        "value": "paid",
+        "clearly_beaten": cost > 0,
+    }
+    assert chosen.test.cost["one_value"] == pytest.approx(cost)
 
 
 def test_the_one_value_rule_keeps_to_the_budget():
     chosen, _ = decision(*with_deposits(lambda rows: rows % 4 == 0), Costs(action="call", budget=1))
-    assert chosen["test"]["cost"]["one_value"] == pytest.approx((20 * 1 + 30 * 5) / 200)
+    assert chosen.test.cost["one_value"] == pytest.approx((20 * 1 + 30 * 5) / 200)
 
 
 def test_where_no_value_pays_there_is_no_one_value_rule():
     chosen, _ = decision(*drawn(channel=np.arange(20_000) % 3), Costs())
-    assert chosen["one_value"] is None
-    assert "one_value" not in chosen["test"]["cost"]
+    assert chosen.one_value is None
+    assert "one_value" not in chosen.test.cost

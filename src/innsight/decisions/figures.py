@@ -4,39 +4,33 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from innsight.base.figures import (
-    BLUE,
-    GREY,
-    INK,
-    ORANGE,
-    drawing,
-    in_percent,
-    key_above,
-    not_applicable,
-    png,
-    shortened,
-)
+from innsight.base import figures as style
+from innsight.base.figures import BLUE, GREY, INK, ORANGE, drawing, in_percent, key_above, shortened
 from innsight.decisions.report import ACTING, DECISIONS, RATIO
+from innsight.decisions.results import BaseRate, Groups, Sensitivity, Threshold
 
 SHARES = {
     "flagged": ("bookings acted on", GREY, ":"),
     "precision": ("of those, the ones that cancel (precision)", BLUE, "-"),
     "recall": ("cancellations caught (recall)", ORANGE, "--"),
 }
+LETTER = 0.075  # inches
+MOST_TICKS = 9
 
 
-def threshold_figure(found: dict[str, Any], curve: pd.DataFrame) -> bytes:
-    cost, chosen = found["test"]["cost"], found["threshold"]
-    start = "each booking's break-even" if found["by_booking"] else f"a risk of {chosen:.0%}"
-    acting, never = ACTING[found["costs"]["action"]], f"never acting costs {cost['never']:.2f}"
+def threshold_figure(decision: Threshold, curve: pd.DataFrame) -> Figure:
+    cost, chosen = decision.test.cost, decision.threshold
+    start = "each booking's break-even" if decision.by_booking else f"a risk of {chosen:.0%}"
+    acting, never = ACTING[decision.costs.action], f"never acting costs {cost['never']:.2f}"
     title = (
         f"{acting} from {start} up costs {cost['chosen']:.2f} a booking; {never}"
-        if chosen < 1 or found["by_booking"]
+        if chosen < 1 or decision.by_booking
         else f"{acting} does not pay at these costs; {never} a booking"
     )
-    with drawing(title, found["about"], 9, 4.5) as figure:
+    with drawing(title, decision.provenance, 9, 4.5) as figure:
         margins = {"left": 0.075, "right": 0.97, "top": 0.74, "bottom": 0.16, "wspace": 0.26}
         costs, shares = figure.subplots(1, 2, gridspec_kw=margins)
         costs.plot(curve["threshold"], curve["cost"], color=BLUE, label="test bookings")
@@ -44,9 +38,11 @@ def threshold_figure(found: dict[str, Any], curve: pd.DataFrame) -> bytes:
         if "one_value" in cost:
             costs.axhline(cost["one_value"], ls="--", lw=1, color=INK, label="one-value rule")
         hollow: dict[str, Any] = {"color": ORANGE, "mfc": "none", "mew": 1.5, "ms": 9}
-        costs.plot(found["theory"], cost["theory"], "D", **hollow, label="break-even")
+        costs.plot(decision.theory, cost["theory"], "D", **hollow, label="break-even")
         costs.plot(chosen, cost["chosen"], "o", color=INK, ms=3, label="chosen (95% interval)")
-        ends = [cost["never"] - found["test"]["saving"][end] for end in ("low", "high")]
+        ends = [
+            cost["never"] - end for end in (decision.test.saving.low, decision.test.saving.high)
+        ]
         costs.vlines(chosen, *ends, color=INK, lw=1)
         costs.set_ylim(0, 2 * max(cost["never"], cost["chosen"]))
         costs.set_ylabel("Cost a booking, in the unit of the costs")
@@ -59,16 +55,16 @@ def threshold_figure(found: dict[str, Any], curve: pd.DataFrame) -> bytes:
         for axes in (costs, shares):
             axes.set(xlim=(0, 1), xlabel="Threshold: probability of cancelling")
         in_percent(costs.xaxis, shares.xaxis, shares.yaxis)
-        return png(figure)
+        return figure
 
 
-def sensitivity_figure(found: dict[str, Any]) -> bytes:
-    table = pd.DataFrame(found["by_ratio"], dtype=float)
+def sensitivity_figure(sensitivity: Sensitivity) -> Figure:
+    table = pd.DataFrame(map(dict, sensitivity.by_ratio), dtype=float)
     title = (
-        f"{ACTING[found['action']]} clearly beats never acting at "
+        f"{ACTING[sensitivity.action]} clearly beats never acting at "
         f"{(table['saving_low'] > 0).sum()} of the {len(table)} cost ratios tried"
     )
-    with drawing(title, found["about"], 9, 3.8) as figure:
+    with drawing(title, sensitivity.provenance, 9, 3.8) as figure:
         margins = {"left": 0.085, "right": 0.98, "top": 0.8, "bottom": 0.19, "wspace": 0.24}
         threshold, saving = figure.subplots(1, 2, gridspec_kw=margins)
         at = table["ratio"]
@@ -80,57 +76,50 @@ def sensitivity_figure(found: dict[str, Any]) -> bytes:
         saving.axhline(0, color=GREY, lw=0.8)
         saving.set_ylabel("Saving a booking (95% interval)")
         for axes in (threshold, saving):
-            axes.axvline(found["ratio"], color=GREY, ls=":", label="your costs")
-            axes.set(xscale="log", xlabel=RATIO[found["action"]])
+            axes.axvline(sensitivity.ratio, color=GREY, ls=":", label="your costs")
+            axes.set(xscale="log", xlabel=RATIO[sensitivity.action])
             axes.set_xticks(at, [f"{ratio:.3g}" for ratio in at])
             axes.minorticks_off()
         in_percent(threshold.yaxis)
         key_above(threshold, 3)
-        return png(figure)
+        return figure
 
 
-LETTER = 0.075  # inches
-
-
-def _title(found: dict[str, Any]) -> str:
+def _title(compared: Groups) -> str:
     missed = [
-        (grouping["gaps"]["missed"]["gap"]["value"], name, grouping["gaps"]["missed"])
-        for name, grouping in found["groupings"].items()
-        if "missed" in grouping["gaps"]
+        (grouping.gaps["missed"].gap.value, name, grouping.gaps["missed"])
+        for name, grouping in compared.groupings.items()
+        if "missed" in grouping.gaps
     ]
     if not any(size for size, _, _ in missed):
         return "No two large groups differ in their share of missed cancellations"
     _, name, gap = max(missed, key=lambda each: each[0])
-    shares = {group["group"]: group["missed"] for group in found["groupings"][name]["groups"]}
-    most, least = gap["most"], gap["least"]
+    shares = {group.group: group.missed for group in compared.groupings[name].groups}
+    most, least = gap.most, gap.least
     return (
         f"The rule misses {shares[most]:.0%} of cancellations in {shortened(name, 16)} "
         f'"{shortened(most, 20)}", and {shares[least]:.0%} in "{shortened(least, 20)}"'
     )
 
 
-def groups_figure(found: dict[str, Any]) -> bytes:
-    if found["not_applicable"]:
-        return not_applicable("The comparison of groups", found["not_applicable"], found["about"])
+def groups_figure(compared: Groups) -> Figure:
+    if compared.not_applicable:
+        return style.not_applicable(
+            "The comparison of groups", compared.not_applicable, compared.provenance
+        )
     lines, place = [], 0.0
-    for name, grouping in found["groupings"].items():
-        for group in grouping["groups"]:
-            label = (
-                f"{shortened(name, 14)}: {shortened(group['group'], 20)} ({group['bookings']:,})"
-            )
-            lines.append(group | {"label": label, "place": (place := place - 1)})
+    for name, grouping in compared.groupings.items():
+        for group in grouping.groups:
+            label = f"{shortened(name, 14)}: {shortened(group.group, 20)} ({group.bookings:,})"
+            lines.append(dict(group) | {"label": label, "place": (place := place - 1)})
         place -= 0.6
     table, height = pd.DataFrame(lines), 1.4 - 0.24 * place
-    panels = {"calibration_error": "Predicted less observed", **DECISIONS[found["action"]]}
+    panels = {"calibration_error": "Predicted less observed", **DECISIONS[compared.action]}
     left = max(1.5, 0.2 + LETTER * table["label"].str.len().max())
     width = left + 8.4
-    with drawing(_title(found), found["about"], width, height) as figure:
-        margins = {
-            "left": left / width,
-            "right": 0.98,
-            "top": 1 - 0.7 / height,
-            "bottom": 0.7 / height,
-        }
+    with drawing(_title(compared), compared.provenance, width, height) as figure:
+        edge = 0.7 / height
+        margins = {"left": left / width, "right": 0.98, "top": 1 - edge, "bottom": edge}
         grid = figure.subplots(1, len(panels), gridspec_kw=margins)
         for axes, (name, heading) in zip(grid, panels.items(), strict=True):
             value, low, high = (
@@ -148,21 +137,18 @@ def groups_figure(found: dict[str, Any]) -> bytes:
             in_percent(axes.xaxis)
         grid[0].set_yticks(table["place"], table["label"])
         grid[0].text(-0.05, 1.02, "Group (test bookings)", ha="right", transform=grid[0].transAxes)
-        return png(figure)
+        return figure
 
 
-MOST_TICKS = 9
-
-
-def base_rate_figure(found: dict[str, Any]) -> bytes:
-    if found["not_applicable"]:
-        return not_applicable("Drift by month", found["not_applicable"], found["about"])
-    table, test = pd.DataFrame(found["months"]).set_index("month").astype(float), found["test"]
+def base_rate_figure(rates: BaseRate) -> Figure:
+    if rates.not_applicable:
+        return style.not_applicable("Drift by month", rates.not_applicable, rates.provenance)
+    table, test = pd.DataFrame(map(dict, rates.months)).set_index("month").astype(float), rates.test
     title = (
         f"From {table['observed'].min():.0%} to {table['observed'].max():.0%} cancel in a month; "
-        f"in the test, {test['observed']:.1%} against {test['predicted']:.1%} predicted"
+        f"in the test, {test.observed:.1%} against {test.predicted:.1%} predicted"
     )
-    with drawing(title, found["about"], 9, 3.8) as figure:
+    with drawing(title, rates.provenance, 9, 3.8) as figure:
         axes = figure.subplots(
             gridspec_kw={"left": 0.085, "right": 0.97, "top": 0.8, "bottom": 0.19}
         )
@@ -175,4 +161,4 @@ def base_rate_figure(found: dict[str, Any]) -> bytes:
         axes.set(xlabel="Month of arrival", ylabel="Share that cancelled", ylim=(0, None))
         in_percent(axes.yaxis)
         key_above(axes, 2)
-        return png(figure)
+        return figure

@@ -5,12 +5,13 @@ Rates count every copy, as costs do. AUC counts each kept row once, as the headl
 
 from dataclasses import dataclass
 from math import hypot
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from innsight.decisions.threshold import Payoffs, Threshold, ledger, rows_of
+from innsight.base.results import Interval, as_columns
+from innsight.decisions.results import Gap
+from innsight.decisions.threshold import Cutoff, Payoffs, ledger, rows_of
 from innsight.study.bootstrap import Bootstrap, Estimate
 from innsight.study.rates import rates_by
 from innsight.study.settings import Costs
@@ -51,12 +52,11 @@ class Share:
         margins = hypot(self.below, other.above), hypot(self.above, other.below)
         return Share(self.resampled - other.resampled, *margins)
 
-    def summary(self) -> dict[str, float]:
-        ends = self.resampled.summary()
-        for end, side, margin in (("low", -1, self.below), ("high", 1, self.above)):
-            if margin:
-                ends[end] = ends["value"] + side * hypot(ends[end] - ends["value"], margin)
-        return ends
+    def interval(self) -> Interval:
+        ends = self.resampled.interval()
+        low = ends.value - hypot(ends.low - ends.value, self.below) if self.below else ends.low
+        high = ends.value + hypot(ends.high - ends.value, self.above) if self.above else ends.high
+        return Interval(value=ends.value, low=low, high=high)
 
 
 @dataclass(frozen=True)
@@ -64,17 +64,17 @@ class Ruling:
     """A model's decisions on the test rows. Those that share a `bootstrap` compare in pairs."""
 
     test: Payoffs
-    threshold: Threshold
+    threshold: Cutoff
     bootstrap: Bootstrap
 
     def _share(self, events: np.ndarray, among: np.ndarray, rows: np.ndarray) -> Share:
         """Return the mean of `events`, with each of `rows` counted `among` times."""
-        found = self.bootstrap.total(among * events, rows) / self.bootstrap.total(among, rows)
-        if found.value not in (0, 1):
-            return Share(found)
+        mean = self.bootstrap.total(among * events, rows) / self.bootstrap.total(among, rows)
+        if mean.value not in (0, 1):
+            return Share(mean)
         cluster = np.repeat(self.bootstrap.cluster[rows], among.astype("int64"))
-        wilson = rates_by(np.zeros_like(cluster), np.full(len(cluster), found.value), cluster)
-        return Share(found, found.value - wilson["low"][0], wilson["high"][0] - found.value)
+        wilson = rates_by(np.zeros_like(cluster), np.full(len(cluster), mean.value), cluster)
+        return Share(mean, mean.value - wilson["low"][0], wilson["high"][0] - mean.value)
 
     def share(self, decision: str, rows: np.ndarray) -> Share:
         """Return the share resold of all, walked of those who come, or missed of cancellations."""
@@ -88,10 +88,8 @@ class Ruling:
         for label, rows in groups.items():
             copies, y, p = self.test.copies[rows], self.test.y[rows], self.test.p[rows]
             size = total(copies, rows)
-            observed, predicted = (
-                self._share(y, copies, rows),
-                Share(total(copies * p, rows) / size),
-            )
+            observed = self._share(y, copies, rows)
+            predicted = Share(total(copies * p, rows) / size)
             measures: dict[str, Share | Estimate] = {
                 "cancel_rate": observed,
                 "roc_auc": self.bootstrap.roc_auc(y, p, rows),
@@ -100,51 +98,45 @@ class Ruling:
                 **{decision: self.share(decision, rows) for decision in DECISIONS},
                 "cost": total(paid[rows], rows) / size,
             }
-            line: dict[str, Any] = {"group": label, "bookings": int(copies.sum())}
-            for name, estimate in measures.items():
-                ends = estimate.summary()
-                line |= {name: ends.pop("value"), **{f"{name}_{k}": v for k, v in ends.items()}}
-            lines.append(line)
+            columns = as_columns({name: each.interval() for name, each in measures.items()})
+            lines.append({"group": label, "bookings": int(copies.sum()), **columns})
         return pd.DataFrame(lines)
 
 
 def by_group(
-    predictions: pd.DataFrame,
-    bookings: pd.DataFrame,
-    grouping: str,
-    threshold: float,
-    costs: Costs,
-    seed: int = 0,
+    predictions: pd.DataFrame, bookings: pd.DataFrame, grouping: str, threshold: float, costs: Costs
 ) -> pd.DataFrame:
     """Return `Ruling.table` of these predictions, acting from `threshold` up."""
     test = ledger(predictions, bookings, costs)
-    ruling = Ruling(test, threshold, Bootstrap(test.cluster, seed=seed))
+    ruling = Ruling(test, threshold, Bootstrap(test.cluster))
     return ruling.table(members(predictions, bookings, grouping))
 
 
 def gaps(
     table: pd.DataFrame, groups: dict[str, np.ndarray], ruling: Ruling, blind: Ruling | None
-) -> dict[str, Any]:
+) -> dict[str, Gap]:
     """Return, for each decision, the gap between the groups with its highest and lowest share.
 
     `blind` is the model without the grouping's column: its gap is between the same two groups.
     """
     large = table[table["bookings"] >= LEAST_FOR_A_GAP].set_index("group")
-    found = {}
+    widest = {}
     for decision in DECISIONS:
         order = large[decision].dropna().sort_values(kind="stable").index
         if len(order) < 2:
             continue
         most, least = groups[order[-1]], groups[order[0]]
         gap = ruling.share(decision, most) - ruling.share(decision, least)
-        found[decision] = {"most": order[-1], "least": order[0], "gap": gap.summary()}
+        shares = {"gap": gap}
         if blind:
             without = blind.share(decision, most) - blind.share(decision, least)
-            found[decision] |= {"without": without.summary(), "change": (without - gap).summary()}
-    return found
+            shares |= {"without": without, "change": without - gap}
+        intervals = {name: share.interval() for name, share in shares.items()}
+        widest[decision] = Gap(most=order[-1], least=order[0], **intervals)
+    return widest
 
 
-def added_cost(ruling: Ruling, blind: Ruling) -> dict[str, float]:
+def added_cost(ruling: Ruling, blind: Ruling) -> Interval:
     """Return how much more a booking costs under `blind`."""
     saved = (each.test.saving(each.threshold, each.bootstrap) for each in (ruling, blind))
-    return (next(saved) - next(saved)).summary()
+    return (next(saved) - next(saved)).interval()

@@ -1,9 +1,7 @@
 """New bookings' probabilities, reasons and actions, as a sheet with notes."""
 
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,13 +9,13 @@ from sklearn.pipeline import Pipeline
 from tqdm import tqdm
 
 from innsight.base.processes import cores
-from innsight.base.settings import validated
 from innsight.decisions.pricing import afforded, require_group_values, stakes
 from innsight.decisions.reasons import effects_of, reasons
 from innsight.decisions.report import costs_line
+from innsight.decisions.results import Choice
 from innsight.decisions.stages import THRESHOLD
 from innsight.decisions.threshold import applied, choice, ledger
-from innsight.desk.export import Export, Rows, history, range_lines, read_export, training_profile
+from innsight.desk.export import Rows, history, range_lines, read_export, training_profile
 from innsight.desk.model import AnyDesk
 from innsight.desk.sheets import KEY, TRAINED_TO, Sheet, keys_of, require_room
 from innsight.errors import UserError
@@ -27,25 +25,24 @@ from innsight.study.novelty import LEAST_ROWS, Profile, out_of_range, shifts, un
 from innsight.study.settings import Costs
 from innsight.table import schema
 
-
-def choice_in_use(costs: Costs, desk: AnyDesk) -> dict[str, Any]:
-    """Return the threshold that the model's own validation rows choose, or else break-even."""
-    if desk.is_of_its_study():
-        study = desk.study.branch()  # which would go on holding the rows
-        if (
-            THRESHOLD in study
-            and validated(Costs, study[THRESHOLD]["costs"], THRESHOLD.path) == costs
-        ):
-            return dict(study[THRESHOLD])
-        if desk.edits.allow_repricing(study):
-            predictions, known = study["data/predictions.parquet"], study["data/known.parquet"]
-            require_group_values(known, costs)
-            return choice(ledger(predictions[predictions["part"] == "validation"], known, costs))
-    return {"rule": "theory"}
-
-
 ROWS_AT_ONCE = 25_000
 NO_ACTION = "none"
+MOST_REASONS = 5
+EXAMPLES = 3  # of unseen values
+
+
+def choice_in_use(desk: AnyDesk) -> Choice | None:
+    """Return what the model's own validation rows choose at the costs in force, if at hand."""
+    study, costs = desk.study.branch(), desk.settings.costs  # which would go on holding the rows
+    if not desk.is_of_its_study():
+        return None
+    if THRESHOLD in study and study[THRESHOLD].costs == costs:
+        return study[THRESHOLD]
+    if not desk.edits.allow_repricing(study):
+        return None
+    predictions, known = study[PREDICTIONS], study[KNOWN]
+    require_group_values(known, costs)
+    return choice(ledger(predictions[predictions["part"] == "validation"], known, costs))
 
 
 def features_of(
@@ -70,11 +67,9 @@ def features_of(
     return features
 
 
-def scored(
-    model: Pipeline, features: pd.DataFrame, count: int, cores: int = 1
-) -> Iterator[pd.DataFrame]:
-    """Yield `probability` and `count` reasons for the rows in order, a batch at a time."""
-    effects = effects_of(model["model"])
+def scored(model: Pipeline, features: pd.DataFrame, count: int) -> pd.DataFrame:
+    """Return `probability` and `count` reasons for each row, worked out in batches on all cores."""
+    effects, batches = effects_of(model["model"]), []
 
     def batch_from(start: int) -> pd.DataFrame:
         batch = features.iloc[start : start + ROWS_AT_ONCE]
@@ -82,12 +77,16 @@ def scored(
         why = reasons(model, batch, effects(codes), count) if count else {}
         return pd.DataFrame({"probability": model["model"].predict_proba(codes)[:, 1], **why})
 
-    with ThreadPoolExecutor(cores) as pool:
-        yield from pool.map(batch_from, range(0, len(features), ROWS_AT_ONCE))
+    progress = tqdm(desc="scoring", total=len(features), unit=" rows", delay=2, leave=False)
+    with progress, ThreadPoolExecutor(cores()) as pool:
+        for batch in pool.map(batch_from, range(0, len(features), ROWS_AT_ONCE)):
+            batches.append(batch)
+            progress.update(len(batch))
+    return pd.concat(batches, ignore_index=True)
 
 
 def actions(
-    bookings: pd.DataFrame, p: np.ndarray, costs: Costs, chosen: dict[str, Any]
+    bookings: pd.DataFrame, p: np.ndarray, costs: Costs, chosen: Choice | None
 ) -> pd.Categorical:
     """Return `costs.action` or NO_ACTION for each row. One that has cancelled needs none."""
     at_stake = stakes(bookings, costs)
@@ -97,10 +96,6 @@ def actions(
     return pd.Categorical.from_codes((wanted & allowed).astype("int8"), [NO_ACTION, costs.action])
 
 
-EXAMPLES = 3
-MOST_REASONS = 5
-
-
 def _remarks(bookings: pd.DataFrame, known: Profile | None) -> pd.Series:
     flags = {"already cancelled": bookings[schema.OUTCOME] == 1}
     if schema.ARRIVAL in bookings:
@@ -108,47 +103,13 @@ def _remarks(bookings: pd.DataFrame, known: Profile | None) -> pd.Series:
     flags |= {f"unseen {name}": rows for name, rows in unseen(bookings, known or {}).items()}
     flags |= {f"{name} out of range": r for name, r in out_of_range(bookings, known or {}).items()}
     remarks = pd.Series("", bookings.index, "str")
-    for words, rows in flags.items():
-        remarks[rows] += f"; {words}"
+    for flag, rows in flags.items():
+        remarks[rows] += f"; {flag}"
     return remarks.str.removeprefix("; ")
 
 
-def _scored(
-    desk: AnyDesk, bookings: pd.DataFrame, history: pd.DataFrame | None, reasons: int
-) -> pd.DataFrame:
-    features, batches = features_of(desk.pipeline, bookings, history), []
-    with tqdm(desc="scoring", total=len(bookings), unit=" rows", delay=2, leave=False) as progress:
-        for batch in scored(desk.pipeline, features, reasons, cores()):
-            batches.append(batch)
-            progress.update(len(batch))
-    return pd.concat(batches, ignore_index=True)
-
-
-def _table(
-    export: Export,
-    desk: AnyDesk,
-    history: pd.DataFrame | None,
-    known: Profile | None,
-    costs: Costs,
-    chosen: dict[str, Any],
-    reasons: int,
-) -> pd.DataFrame:
-    """Return a line for each row of the file, in its order."""
-    bookings = export.bookings
-    stakes(bookings[:1], costs)  # costs that the file cannot meet fail before the long work
-    table = _scored(desk, bookings, history, reasons)
-    table.insert(1, "action", actions(bookings, table["probability"].to_numpy(), costs, chosen))
-    table["note"] = _remarks(bookings, known)
-    table[TRAINED_TO] = (desk.provenance.trained_on or [""])[-1]
-    if len(export.ids.columns) == 1:
-        table[KEY] = keys_of(bookings, desk)
-    roles = {"property": schema.PROPERTY, "arrival": schema.ARRIVAL}
-    where = pd.DataFrame({name: bookings[role] for name, role in roles.items() if role in bookings})
-    return pd.concat([export.ids, where, table], axis=1)
-
-
 def decision_lines(
-    sheet: pd.DataFrame, bookings: pd.DataFrame, costs: Costs, chosen: dict[str, Any]
+    sheet: pd.DataFrame, bookings: pd.DataFrame, costs: Costs, chosen: Choice | None
 ) -> list[str]:
     """Return what was decided, and by which rule."""
     threshold = np.asarray(applied(chosen, stakes(bookings, costs).break_even))
@@ -159,7 +120,7 @@ def decision_lines(
         rule = f"never {costs.action}"
     gone = (bookings[schema.OUTCOME] == 1).sum()
     lines = [
-        f"Rule: {rule}, where {costs_line(costs.model_dump())}.",
+        f"Rule: {rule}, where {costs_line(costs)}.",
         f"Scored {len(sheet):,}, with a mean probability of {sheet['probability'].mean():.1%}; "
         f"{(sheet['action'] != NO_ACTION).sum():,} to {costs.action}"
         + (f", and {gone:,} that have cancelled already." if gone else "."),
@@ -183,7 +144,7 @@ def novelty_lines(bookings: pd.DataFrame, known: Profile | None) -> list[str]:
         )
     if len(bookings) < LEAST_ROWS:
         return [*lines, f"Drift was not checked: it takes {LEAST_ROWS} rows."]
-    moved = [f"Drift: {words} in training." for words in shifts(bookings, known)]
+    moved = [f"Drift: {shift} in training." for shift in shifts(bookings, known)]
     return lines + (moved or ["No column has drifted from the training rows."])
 
 
@@ -193,20 +154,30 @@ def prediction_sheet(
     """Return a line for each booking, with `count` reasons, and the notes on them all."""
     if type(count) is not int or not 0 <= count <= MOST_REASONS:
         raise UserError(f"reasons={count!r}: give a whole number from 0 to {MOST_REASONS}.")
-    export, costs = read_export(rows, desk, desk.inputs, past_rows), desk.settings.costs
-    desk.require_fit_for(export.bookings, export.source)
+    export = read_export(rows, desk, desk.inputs, past_rows)
+    bookings, costs = export.bookings, desk.settings.costs
+    desk.require_fit_for(bookings, export.source)
     if destination:
-        require_room(destination, len(export.bookings))
-    past, chosen = history(past_rows, desk), choice_in_use(costs, desk)
+        require_room(destination, len(bookings))
+    past, chosen = history(past_rows, desk), choice_in_use(desk)
     if past is not None:
         require_group_values(past, costs)
     known = training_profile(desk, past)
-    table = _table(export, desk, past, known, costs, chosen, count)
+    stakes(bookings[:1], costs)  # costs that the file cannot meet fail before the long work
+
+    table = scored(desk.pipeline, features_of(desk.pipeline, bookings, past), count)
+    table.insert(1, "action", actions(bookings, table["probability"].to_numpy(), costs, chosen))
+    table["note"] = _remarks(bookings, known)
+    table[TRAINED_TO] = (desk.provenance.trained_on or [""])[-1]
+    if len(export.ids.columns) == 1:
+        table[KEY] = keys_of(bookings, desk)
+    roles = {"property": schema.PROPERTY, "arrival": schema.ARRIVAL}
+    where = pd.DataFrame({name: bookings[role] for name, role in roles.items() if role in bookings})
     notes = [
         *desk.stale_notes(),
         desk.named(),
         *export.notes,
-        *decision_lines(table, export.bookings, costs, chosen),
-        *novelty_lines(export.bookings, known),
+        *decision_lines(table, bookings, costs, chosen),
+        *novelty_lines(bookings, known),
     ]
-    return Sheet({"predictions": table}, notes)
+    return Sheet({"predictions": pd.concat([export.ids, where, table], axis=1)}, notes)

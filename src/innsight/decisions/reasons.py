@@ -73,13 +73,13 @@ def _against_typical(model: Classifier) -> Effects:
         return np.asarray(logit(Calibration()(model.estimator_.predict_proba(dense)[:, 1])))
 
     def effects(codes: pd.DataFrame) -> np.ndarray:
-        dense, found = dummies.transform(codes), np.empty(codes.shape)
+        dense, changes = dummies.transform(codes), np.empty(codes.shape)
         whole = log_odds(dense)
         for at, name in enumerate(codes):
             own = owners == name
             held, dense[:, own] = dense[:, own], typical[own]
-            found[:, at], dense[:, own] = whole - log_odds(dense), held
-        return found
+            changes[:, at], dense[:, own] = whole - log_odds(dense), held
+        return changes
 
     return effects
 
@@ -92,9 +92,9 @@ def effects_of(model: Classifier) -> Effects:
 
 
 def _stated(name: str, value: Any, description: Description) -> str:
-    column, words = description.columns.get(name), label(name).replace("_", " ")
+    column, feature = description.columns.get(name), label(name).replace("_", " ")
     if pd.isna(value):
-        return column.empty if column and column.empty else f"an empty {words}"
+        return column.empty if column and column.empty else f"an empty {feature}"
     if name.startswith("@weekday"):
         value = calendar.day_name[int(value)]
     elif column is None and name in description.roles.groups:
@@ -102,8 +102,8 @@ def _stated(name: str, value: Any, description: Description) -> str:
     elif not isinstance(value, str):
         value = f"{value:,.2f}".removesuffix(".00")
     if column and column.kind == "date":
-        return f"{words} {value} days before arrival"
-    return f"{words} {value}"
+        return f"{feature} {value} days before arrival"
+    return f"{feature} {value}"
 
 
 def reasons(
@@ -120,6 +120,6 @@ def reasons(
         rows, ranks = np.nonzero((top == at) & (np.abs(effect) >= LEAST_EFFECT))
         codes, values = pd.factorize(features[name].take(rows), use_na_sentinel=False)
         stated = [_stated(name, value, description) for value in values]
-        both = [f"{words} {verb} the risk" for words in stated for verb in ("lowers", "raises")]
+        both = [f"{fact} {verb} the risk" for fact in stated for verb in ("lowers", "raises")]
         texts[rows, ranks] = np.array(both, object)[2 * codes + (effect[rows, ranks] > 0)]
     return {f"reason_{n + 1}": pd.Series(text, dtype="str") for n, text in enumerate(texts.T)}

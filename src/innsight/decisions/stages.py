@@ -3,18 +3,19 @@
 from innsight.base.artifacts import Artifact, Frame
 from innsight.base.sections import Drawing
 from innsight.base.stages import Stage
+from innsight.decisions.results import BaseRate, Groups, Sensitivity, Threshold
 from innsight.study import stages as study
 
-THRESHOLD = Artifact("metrics/threshold.json", dict, logged=True)
+THRESHOLD = Artifact("metrics/threshold.json", Threshold, logged=True)
 THRESHOLD_FIGURE = Artifact("metrics/threshold.png", Drawing, logged=True)
 THRESHOLD_CURVE = Frame("metrics/threshold_curve.csv", logged=True)
 BLIND = Frame("data/blind.parquet")
-GROUPS = Artifact("metrics/groups.json", dict)
+GROUPS = Artifact("metrics/groups.json", Groups)
 GROUPS_TABLE = Frame("metrics/groups.csv")
 GROUPS_FIGURE = Artifact("metrics/groups.png", Drawing)
-SENSITIVITY = Artifact("metrics/costs.json", dict)
+SENSITIVITY = Artifact("metrics/costs.json", Sensitivity)
 SENSITIVITY_FIGURE = Artifact("metrics/costs.png", Drawing)
-BASE_RATE = Artifact("metrics/base_rate.json", dict)
+BASE_RATE = Artifact("metrics/base_rate.json", BaseRate)
 BASE_RATE_FIGURE = Artifact("metrics/base_rate.png", Drawing)
 
 threshold = Stage(

@@ -110,7 +110,7 @@ class OpenedStudy(Study):
         model, study = self._model, Results(self._home)
         trained = model.pipeline["rows"].described()
         edits, config = edits_since(self._home), settings({})
-        studied = Costs(**study[THRESHOLD]["costs"]) if THRESHOLD in study else config.costs
+        studied = study[THRESHOLD].costs if THRESHOLD in study else config.costs
         config = config.model_copy(update={"costs": edits.costs or studied})
         today = description_today(trained, model.provenance.digest, edits, config.dataset)
         return Desk(model, model.source, study, config, edits, today)
@@ -128,16 +128,16 @@ class OpenedStudy(Study):
         results, notes = self._up_to_date()
         for note in notes:
             logging.getLogger("innsight").warning(note)
-        return results
+        outputs = {artifact for stage in self.pipeline.stages for artifact in stage.outputs}
+        return results.branch(outputs - stale(results).keys())
 
     def run(self, *stages: Stage) -> Self:
         """Refuse unless the outputs of these stages are saved, and are of this study."""
-        causes = stale(self._results)
         for stage in stages or self.pipeline.main:
-            for artifact in stage.outputs:
-                if artifact not in self._results or artifact in causes:
-                    fault = f"comes from {causes[artifact]}" if artifact in causes else "is missing"
-                    raise UserError(f"{self._home / artifact} {fault}. {REMEDY}")
+            if lacking := [output for output in stage.outputs if output not in self._results]:
+                raise UserError(
+                    f"{self._home / lacking[0]} is missing, or comes from another study. {REMEDY}"
+                )
         return self
 
     def _report(self, latest: bool) -> Report:

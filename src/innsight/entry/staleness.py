@@ -13,55 +13,65 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from innsight.ablation.stages import ABLATION
 from innsight.base import workspace
-from innsight.base.artifacts import Results
-from innsight.base.results import FORMAT
+from innsight.base.artifacts import Artifact, Results
+from innsight.base.results import FORMAT, Value, plain
 from innsight.base.settings import as_word, fingerprint, flattened, read_yaml, validated
+from innsight.decisions.stages import BLIND, GROUPS, THRESHOLD
 from innsight.desk.edits import UNFINISHED, Edits
 from innsight.entry.config import settings, workspace_words
 from innsight.entry.pipelines import CANCELLATIONS, Config
 from innsight.entry.report import stale
 from innsight.errors import UserError
-from innsight.study.settings import Costs
+from innsight.overbooking.stages import BACKTEST, FORECASTS
+from innsight.study.stages import FIT, MODEL
 from innsight.table.description import Description
 from innsight.table.source import is_described, load_description, table_digest
 
-COMMAND = "data/command.json"  # no result: DVC and MLflow never see it, as it may hold paths
-PIPELINE = "data/settings/track.json"
-MODEL, THRESHOLD = "metrics/model.json", "metrics/threshold.json"
+
+class Command(Value):
+    """How `innsight run` was asked for a study."""
+
+    provenance: dict[str, int]
+    study: str  # a hash of its results
+    run_in: str  # the folder, from the study's
+    typed: dict[str, str]  # overrides
+    params: dict[str, str]  # what params.yaml said at the time
+    settings: dict[str, Any]
+
+
+# No result: DVC and MLflow never see it, as it may hold paths.
+COMMAND = Artifact("data/command.json", Command)
+PIPELINE = Artifact("data/settings/track.json", dict)
 DECIDE_THE_MODEL = (
-    "dataset",
-    "dedupe",
-    "boundary",
-    "split",
-    "features",
-    "model",
-    "training",
-    "seed",
-)
-GROUPS, BACKTEST = "metrics/groups.json", "metrics/backtest.json"
+    "dataset", "dedupe", "boundary", "split", "features", "model", "training", "seed",
+)  # fmt: skip
 # Settings that decide no model, by the result through which they reach the page.
-FURTHER = {"metrics/ablation.json": ("ablation",), BACKTEST: ("books", "walk_cap")}
+FURTHER: dict[Artifact[Any], tuple[str, ...]] = {
+    ABLATION: ("ablation",),
+    BACKTEST: ("books", "walk_cap"),
+}
 FITTING = ("ingest", "dedupe", "boundary", "split", "gate", "train", "evaluate")
 # Of a description, what changes no number. Its `file` counts through the table's digest.
 REMARKS = {"file": True, "download": True, "credit": True, "columns": {"__all__": {"reason"}}}
 
 
 def _identity(study: Results) -> str:
-    return fingerprint([study[name] for name in (MODEL, THRESHOLD)])
+    return fingerprint(plain([study[FIT], study[THRESHOLD]]))
 
 
 def record_command(results: Results, config: Config, typed: Mapping[str, Any], out: Path) -> None:
     """Add to a finished study how it was asked for, and what params.yaml said at the time."""
     choices, deeper = workspace_words()
-    results[COMMAND] = {
-        "about": {"format": FORMAT},
-        "study": _identity(results),
-        "run_in": os.path.relpath(Path.cwd(), out.resolve()),
-        "typed": {key: str(getattr(word, "name", word)) for key, word in typed.items()},
-        "params": choices | deeper,
-        "settings": config.values(*Config.model_fields),
-    }
+    results[COMMAND] = Command(
+        provenance={"format": FORMAT},
+        study=_identity(results),
+        run_in=os.path.relpath(Path.cwd(), out.resolve()),
+        typed={key: str(getattr(word, "name", word)) for key, word in typed.items()},
+        params=choices | deeper,
+        settings=config.values(*Config.model_fields),
+    )
 
 
 def edits_since(folder: Path, keys: Collection[str] = DECIDE_THE_MODEL) -> Edits:
@@ -71,7 +81,7 @@ def edits_since(folder: Path, keys: Collection[str] = DECIDE_THE_MODEL) -> Edits
     """
     folder = folder.resolve()
     study = Results(folder)
-    if MODEL not in study or THRESHOLD not in study:  # DVC clears what a stage is to write
+    if FIT not in study or THRESHOLD not in study:  # DVC clears what a stage is to write
         return Edits([UNFINISHED] if PIPELINE in study else [])
     edits = _since_command(folder, study, keys)
     if edits is None and workspace.is_workspace(folder):
@@ -82,17 +92,17 @@ def edits_since(folder: Path, keys: Collection[str] = DECIDE_THE_MODEL) -> Edits
 
 def _since_command(folder: Path, study: Results, keys: Collection[str]) -> Edits | None:
     """Return the edits since `innsight run`, if that made the study and its workspace is here."""
-    if COMMAND not in study or (command := study[COMMAND])["study"] != _identity(study):
+    if COMMAND not in study or (command := study[COMMAND]).study != _identity(study):
         return None
-    if not (folder / command["run_in"]).is_dir():
+    if not (folder / command.run_in).is_dir():
         return None
-    then, typed = validated(Config, command["settings"], COMMAND), dict(command["typed"])
-    with chdir(folder / command["run_in"]):
+    then, typed = validated(Config, command.settings, COMMAND.path), dict(command.typed)
+    with chdir(folder / command.run_in):
         choices, deeper = workspace_words()
-        if bool(choices) != bool(command["params"]):
+        if bool(choices) != bool(command.params):
             return None
         for key, word in (choices | deeper).items():
-            if word != command["params"].get(key) and (key in typed or key.startswith("costs.")):
+            if word != command.params.get(key) and (key in typed or key.startswith("costs.")):
                 typed[key] = word
         if typed.get("data") == "null":
             del typed["data"]
@@ -109,7 +119,7 @@ def _since_pipeline(folder: Path, study: Results, keys: Collection[str]) -> Edit
         return None
     try:
         then = validated(
-            Config, {k: v for k, v in study[PIPELINE].items() if k != "code"}, PIPELINE
+            Config, {k: v for k, v in study[PIPELINE].items() if k != "code"}, PIPELINE.path
         )
     except UserError:  # an earlier release took a setting that this one refuses
         return None
@@ -139,23 +149,21 @@ def _since_unknown(study: Results) -> Edits:
     """Return how a study that kept no command differs from a workspace with its dataset."""
     if not workspace.is_workspace(workspace.root()):
         return Edits()
-    config, about = settings({}), study[MODEL]["about"]
-    if about["dataset"].removesuffix(" (simulated)") != config.dataset.name:
+    config, provenance = settings({}), study[FIT].provenance
+    if provenance.dataset.removesuffix(" (simulated)") != config.dataset.name:
         return Edits()
-    changes = _table_changes(about["digest"], config)
-    changes += _differences(_known(study), _known_of(config) | {"digest": about["digest"]})
-    if "data/model.skops" in study:
-        from innsight.study.model_file import loaded_model
-
-        rows = loaded_model(study["data/model.skops"], "data/model.skops").pipeline["rows"]
+    changes = _table_changes(provenance.digest, config)
+    changes += _differences(_known(study), _known_of(config) | {"digest": provenance.digest})
+    if MODEL in study:
+        rows = study[MODEL].pipeline["rows"]
         changes += _differences(_described(rows.described()), _described(config.dataset))
     return Edits(changes, certain=False)
 
 
 def _known(study: Results) -> dict[str, Any]:
     """Return the settings that the results themselves state."""
-    costs, model = validated(Costs, study[THRESHOLD]["costs"], THRESHOLD), study[MODEL]
-    return {"digest": model["about"]["digest"], "model": model["model"], "costs": dict(costs)}
+    fit, costs = study[FIT], study[THRESHOLD].costs
+    return {"digest": fit.provenance.digest, "model": fit.model, "costs": dict(costs)}
 
 
 def _known_of(config: Config) -> dict[str, Any]:
@@ -207,26 +215,24 @@ def description_today(
 
 def _apply_new_costs(results: Results, edits: Edits) -> list[str]:
     """Price the saved predictions and forecasts anew, in memory, and return what to say of it."""
-    if edits.costs is None or edits.costs == (old := Costs(**results[THRESHOLD]["costs"])):
+    if edits.costs is None or edits.costs == (old := results[THRESHOLD].costs):
         return []
     if not edits.allow_repricing(results):
         return [f"STALE: the costs have been edited since. Apply them with `{edits.remedy}`."]
-    steps, walk_cap = ["threshold"], None
-    current = {name for name in (GROUPS, BACKTEST) if name in results}
-    current -= {artifact.path for artifact in stale(results)}
-    if GROUPS in current and "data/blind.parquet" in results and not edits.changes:
-        steps.append("groups")
-    if BACKTEST in current and "data/forecasts.parquet" in results:
+    stages, walk_cap, outdated = ["threshold"], None, stale(results)
+
+    def is_current(result: Artifact[Any], rows: Artifact[Any]) -> bool:
+        return result in results and rows in results and result not in outdated
+
+    if is_current(GROUPS, BLIND) and not edits.changes:
+        stages.append("groups")
+    if is_current(BACKTEST, FORECASTS):
         backtest = results[BACKTEST]
-        if backtest["costs"].items() <= old.model_dump().items():  # else it had costs of its own
-            steps, walk_cap = [*steps, "backtest"], backtest["walk_cap"]
-    values: dict[str, Any] = {
-        "dataset": edits.description,
-        "costs": edits.costs,
-        "walk_cap": walk_cap,
-    }
-    for name in steps:
-        CANCELLATIONS[name].run(Config.model_construct(**values), results)
+        if dict(backtest.costs).items() <= dict(old).items():  # else it had costs of its own
+            stages, walk_cap = [*stages, "backtest"], backtest.walk_cap
+    values: dict[str, Any] = {"dataset": edits.description, "costs": edits.costs}
+    for name in stages:
+        CANCELLATIONS[name].run(Config.model_construct(**values, walk_cap=walk_cap), results)
     return [
         "The costs have been edited since the study, and this page applies the new ones. "
         f"`{edits.remedy}` renews the other files under metrics/."
