@@ -49,7 +49,6 @@ def test_the_pipeline_stops_before_dvc_clears_the_table(innsight, shell, table):
 
 
 def test_a_submission_does_not_replace_its_searches():
-
     Path(SUBMISSION).parent.mkdir(parents=True)
     Path(SUBMISSION).write_text("searches")
     given("--submit", SUBMISSION)

@@ -8,11 +8,11 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from innsight.base.artifacts import Results
+from innsight import Study
+from innsight.decisions.stages import groups, threshold
 from innsight.entry.cli import main
-from innsight.entry.config import configured
-from innsight.entry.pipeline import PREPARE, run_steps
 from innsight.entry.staleness import COMMAND, edits_since
+from innsight.overbooking.stages import backtest
 
 TABLE, DESCRIPTION = "data/raw/ours.csv", "conf/dataset/portugal.yaml"
 AGENT = "agent: {kind: category, timing: "
@@ -109,22 +109,33 @@ def test_any_other_edit_is_named_and_not_registered(innsight, change, named):
 
 def test_the_report_prices_groups_and_nights_as_a_new_study_would(enter, innsight):
     def priced():
-        run_steps(("threshold", "groups", "backtest"), configured(quick), results, quiet=True)
-        results.save(Path())
+        nonlocal study
+        study = study.vary()  # which reads params.yaml again
+        study.save(*study.pipeline.needed([threshold, groups, backtest]))
 
     def findings():
         assert innsight("report").returncode == 0
         return re.sub('<p class="notice">.*', "", Path("metrics/report.html").read_text()).split()
 
     enter("innsight run")
-    quick, results = {"books.horizons": "[7]", "books.refit_days": "300"}, Results(Path())
-    run_steps((*PREPARE, "blind", "forecast"), configured(quick), results, quiet=True)
+    study = Study(books={"horizons": [7], "refit_days": 300})
     priced()
     edit(*WALK)
     at_once = findings()
     assert "Left out, as" not in Path("metrics/report.html").read_text()
     priced()
     assert findings() == at_once
+
+
+def test_an_opened_study_applies_new_costs_and_names_other_edits(enter, caplog):
+    enter("innsight run")
+    edit(*WALK)
+    edit("params.yaml", "seed: 0", "seed: 1")
+    study = Study.open()
+    assert (study.threshold.costs.walk, study.threshold.theory) == (100, 0.5)
+    assert "seed went from 0 to 1" in caplog.text
+    assert "seed went from 0 to 1" in study.report().notes[0]
+    assert "seed went from 0 to 1" in study.predict("new.csv").attrs["notes"][0]
 
 
 def test_the_report_names_an_edit(enter, innsight):

@@ -23,6 +23,7 @@ from innsight.study.dedupe import block_columns
 from innsight.study.keys import key_groups, row_keys
 from innsight.study.novelty import LEAST_ROWS, Profile, out_of_range, shifts, unseen
 from innsight.study.settings import Costs
+from innsight.study.stages import KNOWN, PREDICTIONS
 from innsight.table import schema
 
 ROWS_AT_ONCE = 25_000

@@ -10,12 +10,12 @@ import pandas as pd
 from innsight.base.files import naming, protect
 from innsight.base.results import Provenance
 from innsight.desk.model import AnyDesk
-from innsight.errors import UserError
+from innsight.errors import UserError, quoted
 from innsight.study.dedupe import BLOCK, ORDER, PARTY
 from innsight.study.novelty import Profile, out_of_range, profile
 from innsight.study.stages import BOOKINGS
 from innsight.table import schema
-from innsight.table.description import Description, Outcome
+from innsight.table.description import STATUSES, Description, Outcome
 from innsight.table.headers import headers_of
 from innsight.table.ingest import ingest, scorable
 from innsight.table.outcome import outcomes
@@ -26,7 +26,6 @@ from innsight.table.values import among, as_categories, as_numbers, looks_like_d
 from innsight.table.vocabulary import rank, says
 
 SIZES = (BLOCK, PARTY, ORDER)
-STATUSES = ("cancelled", "stayed", "open")
 FLAGS = ("affirmed", "denied")
 
 Rows = str | PathLike[str] | pd.DataFrame  # a table, or the path of one
@@ -150,15 +149,14 @@ def with_new_statuses(raw: pd.DataFrame, description: Description) -> tuple[Desc
     if header is None or outcome.filled:
         return description, []
     values, lists = as_categories(raw[header]), outcome.model_dump()
-    listed = tuple(word for words in lists.values() if isinstance(words, tuple) for word in words)
+    listed = tuple(status for some in lists.values() if isinstance(some, tuple) for status in some)
     new = values[~among(values, listed)].dropna().unique()
     meanings = {value: None if says(value, *FLAGS) else meaning_of(value, False) for value in new}
     unknown = [value for value in new if meanings[value] is None]
     if len(unknown) == 1 and not outcome.stayed:
         meanings[unknown.pop()] = "stayed"
     if unknown:
-        known = {key: '", "'.join(lists[key]) for key in STATUSES if lists[key]}
-        choices = (f'{key}: "{statuses}"' for key, statuses in known.items())
+        choices = (f"{key}: {quoted(lists[key])}" for key in STATUSES if lists[key])
         raise UserError(
             f'column "{header}" has "{unknown[0]}" in row '
             f"{row_number(values, (values == unknown[0]).to_numpy())}, which the model does not "
