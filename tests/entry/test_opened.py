@@ -37,7 +37,7 @@ def test_an_opened_study_has_its_results_and_refits_nothing(in_memory, study, mo
     assert opened.scores.test == in_memory.scores.test
     assert opened.threshold.test == in_memory.threshold.test
     assert "Scores by segment" in str(opened.groups())
-    assert opened.threshold.plot().axes
+    assert opened.threshold.plot().images
     assert "Threshold and costs" in opened.report()
     assert list(Path().iterdir()) == []
 
@@ -55,10 +55,10 @@ def test_an_opened_study_gives_no_result_of_another(study, studied):
 
 def test_a_model_alone_takes_a_history_in_memory(study, simulation, new):
     alone = Study.open(shutil.copy(study / "data/model_for_use.skops", "."))
-    in_a_block = new[new.duplicated()][-1:]
-    expected = Study.open(study).predict(in_a_block)
-    assert alone.predict(in_a_block, history=simulation.table).equals(expected)
-    assert not alone.predict(in_a_block).equals(expected)
+    one_of_each_block = new[new.duplicated()].drop_duplicates()
+    expected = Study.open(study).predict(one_of_each_block)
+    assert alone.predict(one_of_each_block, history=simulation.table).equals(expected)
+    assert not alone.predict(one_of_each_block).equals(expected)
 
 
 @pytest.mark.parametrize(

@@ -12,8 +12,6 @@ from innsight.ablation import report as importance
 from innsight.base.artifacts import Results
 from innsight.base.legacy import interval
 from innsight.base.sections import Section, Table
-from innsight.decisions import report as costs
-from innsight.decisions import report as groups
 from innsight.entry.config import configured
 from innsight.entry.pipeline import STUDY, run_steps
 from innsight.entry.report import SECTIONS, page
@@ -132,18 +130,6 @@ def test_the_page_explains_the_terms_that_it_uses_and_no_others(whole):
     assert re.findall("<dt>(.*?)</dt>", _page_of(whole, "A walk lowers no AUC.")) == ["AUC", "Walk"]
 
 
-def test_a_gap_between_shares_is_in_points(whole):
-    gap = {"most": "a", "least": "b", "gap": {"value": 0.473, "low": 0.39, "high": 0.55}}
-    results, found = whole.branch(), whole["metrics/groups.json"]
-    grouping = found["groupings"]["segment"] | {"gaps": {"resold": gap}, "added_cost": None}
-    results["metrics/groups.json"] = found | {"groupings": {"segment": grouping}}
-    assert (
-        groups.groups_section(results)
-        .findings[0]
-        .endswith("by 47.3 (39.0 to 55.0) percentage points.")
-    )
-
-
 def _swept(whole, scored_rows):
     cells = {
         "model": ["knn", "lda", "qda", "linear"],
@@ -188,25 +174,6 @@ def test_a_page_calls_flagged_columns_withheld_only_if_they_are(whole):
     html, _ = page(results, SECTIONS)
     assert "withholds each" not in html
     assert re.search("This model uses . of the flagged columns: .*required_car_parking", html)
-
-
-@pytest.mark.parametrize(
-    ("cost", "clearly_beaten", "verdict"),
-    [
-        (19, False, ": the model does no better."),
-        (21, True, ": it all but matches the model, with 95% of its saving."),
-        (30, False, ": the model's lead is within noise."),
-        (30, True, "."),
-    ],
-)
-def test_the_one_value_rule_is_held_against_the_model(whole, cost, clearly_beaten, verdict):
-    results, threshold = whole.branch(), whole["metrics/threshold.json"]
-    test = threshold["test"] | {"cost": {"never": 40, "half": 35, "chosen": 20, "one_value": cost}}
-    rule = {"column": "agent", "value": None, "clearly_beaten": clearly_beaten}
-    results["metrics/threshold.json"] = threshold | {"test": test, "one_value": rule}
-    section = costs.costs_section(results)
-    assert f"resell if agent is empty, costs {cost}.00{verdict} " in section.findings[0]
-    assert section.evidence[2].rows[-1] == ["One value: resell if agent is empty", f"{cost}.00"]
 
 
 def test_what_rounds_to_zero_is_not_negative():

@@ -9,6 +9,7 @@ from innsight.entry.summary import closing_lines, note
 
 from innsight.base.artifacts import Results
 from innsight.decisions.report import threshold_line
+from innsight.decisions.stages import THRESHOLD
 from innsight.entry.config import configured
 from innsight.entry.pipeline import STUDY, run_steps
 from innsight.study import report as scores_section
@@ -69,7 +70,7 @@ def test_portugal():
     assert twins["cancel_rate_with_a_copy"] == pytest.approx(0.584, abs=0.001)
     assert results["metrics/threshold.json"]["test"]["bookings"] == 40_687
     said = 'resell if deposit_type is "Non Refund", costs 28.64: it all but matches the model'
-    assert said in threshold_line(results)
+    assert said in threshold_line(results[THRESHOLD])
 
 
 @pytest.mark.parametrize(

@@ -1,12 +1,16 @@
 """The public API. The command line is a thin caller of it, and both run DVC's own stages."""
 
+import os
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from innsight.ablation import stages as ablation
 from innsight.ablation.results import Ablation, Importance
 from innsight.base.artifacts import Results
+from innsight.decisions import stages as decisions
+from innsight.decisions.results import Groups, Threshold
 from innsight.entry.config import checked
 from innsight.entry.experiment import Experiment
 from innsight.entry.pipelines import CANCELLATIONS, HEADLINE, Config
@@ -18,6 +22,10 @@ from innsight.study.results import Scores
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from innsight.desk.export import Rows
+    from innsight.desk.model import Desk
+    from innsight.desk.sheets import Sheet
 
 
 __all__ = ["Study", "UserError"]
@@ -44,6 +52,19 @@ class Study(Experiment[Config]):
     def _checked(self, overrides: Mapping[str, Any]) -> Config:
         return checked(overrides)
 
+    @staticmethod
+    def open(
+        folder: str | os.PathLike[str] | None = None, model: str | os.PathLike[str] | None = None
+    ) -> "Study":
+        """Return the study saved in `folder`, by default the workspace's. It refits nothing.
+
+        `model`, which may also come first and alone, is a .skops file or an MLflow address.
+        Costs that have been edited since apply, and any other edit is named.
+        """
+        from innsight.entry.opened import OpenedStudy
+
+        return OpenedStudy(folder, model)
+
     @property
     def scores(self) -> Scores:
         """The scores on the test and validation rows, beside the baselines."""
@@ -69,6 +90,58 @@ class Study(Experiment[Config]):
     def importance(self) -> Importance:
         """Measure how much the model leans on each column, by shuffling it."""
         return self.result(ablation.IMPORTANCE)
+
+    @property
+    def threshold(self) -> Threshold:
+        """The probability from which to act at these costs, and what it saves on the test rows."""
+        return self.result(decisions.THRESHOLD)
+
+    def groups(self) -> Groups:
+        """Return who bears the mistakes. It refits once without each grouping's column."""
+        return self.result(decisions.GROUPS)
+
+    def predict(
+        self, bookings: "Rows", history: "Rows | None" = None, reasons: int = 3, **settings: Any
+    ) -> "pd.DataFrame":
+        """Return a probability, an action and the main reasons for each booking of a table or file.
+
+        `history` holds past bookings, by default the study's own. `costs={...}` go over those in
+        use. A DataFrame's index is kept. The notes are logged, and are in `attrs["notes"]`.
+        """
+        import pandas as pd
+
+        table = self.prediction_sheet(bookings, history, reasons, **settings).frame()
+        if isinstance(bookings, pd.DataFrame):
+            table.index = bookings.index.take(table.iloc[:, 0].to_numpy())
+        return table
+
+    def prediction_sheet(
+        self,
+        bookings: "Rows",
+        history: "Rows | None" = None,
+        reasons: int = 3,
+        destination: Path | None = None,
+        **settings: Any,
+    ) -> "Sheet":
+        """Return the same as a sheet to `save`. A `destination` too small is refused early."""
+        from innsight.decisions.prediction import prediction_sheet
+
+        return prediction_sheet(self.desk(**settings), bookings, history, reasons, destination)
+
+    def desk(self, /, *keys: str, **settings: Any) -> "Desk[Config]":
+        """Return the model in use, with `settings` in force: costs, or those that `keys` name."""
+        from innsight.entry.opened import in_force
+
+        desk = self._desk()
+        return replace(desk, settings=in_force(desk.settings, self._overrides, settings, keys))
+
+    def _desk(self) -> "Desk[Config]":
+        from innsight.desk.edits import Edits
+        from innsight.desk.model import Desk
+
+        results = self.run(*self.pipeline.main, study.refit)._results
+        model, config = results[study.MODEL_FOR_USE], self.config
+        return Desk(model, "this study's model", results, config, Edits(), config.dataset)
 
     def _finished(self) -> Results:
         from innsight.entry.staleness import record_command
