@@ -67,7 +67,9 @@ def test_column_names_stay_text_when_typed_swept_or_in_params(params, key):
 
     typed = f"[{','.join(NAMES)}, 'a, b', \"it's, too\", Room\\ Type]"
     assert names({key: typed}) == [*NAMES, "a, b", "it's, too", "Room Type"]
-    _, cells = grid({key: "[],Room Type,[país,guest's],['a, b']"}, Config)
+    cells = [
+        point.settings for point in grid({key: "[],Room Type,[país,guest's],['a, b']"}, Config)
+    ]
     assert list(map(names, cells)) == [[], ["Room Type"], ["país", "guest's"], ["a, b"]]
     params(f"set: {{{group}: {{{leaf}: [país, NO, 010, 1.10, '${{x}}', 'a, \"b\"']}}}}", "utf-8")
     assert names({}) == ["país", "NO", "010", "1.10", "${x}", 'a, "b"']
@@ -85,7 +87,9 @@ def test_a_groups_values_stay_text(params):
 
 def test_a_sweep_takes_a_key_that_names_a_column():
     key = "dataset.columns.Tipo de habitación.timing"
-    assert grid({key: "booking,outcome", "dataset.simulate.rows": "range(5,7)"}, Config)[1][-1] == {
+    assert grid({key: "booking,outcome", "dataset.simulate.rows": "range(5,7)"}, Config)[
+        -1
+    ].settings == {
         key: "outcome",
         "dataset.simulate.rows": "6",
     }
@@ -161,7 +165,7 @@ def test_a_bad_last_cell_stops_a_sweep_before_the_first_runs(innsight, tmp_path)
 
 def test_a_setting_that_acts_in_one_cell_of_a_sweep_stands():
     words = {"model": "lightgbm,logistic", "features.fill": "zero"}
-    idle = [configured(cell).idle() for cell in grid(words, Config)[1]]
+    idle = [configured(cell.settings).idle() for cell in grid(words, Config)]
     refuse_idle(words, idle)
     with pytest.raises(UserError, match="fill would have no effect"):
         refuse_idle(words, idle[:1])

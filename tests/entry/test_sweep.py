@@ -1,12 +1,15 @@
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import pandas as pd
 import pytest
 
+from innsight import Study, sweep
 from innsight.entry.pipelines import Config
 from innsight.entry.sweep.grid import grid
 from innsight.errors import UserError
+from innsight.table.simulate import simulate
 
 WORDS = ["dataset.simulate.rows=4000", "model=logistic,lightgbm", "boundary=booking,check_in"]
 
@@ -28,12 +31,49 @@ def swept(shell, tmp_path_factory):
 
 
 def test_the_grid_follows_hydras_grammar():
-    keys, cells = grid({"seed": "range(0,2)", "boundary.drop": "[a,b],[]", "model": "knn"}, Config)
-    assert keys == ["seed", "boundary.drop"]
-    assert cells[0] == {"seed": "0", "boundary.drop": "[a,b]", "model": "knn"}
+    cells = grid({"seed": "range(0,2)", "boundary.drop": "[a,b],[]", "model": "knn"}, Config)
+    assert cells[0].choices == {"seed": "0", "boundary.drop": "[a,b]"}
+    assert cells[0].settings == {"seed": "0", "boundary.drop": "[a,b]", "model": "knn"}
     assert len(cells) == 4
     with pytest.raises(UserError, match="cells"):
         grid({"seed": "range(0,100000000)"}, Config)
+
+
+def test_python_lists_are_swept_unless_the_key_takes_one():
+    settings = {"seed": range(2), "boundary": {"drop": ["a", "b,c"], "add": [["x"], []]}}
+    cells = grid(settings | {"books.horizons": [1, 7]}, Config)
+    assert [list(cell.choices) for cell in cells] == [["seed", "boundary.add"]] * 4
+    assert list(cells[-1].settings.values()) == [1, ["a", "b,c"], [], [1, 7]]
+    with pytest.raises(UserError, match="cells"):
+        grid({"seed": range(10**9)}, Config)
+
+
+def test_python_gets_the_commands_table_and_writes_nothing(swept, innsight):
+    lists = {"model": ["logistic", "lightgbm"], "boundary": ["booking", "check_in"]}
+    table = sweep(dataset={"simulate": {"rows": 4000}}, **lists)
+    assert table.to_csv(index=False) == (swept[0] / "metrics" / "sweep.csv").read_text()
+    assert not list(Path().iterdir())
+
+
+def test_python_sweeps_a_dataframe_and_keeps_the_cells_that_finish(innsight):
+    described = Study().config.dataset.model_copy(update={"simulate": None})
+    settings = {"dataset": described, "data": simulate(3000, 0).table, "model": "logistic"}
+    table = sweep(**settings, seed=range(2), split={"cutoff": ["2031-01-01", None]}, out="kept")
+    assert sorted(table["seed"][:2]) == [0, 1]
+    assert table["roc_auc"][0] == Study(**settings, seed=table["seed"][0]).scores.test.roc_auc
+    assert table["error"].str.contains("test period is empty").tolist() == [0, 0, 1, 1]
+    assert [path.name for path in Path().iterdir()] == ["kept"]
+    with pytest.raises(UserError, match="2 of 2 cells failed"):
+        sweep(**settings, seed=range(2), split={"cutoff": "2031-01-01"})
+
+
+def test_a_sweep_ends_after_its_process_has_used_threads(shell, tmp_path):
+    program = (
+        "import innsight; from innsight.study import estimators; estimators.ROWS_FOR_THREADS = 0; "
+        "small = {'dataset.simulate.rows': 3000}; innsight.Study(**small).run(); "
+        "print(len(innsight.sweep(small)))"
+    )
+    assert shell(tmp_path, "timeout", "120", "python", "-c", program).stdout == "1\n"
 
 
 def test_honest_cells_rank_apart_by_validation_score(swept):
@@ -81,17 +121,17 @@ def test_as_many_rows_are_not_the_same_rows(shell, tmp_path):
 
 
 def test_mlflow_gets_a_parent_and_a_child_for_each_cell(swept):
-    found = runs(swept[0])
-    [parent] = found[found["parent"].isna()]["run_uuid"]
-    assert sorted(found[found["parent"] == parent]["name"]) == [
+    logged = runs(swept[0])
+    [parent] = logged[logged["parent"].isna()]["run_uuid"]
+    assert sorted(logged[logged["parent"] == parent]["name"]) == [
         "lightgbm booking",
         "lightgbm check_in (leaky)",
         "logistic booking",
         "logistic check_in (leaky)",
     ]
-    assert set(found["status"]) == {"FINISHED"}
-    assert found["note"].str.startswith("LEAKY").equals(found["name"].str.endswith("(leaky)"))
-    assert found["note"].str.contains("scores AUC").sum() == 4
+    assert set(logged["status"]) == {"FINISHED"}
+    assert logged["note"].str.startswith("LEAKY").equals(logged["name"].str.endswith("(leaky)"))
+    assert logged["note"].str.contains("scores AUC").sum() == 4
 
 
 def test_a_repeat_redoes_only_what_is_missing_and_adds_no_run(swept, shell):

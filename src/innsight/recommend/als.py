@@ -50,9 +50,9 @@ class ClusterAls(AtDestination):
         user = searches[self.roles.user].to_numpy()
         known = (user >= 0) & (user < len(self.active))
         known[known] = self.active[user[known]]
-        found = np.full((len(user), self.view.clusters), np.nan, "float32")
-        found[known] = np.einsum("uf,cf->uc", self.users[user[known]], self.factors)
-        return found
+        liking = np.full((len(user), self.view.clusters), np.nan, "float32")
+        liking[known] = np.einsum("uf,cf->uc", self.users[user[known]], self.factors)
+        return liking
 
     def scores(self, searches: pd.DataFrame) -> np.ndarray:
         affinity = self.affinity(searches)

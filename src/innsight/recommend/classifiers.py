@@ -8,13 +8,14 @@ from scipy.sparse import csr_array
 from scipy.special import softmax
 from tqdm import tqdm
 
-from innsight.recommend.counts import Popular, Recommender, looked_up
+from innsight.recommend.counts import Model, Popular, looked_up
 from innsight.recommend.settings import Forest, Logistic
 from innsight.recommend.view import RELEVANCE, View, oversampled, sampled
 
 BINS = 8  # of a number, by quantile
 MOST_VALUES, FEWEST_ROWS = 2000, 5  # of a label; the rarer values are pooled
 QUANTILE_ROWS = 200_000
+BATCH = 1024
 
 
 class Design:
@@ -45,9 +46,6 @@ def _common(codes: np.ndarray) -> np.ndarray:
 def _edges(values: pd.Series) -> np.ndarray:
     edges = values.quantile(np.arange(1, BINS + 1) / BINS, "lower").dropna()
     return np.unique(edges.to_numpy("float32"))
-
-
-BATCH = 1024
 
 
 def training_rows(
@@ -101,7 +99,7 @@ class LogisticRegression(Popular):
         return self._shares(self.one_hot(searches))
 
 
-class RandomForest(Recommender):
+class RandomForest(Model):
     """scikit-learn's forest, with labels as plain numbers, as it is usually run on this log."""
 
     def fit(self, trips: pd.DataFrame) -> Self:
@@ -120,9 +118,9 @@ class RandomForest(Recommender):
         return np.asarray(rows[self.view.columns].fillna(-1), "float32")
 
     def scores(self, searches: pd.DataFrame) -> np.ndarray:
-        found = np.zeros((len(searches), self.view.clusters))
-        found[:, self.forest.classes_] = self.forest.predict_proba(self._inputs(searches))
-        return found
+        shares = np.zeros((len(searches), self.view.clusters))
+        shares[:, self.forest.classes_] = self.forest.predict_proba(self._inputs(searches))
+        return shares
 
     def importance(self) -> dict[str, float]:
         return dict(zip(self.view.columns, self.forest.feature_importances_.tolist(), strict=True))

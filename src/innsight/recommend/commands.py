@@ -1,20 +1,14 @@
-"""Recommend five hotel clusters for each search of a log, and score them on later bookings.
-
-KEY=A,B sweeps. --user, --search and --submit learn from the whole log, unless cutoff= is typed.
-"""
+"""`innsight recommend`."""
 
 import os
 from argparse import ArgumentParser, Namespace
 
+import innsight
 from innsight.base.artifacts import Results
 from innsight.base.commands import command, out_folder
 from innsight.base.settings import pairs, refuse_idle
-from innsight.entry.pipelines import RECOMMENDATIONS
-from innsight.entry.recommend import configured
-from innsight.entry.sweep.grid import grid
-from innsight.entry.tracking.sending import Publisher
 from innsight.errors import UserError
-from innsight.recommend import stages as paths
+from innsight.recommend import stages
 from innsight.table.source import given
 
 
@@ -49,48 +43,30 @@ def recommend(args: Namespace) -> None:
 
     KEY=A,B sweeps. --user, --search and --submit learn from the whole log, unless cutoff= is typed.
     """
-    words, fields = pairs(args.settings), pairs(args.search)
-    out, whole = out_folder(words), words.get("cutoff", "null") == "null"
-    swept = (
-        any(key.lstrip("+").startswith("hydra") for key in words)
-        or grid(words, RECOMMENDATIONS.config)[0]
-    )
-    advising = args.user is not None or bool(fields)
+    overrides, search = pairs(args.settings), pairs(args.search)
+    out, swept = out_folder(overrides), innsight.Recommender.is_sweep(overrides)
+    advising = args.user is not None or bool(search)
     if sum(map(bool, (swept, args.ablate, advising, args.submit))) > 1:
         raise UserError("Choose one of a sweep, --ablate, --submit, and --user or --search.")
     if swept:
-        from innsight.entry.sweep.running import RECOMMENDERS, sweep_command
-
-        sweep_command(RECOMMENDERS, words, out)
+        innsight.Recommender.sweep(overrides, out=out, log=True, verbose=True, strict=True)
         return
-    config = configured(words)
-    if not (args.ablate or advising):  # these fit other models too
-        refuse_idle(words, [config.idle(main_only=True)])
+    recommender = innsight.Recommender.from_words(args.settings)
+    config = recommender.config
+    refuse_idle(overrides, [config.idle(main_only=not (args.ablate or advising))])
     if advising:
-        from innsight.recommend.serving import advice
-
-        user = {} if args.user is None else {config.dataset.roles.user: args.user}
-        print(advice(config, fields | user, whole))
+        print(recommender.recommend(args.user, search))
     elif args.submit:
-        from innsight.recommend.serving import submission
-
         results = Results()
-        results[paths.SUBMISSION] = table = submission(
-            config, given("--submit", args.submit), whole
-        )
+        results[stages.SUBMISSION] = table = recommender.submission(given("--submit", args.submit))
         results.save(out)
         print(
-            f"Wrote {os.path.relpath(out / paths.SUBMISSION)}: {len(table):,} searches, by model "
-            f"{config.model} fitted on {config.about()['dataset']}."
+            f"Wrote {os.path.relpath(out / stages.SUBMISSION)}: {len(table):,} searches, by model "
+            f"{config.model} fitted on {config.provenance().dataset}."
         )
     else:
-        with Publisher() as publisher:
-            results = Results()
-            stages = [paths.evaluate, *[paths.ablate] * args.ablate]
-            RECOMMENDATIONS.run(stages, config, results, verbose=True)
-            results.save(out)
-            for run in RECOMMENDATIONS.runs(config, results):
-                publisher.publish(*run)
-            print(*RECOMMENDATIONS.summary(results).lines, sep="\n")
-            files = (os.path.relpath(out / name) for name in (paths.RECOMMENDATIONS, paths.SCORES))
+        with recommender.tracking():
+            recommender.run(stages.evaluate, *[stages.ablate] * args.ablate).save()
+            print(recommender.log().summary())
+            files = (os.path.relpath(out / a) for a in (stages.RECOMMENDATIONS, stages.SCORES))
             print(f"\nWrote {' and '.join(files)}.")

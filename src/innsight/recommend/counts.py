@@ -1,4 +1,4 @@
-"""Recommenders that count what was booked, by destination and by user."""
+"""Counts of what was chosen under any key, and the recommenders that need nothing more."""
 
 from collections.abc import Sequence
 from typing import Self
@@ -12,6 +12,9 @@ from innsight.recommend.settings import Models
 from innsight.recommend.view import RELEVANCE, View
 
 MIXER = np.uint64(0x9E3779B97F4A7C15)
+ANYWHERE, NEARBY = 30, 5  # like destinations: of all, and in the same narrowest place
+APART = 1000.0  # the distance that keeps two places apart, in standard deviations
+REACH = 1.5  # the distance over which a nearby destination's weight falls by a factor of e
 
 
 def summed(
@@ -41,9 +44,9 @@ def modes(groups: np.ndarray, codes: np.ndarray) -> np.ndarray:
     cells = summed(groups, codes, np.ones(len(codes), "float32"), shape).tocoo()
     order = np.lexsort((cells.col, -cells.data, cells.row))
     present, first = np.unique(cells.row[order], return_index=True)
-    found = np.full(shape[0], -1, "int32")
-    found[present] = cells.col[order][first]
-    return found
+    commonest = np.full(shape[0], -1, "int32")
+    commonest[present] = cells.col[order][first]
+    return commonest
 
 
 class Tally:
@@ -95,11 +98,6 @@ class Tally:
         return np.asarray(np.flatnonzero(known)[~pd.Index(keys[known]).duplicated()])
 
 
-ANYWHERE, NEARBY = 30, 5  # like destinations: of all, and in the same narrowest place
-APART = 1000.0  # the distance that keeps two places apart, in standard deviations
-REACH = 1.5  # the distance over which a nearby destination's weight falls by a factor of e
-
-
 class Together:
     """How much more often than by chance two clusters share a key, such as a user or a place."""
 
@@ -146,8 +144,8 @@ def smoothed(counts: np.ndarray, prior: np.ndarray, weight: float) -> np.ndarray
     return np.asarray((counts + weight * prior) / (counts.sum(axis=1, keepdims=True) + weight))
 
 
-class Recommender:
-    """A model: `fit` it on past trips, and `scores` ranks the clusters for shown searches."""
+class Model:
+    """A recommender: `fit` it on past trips, and `scores` ranks the clusters for shown searches."""
 
     def __init__(self, view: View, settings: Models, threads: int = 1) -> None:
         self.view, self.roles, self.settings, self.threads = view, view.roles, settings, threads
@@ -170,7 +168,7 @@ class Recommender:
         return Tally(trips, columns, cluster, weights, self.view.clusters)
 
 
-class Popular(Recommender):
+class Popular(Model):
     """The same clusters for everyone."""
 
     def fit(self, trips: pd.DataFrame) -> Self:
@@ -226,12 +224,12 @@ class Counts(Popular):
 
     def rungs(self, searches: pd.DataFrame) -> list[tuple[np.ndarray, np.ndarray]]:
         """Return each rung's counts and smoothed shares, for `placed` searches."""
-        shares, found = self.overall, []
+        shares, rungs = self.overall, []
         for tally, weight in self.ladder:
             counts = tally.at(searches)
             shares = smoothed(counts, shares, weight)
-            found.append((counts, shares))
-        return found
+            rungs.append((counts, shares))
+        return rungs
 
     def scores(self, searches: pd.DataFrame) -> np.ndarray:
         return self.rungs(self.placed(searches))[-1][1]

@@ -12,7 +12,7 @@ from tqdm import tqdm
 from innsight.errors import UserError
 from innsight.recommend.als import ClusterAls, DestinationAls
 from innsight.recommend.classifiers import LogisticRegression
-from innsight.recommend.counts import Counts, LikeDestinations, Recommender, Together, smoothed
+from innsight.recommend.counts import Counts, LikeDestinations, Model, Together, smoothed
 from innsight.recommend.ranking import chunks
 from innsight.recommend.view import BOOKINGS, RELEVANCE, sampled
 
@@ -20,6 +20,19 @@ HALF_LIFE = 90  # days, of the recent counts
 USER_PRIOR = 2  # bookings' worth of weight that the crowd has against a user's own past
 LIKE_PRIOR = 20
 CLUSTER = "which cluster it is"
+ONLY_HISTORY = 0.3  # the share of bookings, the oldest, that is never an example
+FEWEST_EXAMPLES = 50
+LARGEST = 700  # the exponent up to which a sum of candidates stays finite
+BOOSTING = {
+    "min_sum_hessian_in_leaf": 10,
+    "lambda_l2": 50,
+    "feature_fraction": 0.5,
+    "max_bin": 63,
+    "cat_smooth": 30,
+    "num_threads": 1,  # the examples are bounded, and threads stall whenever a core is taken
+    "force_col_wise": True,
+    "verbose": -1,
+}
 
 
 class Evidence(Counts):
@@ -114,21 +127,6 @@ class Evidence(Counts):
             yield "like destinations nearby", smoothed(nearby, place, weight.destination) / shares
 
 
-ONLY_HISTORY = 0.3  # the share of bookings, the oldest, that is never an example
-FEWEST_EXAMPLES = 50
-LARGEST = 700  # the exponent up to which a sum of candidates stays finite
-BOOSTING = {
-    "min_sum_hessian_in_leaf": 10,
-    "lambda_l2": 50,
-    "feature_fraction": 0.5,
-    "max_bin": 63,
-    "cat_smooth": 30,
-    "num_threads": 1,  # the examples are bounded, and threads stall whenever a core is taken
-    "force_col_wise": True,
-    "verbose": -1,
-}
-
-
 def windows(
     trips: pd.DataFrame, time: str, count: int
 ) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
@@ -146,7 +144,7 @@ def windows(
             yield trips.iloc[:start], trips.take(booked[(booked >= start) & (booked < stop)])
 
 
-class Hybrid(Recommender):
+class Hybrid(Model):
     """The trees learn what to add to the logarithm of a candidate's smoothed share.
 
     Each example is described by `Evidence` fitted before its window, as a later search will be.
@@ -185,12 +183,12 @@ class Hybrid(Recommender):
 
     def _examples(self, past: pd.DataFrame, booked: pd.DataFrame) -> list[tuple[np.ndarray, ...]]:
         """Return inputs, offsets and choices of the bookings whose cluster is a candidate."""
-        evidence, found = self._evidence(past), []
+        evidence, examples = self._evidence(past), []
         for rows in chunks(booked, self.view):
             candidates, offsets, inputs = self._described(evidence, self.view.shown(rows))
             chosen = candidates == rows[self.roles.cluster].to_numpy()[:, None]
-            found.append(tuple(part[chosen.any(axis=1)] for part in (inputs, offsets, chosen)))
-        return found
+            examples.append(tuple(part[chosen.any(axis=1)] for part in (inputs, offsets, chosen)))
+        return examples
 
     def _boosted(self, inputs: np.ndarray, offsets: np.ndarray, chosen: np.ndarray) -> Any:
         gradient, hessian = np.empty((2, *chosen.shape), "float32")
@@ -221,9 +219,9 @@ class Hybrid(Recommender):
     def scores(self, searches: pd.DataFrame) -> np.ndarray:
         candidates, offsets, inputs = self._described(self.evidence, searches)
         raw = self.booster.predict(inputs.reshape(candidates.size, -1), num_threads=self.threads)
-        found = np.zeros((len(searches), self.view.clusters))
-        np.put_along_axis(found, candidates, softmax(raw.reshape(offsets.shape) + offsets, 1), 1)
-        return found
+        shares = np.zeros((len(searches), self.view.clusters))
+        np.put_along_axis(shares, candidates, softmax(raw.reshape(offsets.shape) + offsets, 1), 1)
+        return shares
 
     def importance(self) -> dict[str, float]:
         gain = self.booster.feature_importance("gain")

@@ -4,13 +4,13 @@ import numpy as np
 import pandas as pd
 
 from innsight.recommend.classifiers import LogisticRegression, RandomForest
-from innsight.recommend.counts import AtDestination, Counts, Popular, Recommender
+from innsight.recommend.counts import AtDestination, Counts, Model, Popular
 from innsight.recommend.ranking import best, pinpointed
 from innsight.recommend.settings import Family, Models
 from innsight.recommend.view import View
 
 
-def recommender(family: Family, view: View, settings: Models, threads: int = 1) -> Recommender:
+def recommender(family: Family, view: View, settings: Models, threads: int = 1) -> Model:
     """Return an unfitted model. LightGBM and implicit are imported only if it needs them."""
     if family == "hybrid":
         from innsight.recommend.hybrid import Hybrid
@@ -20,7 +20,7 @@ def recommender(family: Family, view: View, settings: Models, threads: int = 1) 
         from innsight.recommend.als import ClusterAls, DestinationAls
 
         return (ClusterAls if family == "als" else DestinationAls)(view, settings, threads)
-    kinds: dict[str, type[Recommender]] = {
+    kinds: dict[str, type[Model]] = {
         "popular": Popular,
         "destination": AtDestination,
         "counts": Counts,
@@ -30,7 +30,7 @@ def recommender(family: Family, view: View, settings: Models, threads: int = 1) 
     return kinds[family](view, settings, threads)
 
 
-def recommended(model: Recommender, trips: pd.DataFrame, searches: pd.DataFrame) -> np.ndarray:
+def recommended(model: Model, trips: pd.DataFrame, searches: pd.DataFrame) -> np.ndarray:
     """Return the clusters of a model fitted on `trips`, with the leak if its view admits it."""
     ranked = best(model, searches)
     return pinpointed(ranked, trips, searches, model.view)[0] if model.view.leaky else ranked

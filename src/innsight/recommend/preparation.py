@@ -16,15 +16,12 @@ from innsight.recommend.view import (
     CLICKS,
     COMPONENT,
     DERIVED,
-    MERGED,
     MONTH,
     NIGHTS,
     RELEVANCE,
     SEARCHER,
     WEEKDAY,
     YEAR,
-    View,
-    sampled,
 )
 from innsight.study.splits import Chronological
 from innsight.table import schema
@@ -32,6 +29,14 @@ from innsight.table.searches.description import Known, LogDescription, LogRoles
 from innsight.table.searches.events import database, printed
 
 MOST_CLUSTERS = 500
+# `turn` orders events by time and then by position, so the last of a trip is one and the same
+# whichever thread finds it. An event without a user is a trip of its own.
+MERGE = """
+    SELECT max(turn) AS last, sum(booked)::FLOAT AS bookings, sum(1 - booked)::FLOAT AS clicks
+    FROM events
+    WHERE used
+    GROUP BY if(who < 0, -1 - turn, who), destination, check_in, check_out, cluster
+"""
 
 
 def trip_fields(events: pd.DataFrame, roles: LogRoles) -> dict[str, np.ndarray]:
@@ -158,16 +163,6 @@ def divided(
     return date.fromisoformat(str(first)), before, later
 
 
-# `turn` orders events by time and then by position, so the last of a trip is one and the same
-# whichever thread finds it. An event without a user is a trip of its own.
-MERGE = """
-    SELECT max(turn) AS last, sum(booked)::FLOAT AS bookings, sum(1 - booked)::FLOAT AS clicks
-    FROM events
-    WHERE used
-    GROUP BY if(who < 0, -1 - turn, who), destination, check_in, check_out, cluster
-"""
-
-
 def backwards(events: pd.DataFrame, roles: LogRoles) -> np.ndarray:
     """Return which searches check out before they check in."""
     days = (np.asarray(events[name], "datetime64[D]") for name in (roles.check_out, roles.check_in))
@@ -194,11 +189,11 @@ def merged(
     }
     with database() as connection:
         connection.register("events", pa.table(columns))
-        found = connection.execute(MERGE).fetchnumpy()
-    order = np.argsort(found["last"])
-    bookings, clicks = (np.asarray(found[name])[order] for name in ("bookings", "clicks"))
+        trips = connection.execute(MERGE).fetchnumpy()
+    order = np.argsort(trips["last"])
+    bookings, clicks = (np.asarray(trips[name])[order] for name in ("bookings", "clicks"))
     counts = {BOOKINGS: bookings, CLICKS: clicks, RELEVANCE: bookings + np.float32(click) * clicks}
-    return np.asarray(found["last"])[order] % len(events), counts
+    return np.asarray(trips["last"])[order] % len(events), counts
 
 
 class Components:
@@ -223,7 +218,7 @@ class Components:
                 "Give the table that belongs to this log."
             )
         values = table.fillna(table[trained].mean()).fillna(0).to_numpy("float64")
-        self.explained: float | None = None
+        self.explained = np.nan  # the share of the variance that the components keep
         if values.shape[1] > count:
             from sklearn.decomposition import PCA
 
@@ -261,23 +256,3 @@ class Components:
         means = pd.DataFrame(places).join(self.means, on=self.wide)[self.names].to_numpy("float32")
         values[missing] = np.where(np.isnan(means), self.mean, means)
         return dict(zip(self.names, values.T, strict=True)), int(missing.sum())
-
-
-MOST_ROWS = 500_000
-
-
-def correlations(trips: pd.DataFrame, view: View) -> pd.DataFrame:
-    """Return Pearson's r of the shown columns, the merged counts and the cluster.
-
-    Labels count as their codes, which follow the order of numeric labels.
-    """
-    names = [*view.columns, *MERGED, view.roles.cluster]
-    return sampled(trips, MOST_ROWS, 0)[names].corr().round(6)
-
-
-def distribution(trips: pd.DataFrame, view: View, labels: pd.Index) -> pd.DataFrame:
-    """Return `cluster`, `bookings` and `clicks`, the most booked first."""
-    cluster = trips[view.roles.cluster].to_numpy()
-    bookings, clicks = (np.bincount(cluster, trips[n]).astype("int64") for n in (BOOKINGS, CLICKS))
-    table = pd.DataFrame({"cluster": labels, "bookings": bookings, "clicks": clicks})
-    return table.sort_values(["bookings", "clicks"], ascending=False, kind="stable")

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
 from innsight.recommend.classifiers import RandomForest
-from innsight.recommend.ranking import best, by_user, estimates, summarised
+from innsight.recommend.ranking import best, by_user, estimates, scored
+from innsight.recommend.results import ForestVariant
 from innsight.recommend.settings import Forest, Models
 from innsight.recommend.view import oversampled, sampled, view_of
 from innsight.study.splits import Shuffled
@@ -46,7 +46,7 @@ def forest_protocols(
     cutoff: np.datetime64,
     settings: Models,
     threads: int,
-) -> Iterator[dict[str, Any]]:
+) -> Iterator[ForestVariant]:
     """Yield the forest's scores under each of PROTOCOLS, on the trips of the whole log."""
     roles, seed = description.roles, settings.seed
     views = {p.boundary: view_of(description, p.boundary, trips) for p in PROTOCOLS}
@@ -66,11 +66,12 @@ def forest_protocols(
         chosen = settings.model_copy(update={"forest": DEEP}) if protocol.deep else settings
         forest = RandomForest(views[protocol.boundary], chosen, threads).fit(train)
         bootstrap = by_user(test[roles.user].to_numpy(), seed)
-        yield {
-            "variant": protocol.name,
-            "split": protocol.split,
-            "deep": protocol.deep,
-            "leaky": protocol.split != "time",
-            "rows": len(test),
-            **summarised(estimates(bootstrap, best(forest, test), test[roles.cluster].to_numpy())),
-        }
+        yield scored(
+            ForestVariant,
+            estimates(bootstrap, best(forest, test), test[roles.cluster].to_numpy()),
+            variant=protocol.name,
+            split=protocol.split,
+            deep=protocol.deep,
+            leaky=protocol.split != "time",
+            rows=len(test),
+        )

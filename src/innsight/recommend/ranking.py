@@ -1,17 +1,20 @@
 """The best clusters for each search, and how good they are."""
 
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
-from innsight.recommend.counts import Recommender, Tally
+from innsight.recommend.counts import Model, Tally
+from innsight.recommend.results import RankingScores
 from innsight.recommend.settings import TOP
 from innsight.recommend.view import RELEVANCE, View
 from innsight.study.bootstrap import ALL, Bootstrap, Estimate, Rows
 
 CELLS = 2_000_000  # searches times clusters that are scored at once
+UNITS = 2000  # users are resampled in at most this many groups, which bounds the cost
+R = TypeVar("R", bound=RankingScores)
 
 
 def chunks(rows: pd.DataFrame, view: View) -> list[pd.DataFrame]:
@@ -24,7 +27,7 @@ def top(scores: np.ndarray) -> np.ndarray:
     return np.argsort(-scores, axis=1, kind="stable")[:, :TOP].astype("int16")
 
 
-def best(model: Recommender, searches: pd.DataFrame) -> np.ndarray:
+def best(model: Model, searches: pd.DataFrame) -> np.ndarray:
     """Return the model's clusters for each search. It is shown only what its view admits."""
     parts = tqdm(chunks(model.view.shown(searches), model.view), "Ranking", unit=" parts", delay=2)
     return np.concatenate([top(model.scores(rows)) for rows in parts])
@@ -49,9 +52,6 @@ def pinpointed(
         ranked[rows.index] = top(np.where(seen > 0, 2 + seen, scores))
         reached += int(seen.any(axis=1).sum())
     return ranked, reached
-
-
-UNITS = 2000  # users are resampled in at most this many groups, which bounds the cost
 
 
 def gains(best: np.ndarray, booked: np.ndarray) -> dict[str, np.ndarray]:
@@ -93,16 +93,17 @@ def estimates(
     """Return all six scores of the searches at `rows`."""
     best, booked = best[rows], booked[rows].astype("int64")
     first = best[:, 0].astype("int64")
-    found = {name: bootstrap.mean(gain, rows) for name, gain in gains(best, booked).items()}
+    means = {name: bootstrap.mean(gain, rows) for name, gain in gains(best, booked).items()}
 
     def of(name: str) -> Estimate:
         return bootstrap.of(lambda weights: weighted(first, booked, weights)[name], rows)
 
-    return found | {name: of(name) for name in ("f1", "precision")}
+    return means | {name: of(name) for name in ("f1", "precision")}
 
 
-def summarised(scores: dict[str, Estimate]) -> dict[str, Any]:
-    """Return each score's value, and under `intervals` the ends of each one's 95% interval."""
-    ends = {name: score.summary() for name, score in scores.items()}
-    intervals = {name: [each["low"], each["high"]] for name, each in ends.items()}
-    return {**{name: score.value for name, score in scores.items()}, "intervals": intervals}
+def scored(kind: type[R], scores: dict[str, Estimate], **fields: object) -> R:
+    """Return the scores as a `kind`, with their intervals and its further `fields`."""
+    ends = {name: score.interval() for name, score in scores.items()}
+    intervals = {name: (each.low, each.high) for name, each in ends.items()}
+    values = {name: score.value for name, score in scores.items()}
+    return kind.model_validate({**values, "intervals": intervals, **fields})

@@ -1,37 +1,41 @@
 """The recommender's stages."""
 
 from collections.abc import Iterator
-from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from innsight.base.artifacts import Results
-from innsight.base.legacy import labelled, stamped
 from innsight.base.processes import cores
-from innsight.base.results import rows_label
-from innsight.recommend import stages as paths
-from innsight.recommend.counts import AtDestination, Popular, Recommender
-from innsight.recommend.figures import ablation_figure, profile_figure, scores_figure
+from innsight.base.results import Provenance, rows_label
+from innsight.base.sections import Drawing
+from innsight.recommend import figures, ranking, stages
+from innsight.recommend.counts import AtDestination, Model, Popular
 from innsight.recommend.models import recommended, recommender
-from innsight.recommend.preparation import (
-    Preparation,
-    backwards,
-    correlations,
-    distribution,
-    divided,
-)
+from innsight.recommend.preparation import Preparation, backwards, divided
 from innsight.recommend.published import PUBLISHED_ACCURACY, forest_protocols
-from innsight.recommend.ranking import best, by_user, estimates, gains, pinpointed, summarised
+from innsight.recommend.results import (
+    Fit,
+    Prepared,
+    RankingScores,
+    RecommenderAblation,
+    RecommenderScores,
+    RivalScores,
+    RowCounts,
+    UserScores,
+    Validation,
+    Variant,
+)
 from innsight.recommend.settings import RecommendConfig
-from innsight.recommend.view import BOOKINGS, MERGED, SEARCHER, view_of
+from innsight.recommend.view import BOOKINGS, MERGED, SEARCHER, correlations, distribution, view_of
 from innsight.table import schema
 from innsight.table.read import read_table
 from innsight.table.searches.description import Known
 from innsight.table.searches.events import batches, destination_features, events
 from innsight.table.searches.simulate import SimulatedLog
-from innsight.table.source import given
+from innsight.table.source import InMemory, given
+
+VALIDATION_SHARE = 0.2  # of the training trips
 
 
 def run_ingest(config: RecommendConfig, results: Results) -> None:
@@ -40,179 +44,176 @@ def run_ingest(config: RecommendConfig, results: Results) -> None:
         log = SimulatedLog(config.simulate.rows, config.simulate.seed)
         rows, source = log.batches(), "the simulated log"
         features = destination_features(log.destination_table(), description, source)
+    elif isinstance(config.data, InMemory):
+        rows, source = iter([config.data.frame]), "the DataFrame"
     else:
         path = given("data", str(config.data))
         rows, source = batches(path, description.read), str(path)
-    if config.destinations:
+    if isinstance(config.destinations, InMemory):
+        features = destination_features(config.destinations.frame, description, "destinations")
+    elif config.destinations:
         path = given("destinations", config.destinations)
         features = destination_features(read_table(path, description.read), description, str(path))
-    results[paths.EVENTS] = events(rows, description, source)
-    results[paths.DESTINATIONS] = features
+    results[stages.EVENTS] = events(rows, description, source)
+    results[stages.DESTINATIONS] = features
 
 
-def prepared(
+def prepare(
     config: RecommendConfig, results: Results, training: np.ndarray, boundary: Known
 ) -> Preparation:
-    events, features = results[paths.EVENTS], results[paths.DESTINATIONS]
-    features = None if features.empty else features
-    return Preparation(events, training, features, config.dataset, boundary, config.preparing)
+    log, features = results[stages.EVENTS], results[stages.DESTINATIONS]
+    return Preparation(
+        log,
+        training,
+        None if features.empty else features,
+        config.dataset,
+        boundary,
+        config.preparing,
+    )
 
 
-def origin_of(config: RecommendConfig, times: pd.Series) -> dict[str, Any]:
-    """Return the log, and the dates of the training events, whose `times` these are."""
-    trained_on = [f"{time:%Y-%m-%d}" for time in (times.min(), times.max())]
-    return config.about() | {"trained_on": trained_on, "dated_by": "searches"}
-
-
-def run_prepare(config: RecommendConfig, results: Results) -> None:
-    events, description, roles = results[paths.EVENTS], config.dataset, config.dataset.roles
-    cutoff, before, later = divided(events, roles, config.cutoff, config.test_share)
-    preparation = prepared(config, results, before, config.boundary)
-    trips, searches = preparation.trips, preparation.searches(events[later])
-    view, odd = view_of(description, config.boundary, trips), backwards(events, roles)
-    origin = origin_of(config, events[roles.time][before])
-    origin |= {"boundary": config.boundary, "leaky": view.leaky}
-    if view.leaky:
-        origin["leaks"] = [" with ".join(roles.pinpoint) + " identifies the hotel"]
-    known, components = description.known_by(config.boundary), preparation.components
-    withheld = {n: c.reason or c.timing for n, c in description.columns.items() if n not in known}
-    matrix, clusters = correlations(trips, view), distribution(trips, view, preparation.clusters)
-
-    results[paths.TRIPS], results[paths.SEARCHES] = trips, searches
-    results[paths.PREPARED] = {
-        "about": origin,
-        "cutoff": cutoff.isoformat(),
-        "rows": {
-            "read": len(events),
-            "before_cutoff": before.sum(),
-            "check_out_before_check_in": odd.sum(),
-            "set_aside": (odd & before).sum(),
-            "trips": len(trips),
-            "test": len(searches),
-        },
-        "filled": dict(preparation.filled),
-        "components": len(view.components),
-        "explained_variance": components.explained if components else None,
-        "features": known,
-        "withheld": withheld | dict.fromkeys(MERGED, "counts the trip's later events"),
-        "clusters": preparation.clusters,
-    }
-    results[paths.CORRELATIONS] = labelled(matrix.reset_index(names="column"), origin)
-    results[paths.CLUSTERS] = labelled(clusters, origin)
-    results[paths.PROFILE_FIGURE] = partial(profile_figure, matrix, clusters, origin)
-
-
-def fitted(config: RecommendConfig, trips: pd.DataFrame, boundary: Known) -> Recommender:
+def fit(config: RecommendConfig, trips: pd.DataFrame, boundary: Known) -> Model:
     view = view_of(config.dataset, boundary, trips)
     return recommender(config.model, view, config, cores()).fit(trips)
 
 
+def _provenance(config: RecommendConfig, times: pd.Series, **more: object) -> Provenance:
+    """Return the log, and the dates of the training events, whose `times` these are."""
+    trained_on = [f"{time:%Y-%m-%d}" for time in (times.min(), times.max())]
+    update = {"trained_on": trained_on, "dated_by": "searches", **more}
+    return config.provenance().model_copy(update=update)
+
+
+def run_prepare(config: RecommendConfig, results: Results) -> None:
+    log, description, roles = results[stages.EVENTS], config.dataset, config.dataset.roles
+    cutoff, before, later = divided(log, roles, config.cutoff, config.test_share)
+    preparation = prepare(config, results, before, config.boundary)
+    trips, searches = preparation.trips, preparation.searches(log[later])
+    view, odd = view_of(description, config.boundary, trips), backwards(log, roles)
+    leak = " with ".join(roles.pinpoint) + " identifies the hotel"
+    trained = {"boundary": config.boundary, "leaky": view.leaky}
+    provenance = _provenance(
+        config, log[roles.time][before], **trained, **({"leaks": [leak]} if view.leaky else {})
+    )
+    known, components = description.known_by(config.boundary), preparation.components
+    withheld = {n: c.reason or c.timing for n, c in description.columns.items() if n not in known}
+    matrix, clusters = correlations(trips, view), distribution(trips, view, preparation.clusters)
+
+    results[stages.TRIPS], results[stages.SEARCHES] = trips, searches
+    results[stages.PREPARED] = Prepared(
+        provenance=provenance,
+        cutoff=cutoff.isoformat(),
+        rows=RowCounts(
+            read=len(log),
+            before_cutoff=int(before.sum()),
+            check_out_before_check_in=int(odd.sum()),
+            set_aside=int((odd & before).sum()),
+            trips=len(trips),
+            test=len(searches),
+        ),
+        filled=preparation.filled,
+        components=len(view.components),
+        explained_variance=components.explained if components else np.nan,
+        features=known,
+        withheld=withheld | dict.fromkeys(MERGED, "counts the trip's later events"),
+        clusters=preparation.clusters.tolist(),
+    )
+    results[stages.CORRELATIONS] = provenance.label(matrix.reset_index(names="column"))
+    results[stages.CLUSTERS] = provenance.label(clusters)
+    results[stages.PROFILE_FIGURE] = Drawing(figures.profile_figure, matrix, clusters, provenance)
+
+
 def run_train(config: RecommendConfig, results: Results) -> None:
-    trips, searches, prepared = (results[p] for p in (paths.TRIPS, paths.SEARCHES, paths.PREPARED))
-    model, origin = fitted(config, trips, config.boundary), prepared["about"]
-    clusters = np.array(prepared["clusters"])[recommended(model, trips, searches)]
+    trips, searches = results[stages.TRIPS], results[stages.SEARCHES]
+    model, prepared = fit(config, trips, config.boundary), results[stages.PREPARED]
+    clusters = np.array(prepared.clusters)[recommended(model, trips, searches)]
     table = pd.DataFrame({"row": searches[schema.ROW].astype("int64"), "clusters": list(clusters)})
-    results[paths.RECOMMENDATIONS] = stamped(table, origin)
-    results[paths.MODEL] = {
-        "about": origin,
-        "model": config.model,
-        "importance": dict(sorted(model.importance().items(), key=lambda pair: -pair[1])),
-    }
+    gain = dict(sorted(model.importance().items(), key=lambda pair: -pair[1]))
+    results[stages.RECOMMENDATIONS] = prepared.provenance.stamp(table)
+    results[stages.FIT] = Fit(provenance=prepared.provenance, model=config.model, importance=gain)
 
 
 def run_evaluate(config: RecommendConfig, results: Results) -> None:
-    trips, searches, prepared = (results[p] for p in (paths.TRIPS, paths.SEARCHES, paths.PREPARED))
-    view = view_of(config.dataset, config.boundary, trips)
-    labels = np.stack(results[paths.RECOMMENDATIONS]["clusters"])
-    ranked = pd.Index(prepared["clusters"]).get_indexer(labels.ravel()).reshape(labels.shape)
+    trips, searches = results[stages.TRIPS], results[stages.SEARCHES]
+    view, prepared = view_of(config.dataset, config.boundary, trips), results[stages.PREPARED]
+    labels = np.stack(results[stages.RECOMMENDATIONS]["clusters"])
+    ranked = pd.Index(prepared.clusters).get_indexer(labels.ravel()).reshape(labels.shape)
     booked, user = (searches[name].to_numpy() for name in (view.roles.cluster, view.roles.user))
-    bootstrap = by_user(searches[SEARCHER].to_numpy(), config.seed)
-    groups = {"all": np.ones(len(user), bool), "new": user < 0, "returning": user >= 0}
-    scored = {name: estimates(bootstrap, ranked, booked, rows) for name, rows in groups.items()}
+    bootstrap = ranking.by_user(searches[SEARCHER].to_numpy(), config.seed)
+    own = ranking.estimates(bootstrap, ranked, booked)
 
-    def beside(other: np.ndarray) -> dict[str, Any]:
-        """Return other recommendations' scores, and their paired difference from the model's."""
-        found = {name: bootstrap.mean(gain) for name, gain in gains(other, booked).items()}
-        difference = found["map_at_5"] - scored["all"]["map_at_5"]
-        return summarised(found | {"map_at_5_difference": difference})
+    def of_users(rows: np.ndarray) -> UserScores:
+        estimates = ranking.estimates(bootstrap, ranked, booked, rows)
+        return ranking.scored(UserScores, estimates, bookings=int(rows.sum()))
 
-    leaked, reached = pinpointed(ranked, trips, searches, view)
-    model = results[paths.MODEL]
-    results[paths.SCORES] = {
-        "about": prepared["about"],
-        "model": model["model"],
-        "leaky": view.leaky,
-        **{key: prepared[key] for key in ("cutoff", "rows", "features")},
-        "test": summarised(scored["all"]),
-        "users": {
-            name: {"bookings": groups[name].sum(), **summarised(scored[name])}
-            for name in ("new", "returning")
-        },
-        "baselines": {
-            name: beside(best(kind(view, config).fit(trips), searches))
+    def rival(other: np.ndarray, **fields: float) -> RivalScores:
+        means = {name: bootstrap.mean(gain) for name, gain in ranking.gains(other, booked).items()}
+        difference = {"map_at_5_difference": means["map_at_5"] - own["map_at_5"]}
+        return ranking.scored(RivalScores, means | difference, **fields)
+
+    leaked, reached = ranking.pinpointed(ranked, trips, searches, view)
+    results[stages.SCORES] = scores = RecommenderScores(
+        provenance=prepared.provenance,
+        model=results[stages.FIT].model,
+        leaky=view.leaky,
+        cutoff=prepared.cutoff,
+        rows=prepared.rows,
+        features=prepared.features,
+        test=ranking.scored(RankingScores, own),
+        users={"new": of_users(user < 0), "returning": of_users(user >= 0)},
+        baselines={
+            name: rival(ranking.best(kind(view, config).fit(trips), searches))
             for name, kind in (("popular", Popular), ("destination", AtDestination))
         },
-        "with_distance_leak": {"share_reached": reached / len(searches), **beside(leaked)},
-    }
-    results[paths.SCORES_FIGURE] = partial(scores_figure, results[paths.SCORES], model)
-
-
-SHARE = 0.2  # of the training trips
+        with_distance_leak=rival(leaked, share_reached=reached / len(searches)),
+    )
+    results[stages.SCORES_FIGURE] = Drawing(figures.scores_figure, scores, results[stages.FIT])
 
 
 def run_validate(config: RecommendConfig, results: Results) -> None:
-    trips, roles = results[paths.TRIPS], config.dataset.roles
+    trips, prepared, roles = results[stages.TRIPS], results[stages.PREPARED], config.dataset.roles
     as_events = trips[[roles.time]].assign(**{roles.booked: trips[BOOKINGS] > 0})
-    cutoff, before, later = divided(as_events, roles, None, SHARE)
+    cutoff, before, later = divided(as_events, roles, None, VALIDATION_SHARE)
     past, booked = trips.iloc[: before.sum()], trips[later]
-    best = recommended(fitted(config, past, config.boundary), past, booked)
-    found = gains(best, booked[roles.cluster].to_numpy())
-    prepared = results[paths.PREPARED]
-    tested = f"{prepared['about']['digest']} {prepared['cutoff']} {prepared['rows']['test']}"
-    results[paths.VALIDATION] = {
-        "about": prepared["about"],
-        "scored_rows": rows_label(tested, booked[[roles.time, roles.cluster]]),
-        "cutoff": cutoff.isoformat(),
-        **{name: gain.mean() for name, gain in found.items()},
-    }
-
-
-def _boundary(
-    config: RecommendConfig,
-    results: Results,
-    boundary: Known,
-    before: np.ndarray,
-    later: np.ndarray,
-) -> Iterator[dict[str, Any]]:
-    """Yield the model's scores at a boundary and, at `in_view`, with the leak added to them."""
-    preparation, roles = prepared(config, results, before, boundary), config.dataset.roles
-    trips, searches = preparation.trips, preparation.searches(results[paths.EVENTS][later])
-    model = fitted(config, trips, boundary)
-    ranked: dict[str, np.ndarray] = {boundary: best(model, searches)}
-    if boundary == "in_view" and roles.pinpoint:
-        ranked["distance"] = pinpointed(ranked[boundary], trips, searches, model.view)[0]
-    bootstrap = by_user(searches[SEARCHER].to_numpy(), config.seed)
-    for name, clusters in ranked.items():
-        scores = estimates(bootstrap, clusters, searches[roles.cluster].to_numpy())
-        described = {"variant": name, "leaky": name == "distance", "rows": len(searches)}
-        yield described | summarised(scores)
+    ranked = recommended(fit(config, past, config.boundary), past, booked)
+    gains = ranking.gains(ranked, booked[roles.cluster].to_numpy())
+    tested = f"{prepared.provenance.digest} {prepared.cutoff} {prepared.rows.test}"
+    results[stages.VALIDATION] = Validation(
+        provenance=prepared.provenance,
+        scored_rows=rows_label(tested, booked[[roles.time, roles.cluster]]),
+        cutoff=cutoff.isoformat(),
+        **{name: gain.mean() for name, gain in gains.items()},
+    )
 
 
 def run_ablate(config: RecommendConfig, results: Results) -> None:
-    events, description = results[paths.EVENTS], config.dataset
-    cutoff, before, later = divided(events, description.roles, config.cutoff, config.test_share)
-    boundaries = [
-        *_boundary(config, results, "search", before, later),
-        *_boundary(config, results, "in_view", before, later),
-    ]
-    whole = prepared(config, results, np.ones(len(events), bool), "outcome").trips
-    results[paths.ABLATION] = {
-        "about": origin_of(config, events[description.roles.time][before]),
-        "model": config.model,
-        "boundaries": boundaries,
-        "published_accuracy": PUBLISHED_ACCURACY,
-        "forests": list(
-            forest_protocols(whole, description, np.datetime64(cutoff), config, cores())
-        ),
-    }
-    results[paths.ABLATION_FIGURE] = partial(ablation_figure, results[paths.ABLATION])
+    log, roles = results[stages.EVENTS], config.dataset.roles
+    cutoff, before, later = divided(log, roles, config.cutoff, config.test_share)
+
+    def variants(boundary: Known) -> Iterator[Variant]:
+        """Yield the model's scores at a boundary and, at `in_view`, with the leak added to them."""
+        preparation = prepare(config, results, before, boundary)
+        trips, searches = preparation.trips, preparation.searches(log[later])
+        model = fit(config, trips, boundary)
+        ranked: dict[str, np.ndarray] = {boundary: ranking.best(model, searches)}
+        if boundary == "in_view" and roles.pinpoint:
+            ranked["distance"], _ = ranking.pinpointed(
+                ranked[boundary], trips, searches, model.view
+            )
+        bootstrap = ranking.by_user(searches[SEARCHER].to_numpy(), config.seed)
+        for name, clusters in ranked.items():
+            scores = ranking.estimates(bootstrap, clusters, searches[roles.cluster].to_numpy())
+            leaky = name == "distance"
+            yield ranking.scored(Variant, scores, variant=name, leaky=leaky, rows=len(searches))
+
+    boundaries = [*variants("search"), *variants("in_view")]
+    whole = prepare(config, results, np.ones(len(log), bool), "outcome").trips
+    forests = forest_protocols(whole, config.dataset, np.datetime64(cutoff), config, cores())
+    results[stages.ABLATION] = ablation = RecommenderAblation(
+        provenance=_provenance(config, log[roles.time][before]),
+        model=config.model,
+        boundaries=boundaries,
+        published_accuracy=PUBLISHED_ACCURACY,
+        forests=list(forests),
+    )
+    results[stages.ABLATION_FIGURE] = Drawing(figures.ablation_figure, ablation)

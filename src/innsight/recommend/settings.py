@@ -1,14 +1,15 @@
 """The typed settings of a recommender. Importing this module does not import pandas."""
 
 from datetime import date
-from typing import Any, Literal
+from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, InstanceOf, PlainSerializer
 
-from innsight.base.results import FORMAT
+from innsight.base.results import FORMAT, Provenance
 from innsight.base.settings import Settings, Strict
 from innsight.table.description import Simulate
 from innsight.table.searches.description import LogDescription
+from innsight.table.source import InMemory
 
 TOP = 5  # clusters in a recommendation
 
@@ -16,6 +17,7 @@ Family = Literal[
     "hybrid", "popular", "destination", "counts", "als", "als_destinations", "logistic", "forest"
 ]
 Boundary = Literal["search", "in_view", "distance"]
+Source = Annotated[str | InstanceOf[InMemory], PlainSerializer(str)]  # a path or a DataFrame
 # The recommenders that read each group of settings.
 READERS = {
     "smoothing": ("hybrid", "counts"),
@@ -80,13 +82,13 @@ class Models(Strict):
     seed: int = Field(default=0, ge=0, lt=2**31)
 
 
-MODEL = ("model", *Models.model_fields)
+FITTING = ("model", *Models.model_fields)
 
 
 class RecommendConfig(Models, Settings):
     dataset: LogDescription
-    data: str | None
-    destinations: str | None
+    data: Source | None
+    destinations: Source | None
     simulate: Simulate | None  # None where there is a file
     digest: str  # of the log and the destinations' features
     cutoff: date | None
@@ -107,8 +109,7 @@ class RecommendConfig(Models, Settings):
             idle["simulate"] = "the log is read from a file"
         return idle
 
-    def about(self) -> dict[str, Any]:
-        """Return the log behind a result."""
+    def provenance(self) -> Provenance:
         simulated = self.simulate is not None
         name = "simulated searches" if simulated else self.dataset.name
-        return {"format": FORMAT, "dataset": name, "simulated": simulated, "digest": self.digest}
+        return Provenance(format=FORMAT, dataset=name, simulated=simulated, digest=self.digest)

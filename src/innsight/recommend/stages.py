@@ -3,26 +3,26 @@
 from innsight.base.artifacts import Artifact, Frame
 from innsight.base.sections import Drawing
 from innsight.base.stages import Stage
-from innsight.recommend.settings import MODEL as FITTING
+from innsight.recommend import results
+from innsight.recommend.settings import FITTING
 
 RECOMMENDATIONS = Frame("data/recommendations.parquet", logged=True)
-SCORES = Artifact("metrics/recommend.json", dict, logged=True)
+SCORES = Artifact("metrics/recommend.json", results.RecommenderScores, logged=True)
 
 EVENTS = Frame("data/recommend/events.parquet")
 DESTINATIONS = Frame("data/recommend/destinations.parquet")
 TRIPS = Frame("data/recommend/trips.parquet")
 SEARCHES = Frame("data/recommend/searches.parquet")
 SUBMISSION = Frame("data/recommend/submission.csv")
-CELLS = "data/recommend/sweep"
 
-PREPARED = Artifact("metrics/recommend/prepare.json", dict, logged=True)
+PREPARED = Artifact("metrics/recommend/prepare.json", results.Prepared, logged=True)
 CORRELATIONS = Frame("metrics/recommend/correlations.csv")
 CLUSTERS = Frame("metrics/recommend/clusters.csv")
 PROFILE_FIGURE = Artifact("metrics/recommend/profile.png", Drawing)
-MODEL = Artifact("metrics/recommend/model.json", dict, logged=True)
-VALIDATION = Artifact("metrics/recommend/validation.json", dict)
+FIT = Artifact("metrics/recommend/model.json", results.Fit, logged=True)
+VALIDATION = Artifact("metrics/recommend/validation.json", results.Validation)
 SCORES_FIGURE = Artifact("metrics/recommend/scores.png", Drawing, logged=True)
-ABLATION = Artifact("metrics/recommend/ablation.json", dict)
+ABLATION = Artifact("metrics/recommend/ablation.json", results.RecommenderAblation)
 ABLATION_FIGURE = Artifact("metrics/recommend/ablation.png", Drawing)
 SWEEP = Frame("metrics/recommend/sweep.csv")
 
@@ -49,14 +49,14 @@ train = Stage(
     "Fit the model, and recommend five clusters for each later booking",
     settings=("dataset", "boundary", *FITTING),
     inputs=[TRIPS, SEARCHES, PREPARED],
-    outputs=[RECOMMENDATIONS, MODEL],
+    outputs=[RECOMMENDATIONS, FIT],
     persist=True,
 )
 evaluate = Stage(
     "innsight.recommend.running:run_evaluate",
     "Score the recommendations beside the baselines and the distance leak",
     settings=("dataset", "boundary", "seed", "smoothing"),
-    inputs=[TRIPS, SEARCHES, RECOMMENDATIONS, PREPARED, MODEL],
+    inputs=[TRIPS, SEARCHES, RECOMMENDATIONS, PREPARED, FIT],
     outputs=[SCORES, SCORES_FIGURE],
     sections={10: "innsight.recommend.report:recommend_section"},
     summary="innsight.recommend.report:scores_summary",
@@ -76,5 +76,6 @@ ablate = Stage(
     settings=(*PERIOD, *FITTING),
     inputs=[EVENTS, DESTINATIONS],
     outputs=[ABLATION, ABLATION_FIGURE],
+    summary="innsight.recommend.report:ablation_summary",
     runs="innsight.recommend.report:ablation_runs",
 )

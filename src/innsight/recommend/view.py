@@ -1,4 +1,4 @@
-"""The columns of a prepared log, and those of them that a recommendation may use."""
+"""The columns of a prepared log, those of them that a model is shown, and their statistics."""
 
 from dataclasses import dataclass
 
@@ -13,6 +13,7 @@ BOOKINGS, CLICKS, RELEVANCE = "@bookings", "@clicks", "@relevance"
 MERGED = (BOOKINGS, CLICKS, RELEVANCE)  # over a trip's events, so as late as its outcome
 SEARCHER = "@searcher"  # a code for each user of the searches, also one without a past trip
 COMPONENT = "@destination component"
+MOST_ROWS = 500_000  # that correlations are taken from
 
 
 @dataclass(frozen=True)
@@ -65,3 +66,20 @@ def sampled(rows: pd.DataFrame, most: int, seed: int) -> pd.DataFrame:
     """Return at most `most` of the rows, in their order."""
     drawn = np.random.default_rng(seed).choice(len(rows), min(most, len(rows)), replace=False)
     return rows.take(np.sort(drawn))
+
+
+def correlations(trips: pd.DataFrame, view: View) -> pd.DataFrame:
+    """Return Pearson's r of the shown columns, the merged counts and the cluster.
+
+    Labels count as their codes, which follow the order of numeric labels.
+    """
+    names = [*view.columns, *MERGED, view.roles.cluster]
+    return sampled(trips, MOST_ROWS, 0)[names].corr().round(6)
+
+
+def distribution(trips: pd.DataFrame, view: View, labels: pd.Index) -> pd.DataFrame:
+    """Return `cluster`, `bookings` and `clicks`, the most booked first."""
+    cluster = trips[view.roles.cluster].to_numpy()
+    bookings, clicks = (np.bincount(cluster, trips[n]).astype("int64") for n in (BOOKINGS, CLICKS))
+    table = pd.DataFrame({"cluster": labels, "bookings": bookings, "clicks": clicks})
+    return table.sort_values(["bookings", "clicks"], ascending=False, kind="stable")

@@ -10,6 +10,7 @@ from typing import Any
 from innsight.base.artifacts import Artifact, Results
 from innsight.base.settings import Settings, fingerprint
 from innsight.base.stages import Stage
+from innsight.entry.sweep.grid import Point
 from innsight.errors import UserError
 
 DONE = Artifact("done.json", dict)
@@ -17,9 +18,8 @@ Route = tuple[tuple[str, str], ...]
 
 
 @dataclass(frozen=True)
-class Cell:
-    choices: dict[str, str]  # the swept keys' values
-    config: Any
+class Cell(Point):
+    config: Settings
     stages: Sequence[Stage]
     outputs: Sequence[Artifact[Any]]  # the results to keep
     folder: Path  # named for the settings, data and code, so a finished cell is never run again

@@ -5,10 +5,11 @@ import math
 import shutil
 import subprocess
 import time
-from collections.abc import Callable, Generator, Mapping, Sequence
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import mkdtemp
@@ -26,94 +27,95 @@ from hydra.types import HydraContext
 from omegaconf.errors import OmegaConfBaseException
 
 from innsight.base import workspace
-from innsight.base.artifacts import Results
+from innsight.base.artifacts import Artifact, Results
 from innsight.base.processes import cores
 from innsight.entry.sweep.cells import Cell, Launcher, Note, Outcome, cause, run_cells
-from innsight.entry.sweep.engine import fits, on_cores
+from innsight.entry.sweep.engine import fits
+from innsight.entry.sweep.grid import Point
 from innsight.errors import UserError
 
 MOST_JOBS = 500  # Slurm refuses an array of over 1,000 unless it is told otherwise
 LOOK_EVERY = 0.5  # seconds
 CHANGED = "the table, settings or code changed while its job waited. Run the sweep again"
 
-Plan = Callable[[Mapping[str, str], Path], list[Cell]]  # the cells of these words, for this folder
+ASK_SLURM_EVERY = 10  # seconds, to spare a shared controller
+LAUNCHERS = "hydra/launcher=submitit_slurm or hydra/launcher=submitit_local"
+
+Planner = Callable[[Sequence[Point], Path], list[Cell]]  # the points' cells, for a folder
 
 
-def chosen_launcher(words: dict[str, str], out: Path, plan: Plan) -> Launcher:
-    """Take Hydra's own keys from `words`, and return what will run the cells."""
-    keys = [key for key in words if key.lstrip("+").startswith(("hydra/", "hydra."))]
-    hydra = [f"{key}={words.pop(key)}" for key in keys]
-    if not hydra:
-        return on_cores
+def cluster(overrides: list[str], out: Path, plan: Planner) -> Launcher:
+    """Return the launcher that Hydra's own keys choose."""
     if find_spec("submitit") is None:
         raise UserError(
             "Cluster sweeps need the `cluster` extra: pip install '.[cluster]' in a clone of "
             "innsight, or pip install hydra-submitit-launcher."
         )
-    hydra_launcher(hydra, out, print)  # so that a mistyped key is refused before any work
-    return Cluster(hydra, dict(words), out.absolute(), plan)
+    hydra_launcher(overrides, out, print)  # so that a mistyped key is refused before any work
+    return partial(_on_cluster, overrides, out.absolute(), plan)
 
 
 @dataclass(frozen=True)
 class Job:
     """What a node runs. It plans its cells anew, as it may start long after it was queued."""
 
-    cluster: "Cluster"
-    queued: list[list[tuple[dict[str, str], str]]]  # for each job, its cells' choices and folders
+    plan: Planner
+    out: Path
+    queued: dict[int, list[Cell]]  # by the job's number
     note: Note
     folder: Path
 
     def __call__(self, config: Any) -> None:
         failures: dict[str, str | None] = {}
         cells = []
-        for choices, name in self.queued[config.job]:
+        for queued in self.queued[config.job]:
             try:
-                [cell] = self.cluster.plan(self.cluster.words | choices, self.cluster.out)
-                if cell.folder.name != name:
+                [cell] = self.plan([queued], self.out)
+                if cell.folder.name != queued.folder.name:
                     raise UserError(CHANGED)
-                cells.append(replace(cell, choices=choices))
+                cells.append(cell)
             except Exception as error:
-                failures[name] = cause(error)
+                failures[queued.folder.name] = cause(error)
         ended = run_cells(cells, self.note)
         failures |= {cell.folder.name: why for cell, why in zip(cells, ended, strict=True)}
         results = Results()
-        results[f"{config.job}.json"] = failures
+        results[_failures(config.job)] = failures
         results.save(self.folder)
 
 
-@dataclass(frozen=True)
-class Cluster:
-    hydra: list[str]
-    words: dict[str, str]
-    out: Path
-    plan: Plan
+def _failures(job: int) -> Artifact[dict[str, str | None]]:
+    """Return a job's file of why each of its cells failed, by the cell's folder."""
+    return Artifact(f"{job}.json", dict)
 
-    def __call__(self, cells: Sequence[Cell], note: Note) -> Generator[Outcome, None, None]:
-        """Run a job for each fit, and yield each cell as its job ends. Closing cancels the rest."""
-        logging.getLogger("submitit").setLevel(logging.ERROR)
-        (logs := self.out / "data" / "sweep" / "jobs").mkdir(parents=True, exist_ok=True)
-        folder = Path(mkdtemp(prefix=time.strftime("%Y-%m-%d-%H%M-"), dir=logs))
-        queued: list[list[tuple[dict[str, str], str]]] = []
-        launcher = hydra_launcher(self.hydra, folder, Job(self, queued, note, folder))
-        jobs, groups = Jobs(launcher, folder), fits(cells)
-        count = min(len(groups), MOST_JOBS if jobs.on_slurm else cores())
-        left = {n: [cell for group in groups[n::count] for cell in group] for n in range(count)}
-        queued += [[(cell.choices, cell.folder.name) for cell in left[n]] for n in left]
-        launched = _in_background(launcher.launch, [[f"+job={n}"] for n in left], 0)
-        try:
-            while left:
-                time.sleep(LOOK_EVERY)
-                if launched.done() and launched.exception() and not jobs.submitted():
-                    raise UserError(f"No job could be started: {launched.exception()}")
-                over = (launched.done() or jobs.submitted(count)) and not jobs.alive()
-                reports, died = Results(folder), f"its job ended early; the log is under {folder}"
-                for n in [n for n in left if over or f"{n}.json" in reports]:
-                    report = reports[f"{n}.json"] if f"{n}.json" in reports else {}  # noqa: SIM401
-                    for cell in left.pop(n):
-                        yield cell, None if cell.done else report.get(cell.folder.name) or died
-        finally:
-            if left:
-                jobs.cancel()
+
+def _on_cluster(
+    overrides: list[str], out: Path, plan: Planner, cells: Sequence[Cell], note: Note
+) -> Generator[Outcome, None, None]:
+    """Run a job for each fit, and yield each cell as its job ends. Closing cancels the rest."""
+    logging.getLogger("submitit").setLevel(logging.ERROR)
+    (logs := out / "data" / "sweep" / "jobs").mkdir(parents=True, exist_ok=True)
+    folder = Path(mkdtemp(prefix=time.strftime("%Y-%m-%d-%H%M-"), dir=logs))
+    queued: dict[int, list[Cell]] = {}
+    launcher = hydra_launcher(overrides, folder, Job(plan, out, queued, note, folder))
+    jobs, groups = Jobs(launcher, folder), fits(cells)
+    count = min(len(groups), MOST_JOBS if jobs.on_slurm else cores())
+    left = {n: [cell for group in groups[n::count] for cell in group] for n in range(count)}
+    queued |= left
+    launched = _in_background(launcher.launch, [[f"+job={n}"] for n in left], 0)
+    try:
+        while left:
+            time.sleep(LOOK_EVERY)
+            if launched.done() and launched.exception() and not jobs.submitted():
+                raise UserError(f"No job could be started: {launched.exception()}")
+            over = (launched.done() or jobs.submitted(count)) and not jobs.alive()
+            reports, died = Results(folder), f"its job ended early; the log is under {folder}"
+            for n in [n for n in left if over or _failures(n) in reports]:
+                report = reports.get(_failures(n)) or {}
+                for cell in left.pop(n):
+                    yield cell, None if cell.done else report.get(cell.folder.name) or died
+    finally:
+        if left:
+            jobs.cancel()
 
 
 def _in_background(function: Callable[..., Any], *arguments: Any) -> Future[Any]:
@@ -131,22 +133,18 @@ def _in_background(function: Callable[..., Any], *arguments: Any) -> Future[Any]
     return future
 
 
-LAUNCHERS = "hydra/launcher=submitit_slurm or hydra/launcher=submitit_local"
-ASK_SLURM_EVERY = 10  # seconds, to spare a shared controller
-
-
 def _job_name(folder: Path) -> str:
     return f"innsight-{folder.name}"
 
 
-def hydra_launcher(words: list[str], folder: Path, task: Callable[[Any], None]) -> Any:
-    """Return the launcher that `words` choose, with its logs in `folder`. A workspace can keep
+def hydra_launcher(overrides: list[str], folder: Path, task: Callable[[Any], None]) -> Any:
+    """Return the launcher that `overrides` choose, with its logs in `folder`. A workspace can keep
     its cluster's settings in conf/hydra/launcher/."""
     place = QuotedString(str(folder).replace("${", r"\${"), Quote.single).with_quotes()
     fixed = [f"hydra.sweep.dir={place}", "hydra.job.name=innsight", "hydra.output_subdir=null"]
     try:
         with initialize_config_dir(str(workspace.settings_folder() / "conf"), version_base=None):
-            config = compose(None, [*words, *fixed], return_hydra_config=True)
+            config = compose(None, [*overrides, *fixed], return_hydra_config=True)
             loader = GlobalHydra.instance().config_loader()
         if "submitit" not in config.hydra.launcher._target_:
             raise UserError(f"Choose {LAUNCHERS}, or leave out every hydra key.")
@@ -177,9 +175,9 @@ class Jobs:
         self.processes: set[Any] = set()  # every local job that was seen
         self.queued = False
 
-    def _slurm(self, *words: str) -> subprocess.CompletedProcess[str]:
+    def _slurm(self, *command: str) -> subprocess.CompletedProcess[str]:
         named = f"--name={_job_name(self.folder)}"
-        return subprocess.run([*words, named], capture_output=True, text=True)
+        return subprocess.run([*command, named], capture_output=True, text=True)
 
     def _running(self) -> set[Any]:
         running = set()

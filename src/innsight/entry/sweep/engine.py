@@ -5,23 +5,14 @@ import multiprocessing
 import os
 from collections import deque
 from collections.abc import Generator, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor, as_completed
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
 
 from threadpoolctl import threadpool_limits
 
 from innsight.base.processes import ROWS_IN_WORK, context, cores, follow_parent
-from innsight.entry.sweep.cells import (
-    Cell,
-    Note,
-    Outcome,
-    Route,
-    cause,
-    forget,
-    held_bytes,
-    reach,
-    run_cells,
-)
+from innsight.entry.sweep import cells as sharing
+from innsight.entry.sweep.cells import Cell, Note, Outcome, Route, cause, run_cells
 
 TASKS_A_CORE = 4  # enough for the cores to finish at about the same time
 MOST_HELD = 2 * 10**9  # bytes of shared results, past which the prepared cells go first
@@ -55,20 +46,20 @@ def on_cores(waiting: Sequence[Cell], note: Note) -> Generator[Outcome, None, No
     queue = deque(tasks(waiting, depth))
     try:
         while queue:
-            forget(0, but=queue[0][0])
+            sharing.forget(0, but=queue[0][0])
             sized: list[Sized] = []
-            with threadpool_limits(1):  # OpenMP hangs after a fork if the parent has had threads
-                while queue and (not sized or held_bytes() < MOST_HELD):
+            with threadpool_limits(1):  # no idle OpenMP threads beside the workers
+                while queue and (not sized or sharing.held_bytes() < MOST_HELD):
                     task = queue.popleft()
                     try:
-                        held = reach(task[0], depth - 1).values.values()
+                        held = sharing.reach(task[0], depth - 1).values.values()
                         sized.append(([len(v) for v in held if hasattr(v, "shape")] or [1], task))
                     except Exception as error:
                         why = cause(error)
                         yield from ((cell, why) for cell in task)
             yield from _finished(sized, depth - 1, note)
     finally:
-        forget(0)
+        sharing.forget(0)
 
 
 def _finished(sized: list[Sized], shared_depth: int, note: Note) -> Iterator[Outcome]:
@@ -90,7 +81,14 @@ def _work(sized: Sized) -> float:
 def _start_worker(threads: int) -> None:
     follow_parent()
     os.environ["LOKY_MAX_CPU_COUNT"] = os.environ["OMP_NUM_THREADS"] = str(threads)
-    threadpool_limits(threads)
+
+
+def _run_task(task: list[Cell], note: Note, shared_depth: int) -> list[str | None]:
+    """Run it in a new thread. The forked one would wait for ever on OpenMP threads that it had in
+    the parent, as after a study in the same notebook."""
+    threads = int(os.environ["OMP_NUM_THREADS"])
+    with ThreadPoolExecutor(1, initializer=threadpool_limits, initargs=(threads,)) as fresh:
+        return fresh.submit(run_cells, task, note, shared_depth).result()
 
 
 def _in_workers(
@@ -100,7 +98,7 @@ def _in_workers(
     others = set(multiprocessing.active_children())
     with ProcessPoolExecutor(workers, context(), _start_worker, (cores() // workers,)) as pool:
         try:
-            running = {pool.submit(run_cells, task, note, shared_depth): task for task in ready}
+            running = {pool.submit(_run_task, task, note, shared_depth): task for task in ready}
             for future in as_completed(running):
                 task = running[future]
                 died = isinstance(future.exception(), BrokenProcessPool)

@@ -4,10 +4,10 @@ from typing import Any
 
 from innsight.base.artifacts import Results
 from innsight.base.sections import Section, Table
+from innsight.entry.pipelines import SWEEP
 from innsight.entry.sweep.ranking import INCOMPARABLE, Board, boards, choices
+from innsight.study import stages as study
 
-SWEEP, INGEST, STUDY = "metrics/sweep.csv", "metrics/ingest.json", "metrics/scores.json"
-SWEEP_READS = (SWEEP, INGEST, STUDY)
 SCORES = {"validation_roc_auc": "Validation AUC", "roc_auc": "Test AUC", "log_loss": "Log loss"}
 
 
@@ -29,10 +29,11 @@ def _findings(parts: list[Board], keys: list[str], own_rows: str | None) -> list
 
 
 def sweep_section(results: Results) -> Section | None:
-    if SWEEP not in results or INGEST not in results:
+    """Return it if any cell is of this table. No stage declares it, so it looks for its inputs."""
+    if SWEEP not in results or study.INGESTION not in results:
         return None
     table = results[SWEEP]
-    cells = table[table["digest"] == results[INGEST]["about"]["digest"]]
+    cells = table[table["digest"] == results[study.INGESTION].provenance.digest]
     if cells.empty:
         return None
     leading = table.columns[: table.columns.get_loc("leaky")].drop("error", errors="ignore")
@@ -56,7 +57,7 @@ def sweep_section(results: Results) -> Section | None:
         tables = [shown(leaky, "in no order of merit", rows) for leaky, rows in unranked]
         return Section("The sweep", [again], [INCOMPARABLE, *tables])
     parts = boards(cells, keys)
-    own_rows = results[STUDY].get("scored_rows") if STUDY in results else None
+    own_rows = results[study.SCORES].scored_rows if study.SCORES in results else None
     fixed = f"Fixed in every cell: {cells['fixed'].iloc[0]}."
     order = "Cells are ranked by their validation score, so that the test score chooses nothing."
     tables = [shown(board.leaky, board.title, board.cells) for board in parts]

@@ -1,56 +1,60 @@
-"""A sweep from its cells to its MLflow runs, whatever the task."""
+"""A sweep of either pipeline, from its settings to its ranked table and its MLflow runs."""
 
 import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from importlib import import_module
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
 
 from innsight.base.artifacts import Artifact, Frame, Results
 from innsight.base.processes import context, follow_parent
 from innsight.base.progress import ticking
 from innsight.base.runs import Record
-from innsight.base.settings import Settings, fingerprint, refuse_idle
+from innsight.base.settings import Settings, as_word, fingerprint, flattened, refuse_idle
 from innsight.base.stages import Stage
 from innsight.decisions.stages import THRESHOLD_FIGURE
 from innsight.entry import config, recommend
 from innsight.entry.pipelines import CANCELLATIONS, RECOMMENDATIONS, SWEEP, Pipeline
 from innsight.entry.stage import code_digests
-from innsight.entry.sweep.cells import Cell, Launcher, Outcome, route
-from innsight.entry.sweep.cluster import chosen_launcher
+from innsight.entry.sweep.cells import Cell, Launcher, Note, Outcome, route
+from innsight.entry.sweep.cluster import cluster
 from innsight.entry.sweep.engine import on_cores
-from innsight.entry.sweep.grid import PATHS, grid
+from innsight.entry.sweep.grid import PATHS, Point, grid, is_hydras
 from innsight.entry.sweep.ranking import ALIKE, leaderboard, ranked
 from innsight.entry.tracking import journal
 from innsight.entry.tracking.sending import Publisher
 from innsight.errors import UserError
 from innsight.recommend import stages as recommender
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 FAMILY_TAGS = ("dataset", "dataset_digest", "simulated", "git_commit", "dvc_experiment")
 CHOICES = ("dataset", "dedupe", "boundary", "split", "model")
 NOTE = "Fixed in every cell: {}. Rank only cells with the same tags scored_rows and leaky."
 
 
-@dataclass(frozen=True)
-class Sweep:
-    """What a worker needs to turn a cell into a run. A sweep is known by its cells' settings and
-    data, so repeating it adds only changed results."""
+class Tracker:
+    """Turns a cell into a run, in a worker too. A sweep is known by its cells' settings and data,
+    so repeating it adds only changed results."""
 
-    key: str
-    lists: dict[str, str]  # each swept key's values
-    fixed: str
-    one_table: bool
-    record: Callable[[Cell], Record]
-    uri: str
+    def __init__(self, pipeline: Pipeline, cells: Sequence[Cell], fixed: str, uri: str) -> None:
+        self.pipeline, self.fixed, self.uri = pipeline, fixed, uri
+        self.key = fingerprint(sorted(cell.route for cell in cells))
+        self.one_table = len({cell.route[0] for cell in cells}) == 1
+        self.lists = {
+            key: ",".join(dict.fromkeys(c.choices[key] for c in cells)) for key in cells[0].choices
+        }
 
     def family(self, cell: Cell) -> tuple[Record, Record]:
         """Return the cell's run as a child of the sweep, and the sweep's own run."""
-        record = self.record(cell)
+        record = self.pipeline.main_run(cell.config, Results(cell.folder))
         tags = {n: record.tags[n] for n in FAMILY_TAGS if self.one_table and n in record.tags}
         by = f"by {' x '.join(self.lists)}" if self.lists else None
         parent = Record(
@@ -61,10 +65,10 @@ class Sweep:
             experiment=record.experiment,
         )
         choices = cell.choices.items()
-        words = [v if v.isidentifier() else f"{k.split('.')[-1]}={v}" for k, v in choices]
-        name = " ".join(words) + (" (leaky)" if record.tags.get("leaky") == "true" else "")
+        labels = [v if v.isidentifier() else f"{k.split('.')[-1]}={v}" for k, v in choices]
+        name = " ".join(labels) + (" (leaky)" if record.tags.get("leaky") == "true" else "")
         key = fingerprint([self.key, record.key])
-        return replace(record, key=key, name=name if words else record.name), parent
+        return replace(record, key=key, name=name if labels else record.name), parent
 
     def note(self, cell: Cell) -> None:
         """Put the cell in the journal, so that it is sent even if the sweep never hears of it."""
@@ -73,8 +77,14 @@ class Sweep:
         journal.mark_unsent(child.key, self.uri)
 
 
-def fixed_settings(cells: Sequence[Cell], words: Mapping[str, str]) -> str:
-    """Return the main choices on which all cells agree, and the other `words` of one value."""
+def _overrides(points: Sequence[Point]) -> dict[str, Any]:
+    """Return each key that any of the points sets, with one of its values that is not null."""
+    pairs = [pair for point in points for pair in config.as_overrides(point.settings).items()]
+    return dict(pairs) | {key: word for key, word in pairs if word != "null"}
+
+
+def _fixed(cells: Sequence[Cell]) -> str:
+    """Return the main choices on which all cells agree, and the other settings of one value."""
     fixed = {}
     for key in CHOICES:
         chosen = (getattr(cell.config, key, None) for cell in cells)
@@ -82,26 +92,18 @@ def fixed_settings(cells: Sequence[Cell], words: Mapping[str, str]) -> str:
         if len(names) == 1 and None not in names and key not in cells[0].choices:
             fixed[key] = names.pop()
     unnamed = (*CHOICES, *PATHS, *cells[0].choices)
-    fixed |= {key: word for key, word in words.items() if key not in unnamed}
+    fixed |= {key: as_word(value) for key, value in cells[0].settings.items() if key not in unnamed}
     return " ".join(f"{key}={word}" for key, word in fixed.items()) or "nothing"
 
 
-def swept(
-    cells: Sequence[Cell],
-    fixed: str,
-    record: Callable[[Cell], Record],
-    publisher: Publisher,
-    launcher: Launcher = on_cores,
-) -> dict[str, str]:
-    """Run the cells, publish each as it finishes, and return why any failed, by its name.
+def _unnoted(cell: Cell) -> None:
+    """Stand for `Tracker.note` in a sweep that is not logged."""
 
-    `record` goes to the workers, so it is a module's function, or a `partial` of one.
-    """
-    lists = {
-        key: ",".join(dict.fromkeys(c.choices[key] for c in cells)) for key in cells[0].choices
-    }
-    key, tables = fingerprint(sorted(c.route for c in cells)), {c.route[0] for c in cells}
-    sweep = Sweep(key, lists, fixed, len(tables) == 1, record, publisher.uri)
+
+def _run_all(
+    cells: Sequence[Cell], launcher: Launcher, note: Note, publish: Note
+) -> dict[str, str]:
+    """Run the cells, publish each as it finishes, and return why any failed, by its name."""
     states = [(cell, cell.done) for cell in cells]  # asked once, as another sweep may be at work
     done: list[Outcome] = [(cell, None) for cell, is_done in states if is_done]
     waiting, failures = [cell for cell, is_done in states if not is_done], {}
@@ -109,23 +111,16 @@ def swept(
         print(f"{len(done)} of {len(cells)} cells are done already.", file=sys.stderr)
     with (
         ticking("Sweep", total=len(cells), unit="cell") as progress,
-        closing(launcher(waiting, sweep.note)) as ending,  # which stops its workers
+        closing(launcher(waiting, note)) as ending,  # which stops its workers
     ):
         for cell, failure in chain(done, ending if waiting else ()):
             if failure is None:
-                publisher.publish(*sweep.family(cell))
+                publish(cell)
             else:
                 failures[cell.name] = failure
                 progress.write(f"{cell.name} failed: {failure}", sys.stderr)
             progress.update()
     return failures
-
-
-def require_success(cells: Sequence[Cell], failures: dict[str, str]) -> None:
-    """Raise a UserError that names each failed cell, and why."""
-    if failures:
-        lines = "".join(f"\n  {name}: {why}" for name, why in failures.items())
-        raise UserError(f"{len(failures)} of {len(cells)} cells failed:{lines}")
 
 
 @dataclass(frozen=True)
@@ -153,9 +148,9 @@ class Plan:
         }
         return self.configured(overrides).idle(main_only=True) | unread
 
-    def cells(self, words: Mapping[str, Any], out: Path) -> list[Cell]:
-        """Return the cells of the grid. Every cell's settings are checked before any runs."""
-        (keys, combinations), stages = grid(words, self.pipeline.config), self.stages()
+    def cells(self, points: Sequence[Point], out: Path) -> list[Cell]:
+        """Return the cells of these points. Every cell's settings are checked before any runs."""
+        stages = self.stages()
         code, cells = code_digests(stages), []
         kept = [
             output
@@ -164,25 +159,24 @@ class Plan:
             if output.logged or output.suffix == ".json" or output == self.pipeline.model
             if output not in self.undrawn
         ]
-        for typed in combinations:
-            config = self.configured(typed)
-            folder = out / self.cells_in / fingerprint([route(config, stages), code])
-            cells.append(Cell({key: typed[key] for key in keys}, config, stages, kept, folder))
+        for point in points:
+            settings = self.configured(point.settings)
+            folder = out / self.cells_in / fingerprint([route(settings, stages), code])
+            cells.append(Cell(point.choices, point.settings, settings, stages, kept, folder))
         return cells
 
-    def cells_while_importing(self, words: Mapping[str, Any], out: Path) -> list[Cell]:
-        """Return `cells`, composed in another process while this one imports the stages."""
+    def cells_while_importing(self, points: Sequence[Point], out: Path) -> list[Cell]:
+        """Return `cells`, composed in another process if this one has the stages yet to import."""
+        if "pandas" in sys.modules:
+            return self.cells(points, out)
         with ProcessPoolExecutor(1, context(), follow_parent) as pool:
-            cells = pool.submit(self.cells, words, out)
+            cells = pool.submit(self.cells, points, out)
             for stage in self.stages():
                 for module in stage.modules():
                     import_module(module)
             return cells.result()
 
-    def record(self, cell: Cell) -> Record:
-        return self.pipeline.main_run(cell.config, Results(cell.folder))
-
-    def ranked(self, cells: Sequence[Cell], failures: Mapping[str, str]) -> Any:
+    def ranked(self, cells: Sequence[Cell], failures: Mapping[str, str]) -> "pd.DataFrame":
         """Return a DataFrame of the cells, ranked by their validation score."""
         import pandas as pd
 
@@ -196,6 +190,54 @@ class Plan:
         columns = [*table.columns.drop("error", errors="ignore"), *ALIKE, *self.shown, "error"]
         return ranked(table.reindex(columns=list(dict.fromkeys(columns))), next(iter(self.shown)))
 
+    def run(
+        self,
+        settings: Mapping[str, Any],
+        /,
+        *,
+        out: str | os.PathLike[str] | None = None,
+        log: bool = False,
+        verbose: bool = False,
+        strict: bool = False,
+        **more: Any,
+    ) -> "pd.DataFrame":
+        """Run and rank a cell for each combination. `innsight.sweep` explains the arguments."""
+        values = dict(flattened({**settings, **more}))
+        hydra = [f"{key}={as_word(values.pop(key))}" for key in list(values) if is_hydras(key)]
+        if hydra and out is None:
+            raise UserError("A sweep on a cluster needs out=, a folder that the nodes share.")
+        with ExitStack() as stack:
+            folder = Path(out or stack.enter_context(TemporaryDirectory())).expanduser()
+            launcher = cluster(hydra, folder, self.cells) if hydra else on_cores
+            points = grid(values, self.pipeline.config)
+            # A mistyped key is answered here too, before anything heavy is imported.
+            refuse_idle(_overrides(points), (self.idle(point.settings) for point in points))
+            publisher = stack.enter_context(Publisher()) if log else None
+            fixed = _fixed(cells := self.cells_while_importing(points, folder))
+            if publisher:
+                tracker = Tracker(self.pipeline, cells, fixed, publisher.uri)
+                failures = _run_all(
+                    cells, launcher, tracker.note, lambda c: publisher.publish(*tracker.family(c))
+                )
+            else:
+                failures = _run_all(cells, launcher, _unnoted, _unnoted)
+            if len(failures) < len(cells):
+                results = Results()
+                results[self.table] = table = self.ranked(cells, failures).assign(fixed=fixed)
+                results.save(folder)
+                if verbose:
+                    print(leaderboard(table, list(cells[0].choices), self.shown))
+                if verbose and out and log:
+                    path = os.path.relpath(folder / self.table)
+                    print(f"\nAll scores are in {path}; `innsight ui` compares them.")
+        if len(failures) == len(cells) or (failures and strict):
+            lines = "".join(f"\n  {name}: {why}" for name, why in failures.items())
+            raise UserError(f"{len(failures)} of {len(cells)} cells failed:{lines}")
+        for key in cells[0].choices:  # numbers come back as numbers
+            if all(isinstance(cell.settings[key], int | float) for cell in cells):
+                table[key] = table[key].map({c.choices[key]: c.settings[key] for c in cells})
+        return table.reset_index(drop=True)
+
 
 STUDIES = Plan(
     CANCELLATIONS,
@@ -208,27 +250,8 @@ STUDIES = Plan(
 RECOMMENDERS = Plan(
     RECOMMENDATIONS,
     recommend.configured,
-    recommender.CELLS,
+    "data/recommend/sweep",
     recommender.SWEEP,
     {"validation_map_at_5": "validation MAP@5", "map_at_5": "test MAP@5"},
     further=[recommender.validate],
 )
-
-
-def sweep_command(plan: Plan, words: dict[str, str], out: Path) -> None:
-    """Run, publish and rank a cell for each combination. Test scores never decide the order."""
-    launcher = chosen_launcher(words, out, plan.cells)
-    # A mistyped key is answered here too, before anything heavy is imported.
-    refuse_idle(words, map(plan.idle, grid(words, plan.pipeline.config)[1]))
-    with Publisher() as publisher:
-        cells = plan.cells_while_importing(words, out)
-        fixed = fixed_settings(cells, words)
-        failures = swept(cells, fixed, plan.record, publisher, launcher)
-        if len(failures) < len(cells):
-            results = Results()
-            results[plan.table] = table = plan.ranked(cells, failures).assign(fixed=fixed)
-            results.save(out)
-            print(leaderboard(table, list(cells[0].choices), plan.shown))
-            path = os.path.relpath(out / plan.table)
-            print(f"\nAll scores are in {path}; `innsight ui` compares them.")
-    require_success(cells, failures)

@@ -9,17 +9,15 @@ import pandas as pd
 import pytest
 import yaml
 
+from innsight import Recommender, UserError
 from innsight.base import workspace
 from innsight.base.artifacts import Results
 from innsight.entry.recommend import configured
 from innsight.entry.report import page
 from innsight.entry.scaffold import FIRST_PARAMS
-from innsight.recommend import report as reported
-from innsight.recommend import running as evaluate
-from innsight.recommend import running as ingest
-from innsight.recommend import running as prepare
-from innsight.recommend import running as train
+from innsight.recommend.report import recommend_section
 from innsight.recommend.settings import Models, Preparing
+from innsight.recommend.stages import ABLATION, RECOMMENDATIONS, SCORES
 from innsight.table.searches.simulate import SimulatedLog
 
 CUTOFF = "2014-10-01"
@@ -92,10 +90,10 @@ def runs(store, monkeypatch):
 
     def named(word):
         client = MlflowClient(store)
-        found = client.search_runs(
+        logged = client.search_runs(
             [client.get_experiment_by_name("innsight-recommend").experiment_id]
         )
-        return {run.info.run_name: run.data for run in found if word in run.info.run_name}
+        return {run.info.run_name: run.data for run in logged if word in run.info.run_name}
 
     return named
 
@@ -110,28 +108,29 @@ def test_a_run_recommends_for_every_later_booking(documented, runs):
     documented(CUT)
     log, results = pd.read_csv("train.csv"), Results(Path())
     later = log[(log["date_time"] >= CUTOFF) & (log["is_booking"] == 1)]
-    lines, scores = results["data/recommendations.parquet"], results["metrics/recommend.json"]
+    lines, scores = results[RECOMMENDATIONS], results[SCORES]
     assert lines["row"].tolist() == later.index.tolist()
     pairs = zip(lines["clusters"].map(list), later["hotel_cluster"], strict=True)
     by_hand = sum(1 / (five.index(one) + 1) for five, one in pairs if one in five) / len(later)
-    assert scores["test"]["map_at_5"] == pytest.approx(by_hand)
+    assert scores.test.map_at_5 == pytest.approx(by_hand)
     known = later["user_id"].isin(log["user_id"][log["date_time"] < CUTOFF])
-    assert scores["users"]["returning"]["bookings"] == known.sum()
-    assert "orig_destination_distance" not in scores["features"]
+    assert scores.users["returning"].bookings == known.sum()
+    assert "orig_destination_distance" not in scores.features
     assert runs("in_view")["expedia hybrid in_view"].metrics["map_at_5"] == pytest.approx(by_hand)
 
 
 def test_the_ablation_is_logged_and_reported(documented, runs):
     documented(ABLATE)
     results = Results(Path())
-    scores = results["metrics/recommend.json"]
+    scores = results[SCORES]
     leak = runs("hybrid:")["hybrid: distance (leaky)"].metrics["map_at_5"]
-    assert leak == scores["with_distance_leak"]["map_at_5"] > scores["test"]["map_at_5"]
-    forests = results["metrics/recommend/ablation.json"]["forests"]
-    assert forests[-1]["accuracy"] > 0.687 > forests[0]["accuracy"]
-    assert f"{scores['test']['map_at_5']:.3f}" in reported.recommend_section(results).findings[0]
-    assert reported.recommend_section(Results(Path("elsewhere"))) is None
-    assert "published 0.687" in page(results, [reported])[0]
+    assert leak == scores.with_distance_leak.map_at_5 > scores.test.map_at_5
+    forests = results[ABLATION].forests
+    assert forests[-1].accuracy > 0.687 > forests[0].accuracy
+    assert f"{scores.test.map_at_5:.3f}" in recommend_section(results).findings[0]
+    with pytest.raises(UserError, match="no results"):
+        page(Results(Path("elsewhere")))
+    assert "published 0.687" in page(results).html
 
 
 def test_a_sweep_ranks_by_validation_and_keeps_leaky_cells_last(documented, runs):
@@ -184,6 +183,7 @@ def test_a_submission_has_kaggles_format(documented):
     [
         (["model=hibrid"], "'hybrid'"),
         (["ranker.tres=3"], 'Did you mean "ranker.trees"?'),
+        (["model=als", "forest.trees=3"], "only model=forest reads it"),
         (["cutoff=soon"], "cutoff"),
         (["data=absent.csv"], "no such file"),
         (["data=null"], "add data=PATH"),
@@ -197,19 +197,48 @@ def test_a_mistake_is_explained_and_writes_nothing(recommend, words, message):
     assert message in done.stderr
 
 
-def studied(**words):
-    config, results = configured(words), Results()
-    for step in (ingest, prepare, train, evaluate):
-        step.run(config, results)
-    return results["metrics/recommend.json"]
+def test_python_gives_the_commands_results_from_dataframes_and_writes_nothing(
+    recommend, files, runs
+):
+    frames = {"data": "train.csv", "destinations": "destinations.csv"}
+    frames = {key: pd.read_csv(files / name) for key, name in frames.items()}
+    recommender = Recommender(**frames, model="logistic", logistic={"passes": 2}).run()
+    advice = recommender.recommend(user=12, search={"srch_destination_id": 8250})
+    assert next(iter(advice.clusters)) == 55
+    assert "MAP@5" in str(recommender.scores)
+    assert recommender.scores.plot().axes
+    assert not list(Path().iterdir())
+
+    words = ["model=logistic", "logistic.passes=2"]
+    recommend(*words)
+    assert recommender.scores.test == Results(Path())[SCORES].test
+    assert recommender.recommendations.equals(Results(Path())[RECOMMENDATIONS])
+    assert recommend(*words, *USER[-4:]).stdout == f"{advice}\n"
+
+
+def test_python_ablates_with_a_forest_whatever_the_model():
+    ablation = Recommender(model="popular", simulate={"rows": 1000}, forest={"trees": 2}).ablate()
+    assert [row.variant for row in ablation.boundaries] == ["search", "in_view", "distance"]
+    assert "published 0.687" in str(ablation)
+
+
+def test_params_may_hold_other_models_settings_and_no_other_idle_one(documented):
+    params = Path("recommend/params.yaml")
+    params.write_text("model: popular\nset: {ranker: {trees: 3}}")
+    assert Recommender().config.ranker.trees == 3
+    with pytest.raises(UserError, match="only model=hybrid reads it"):
+        Recommender(ranker={"trees": 3})
+    params.write_text(f"cutoff: {CUTOFF}\nset: {{test_share: 0.3}}")
+    with pytest.raises(UserError, match="test_share would have no effect"):
+        Recommender()
 
 
 def test_a_new_users_bookings_are_resampled_together(files):
     log = pd.read_csv(files / "train.csv")
     log.loc[log["date_time"] >= CUTOFF, "user_id"] = 10**6
     log.to_csv("one.csv", index=False)
-    scores = studied(data="one.csv", cutoff=CUTOFF, model="popular")
-    assert scores["test"]["intervals"]["map_at_5"] == [None, None]  # one user shows no spread
+    scores = Recommender(data="one.csv", cutoff=CUTOFF, model="popular").scores
+    assert pd.isna(list(scores.test.intervals["map_at_5"])).all()  # one user shows no spread
 
 
 def test_the_pipeline_gives_the_commands_scores_and_an_experiment_prepares_nothing_again(
@@ -218,13 +247,13 @@ def test_the_pipeline_gives_the_commands_scores_and_an_experiment_prepares_nothi
     folder = make_small(clone(tmp_path_factory.mktemp("clone")))
     assert "MAP@5 by boundary" in shell(folder, *PIPELINE).stdout
     assert "simulated searches" in documented(SIMULATED)
-    assert Results(folder)["metrics/recommend.json"] == Results(Path())["metrics/recommend.json"]
+    assert (folder / SCORES).read_text() == Path(SCORES).read_text()
 
     shell(folder, "git", "add", "--all")
     shell(folder, "git", "commit", "--quiet", "--message", "Recommend")
     ran = re.findall(r"Running stage '.*:(\w+)'", shell(folder, *EXPERIMENT).stdout)
     assert set(ran) == {"configure", "train", "evaluate", "ablate", "track"}
-    assert Results(folder)["metrics/recommend.json"]["model"] == "als"
+    assert Results(folder)[SCORES].model == "als"
 
 
 def test_the_benchmarks_print_their_tables(files, shell, tmp_path):
@@ -239,12 +268,12 @@ def test_the_benchmarks_print_their_tables(files, shell, tmp_path):
 
 @pytest.mark.real
 def test_the_default_reaches_its_target_on_the_expedia_sample(real_data):
-    scores = studied(
+    scores = Recommender(
         data=str(real_data / "expedia" / "train_sample.csv.gz"),
         destinations=str(real_data / "expedia" / "destinations_pca5.csv.gz"),
         cutoff=CUTOFF,
-    )
-    assert (scores["rows"]["before_cutoff"], scores["rows"]["test"]) == (57_048, 14_875)
-    assert scores["baselines"]["popular"]["map_at_5"] == pytest.approx(0.075, abs=0.001)
-    assert scores["baselines"]["destination"]["map_at_5"] == pytest.approx(0.244, abs=0.001)
-    assert 0.270 <= scores["test"]["map_at_5"] < scores["with_distance_leak"]["map_at_5"]
+    ).scores
+    assert (scores.rows.before_cutoff, scores.rows.test) == (57_048, 14_875)
+    assert scores.baselines["popular"].map_at_5 == pytest.approx(0.075, abs=0.001)
+    assert scores.baselines["destination"].map_at_5 == pytest.approx(0.244, abs=0.001)
+    assert 0.270 <= scores.test.map_at_5 < scores.with_distance_leak.map_at_5
