@@ -255,3 +255,7 @@ RECOMMENDERS = Plan(
     {"validation_map_at_5": "validation MAP@5", "map_at_5": "test MAP@5"},
     further=[recommender.validate],
 )
+
+
+def sweep_command(plan: Plan, overrides: dict[str, str], out: Path) -> None:  # TRANSITIONAL
+    plan.run(overrides, out=out, log=True, verbose=True, strict=True)
