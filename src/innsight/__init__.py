@@ -12,11 +12,16 @@ if TYPE_CHECKING:
     from innsight.drafting.described import describe
     from innsight.entry.api import Study
     from innsight.entry.scaffold import init
+    from innsight.entry.upgrade import upgrade
     from innsight.errors import UserError
 
 __version__ = "0.3.0"
-__all__ = ["Study", "UserError", "__version__", "describe", "init"]
-_HOMES = {"describe": "drafting.described", "init": "entry.scaffold"}  # the rest is in entry.api
+__all__ = ["Study", "UserError", "__version__", "describe", "init", "upgrade"]
+_HOMES = {
+    "describe": "drafting.described",
+    "init": "entry.scaffold",
+    "upgrade": "entry.upgrade",
+}  # the rest is in entry.api
 
 # MLflow reports usage and fetches a model catalogue unless told otherwise before its import.
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"

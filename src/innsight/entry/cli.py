@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from innsight.entry.program import spare_the_collector, speak_utf8, user_errors
+from innsight.entry.shipped import check_workspace
 
 if TYPE_CHECKING:
     from innsight.base.commands import Command
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 # Each command's package, whose commands.py holds it, and what it does.
 COMMANDS = {
     "init": ("drafting", "make a workspace, with a drafted description of your own export"),
+    "upgrade": ("entry", "bring a workspace's files up to this release, and keep your edits"),
     "run": ("entry", "go from the raw table to scores and a threshold, in one process"),
     "explore": ("explore", "describe the table in statistics and figures"),
     "audit": ("study.audit", "find leaking columns and duplicates from a table's values"),
@@ -64,4 +66,7 @@ def main(argv: Sequence[str] | None = None) -> None:
             prog=f"innsight {name}", description=inspect.getdoc(command.run)
         )
         command.arguments(options)
-        command.run(options.parse_intermixed_args(words[1:]))
+        args = options.parse_intermixed_args(words[1:])
+        if name not in ("init", "upgrade"):
+            check_workspace(for_dvc=False)
+        command.run(args)

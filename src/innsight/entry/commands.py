@@ -1,4 +1,4 @@
-"""`innsight run`, `sweep`, `report` and `compare`."""
+"""`innsight run`, `sweep`, `report`, `compare` and `upgrade`."""
 
 import os
 import sys
@@ -88,3 +88,14 @@ def compare(args: Namespace) -> None:
 
         text = comparison(a, b, paired(a, b))
     print(text)
+
+
+@command(lambda parser: None)
+def upgrade(args: Namespace) -> None:
+    """Merge this release's dvc.yaml, stages/, recommend/, conf/ and ignore files into a workspace.
+
+    Your edits stay. A clash is marked in the file as git marks it, and the status is then 1.
+    """
+    print(upgraded := innsight.upgrade())
+    if upgraded.conflicts:
+        sys.exit(1)

@@ -14,28 +14,17 @@ import yaml
 from innsight.base import workspace
 from innsight.base.files import TABLES, staging
 from innsight.base.workspace import RAW
+from innsight.entry import shipped
 from innsight.errors import UserError
 from innsight.table.source import Paths, files_named
 
-SHIPPED = ("conf", "stages", "recommend", "dvc.yaml")
 # A clone's own params.yaml holds its last experiment's choices, which a new study must not inherit.
 FIRST_PARAMS = Path(__file__).with_suffix(".yaml")
-SCRATCH = ("__pycache__", ".venv", ".staging-*", ".innsight", "mlartifacts")
-WRITTEN = {
-    ".gitignore": (
-        "# Any file may hold guests' details, so git takes only the kinds listed with `!`.",
-        *("*", "!*/", "!.gitignore", "!.gitattributes", "!.dvcignore", "!/.dvc/config"),
-        *("!*.yaml", "!*.yml", "!*.toml", "!*.lock", "!*.dvc", "!*.py", "!*.sh", "!*.md"),
-        *("!/requirements*.txt", "!/Makefile", "!/LICENSE", "!/metrics/summary.json"),
-        "",
-        "# What tools make for themselves, whatever its kind.",
-        *(*SCRATCH, "site-packages", ".*_cache", "/mlflow.db*", "/data/**/settings"),
-    ),
-    ".dvcignore": SCRATCH,
-    ".dvc/.gitignore": ("/config.local", "/tmp", "/cache"),
-    ".dvc/config": ("[core]", "    analytics = false", "    check_update = false"),
+DVC_FILES = {
+    ".dvc/.gitignore": "/config.local\n/tmp\n/cache\n",
+    ".dvc/config": "[core]\n    analytics = false\n    check_update = false\n",
 }
-COMMITTED = (*SHIPPED, "params.yaml", ".gitignore", ".dvcignore", ".dvc")
+COMMITTED = (*shipped.COPIED, *shipped.IGNORES, shipped.RECORD, "params.yaml", ".dvc")
 STAND_IN = {"user.name": "innsight", "user.email": "innsight@localhost"}
 
 
@@ -72,8 +61,8 @@ def _dataset_name(folder: Path) -> str:
     from innsight.table.dates import folded
 
     name = "_".join(re.findall("[a-z0-9]+", folded(folder.resolve().name))) or "bookings"
-    shipped = (workspace.template() / "conf" / "dataset" / f"{name}.yaml").exists()
-    return f"my_{name}" if shipped or not isinstance(yaml.safe_load(name), str) else name
+    taken = (workspace.template() / "conf" / "dataset" / f"{name}.yaml").exists()
+    return f"my_{name}" if taken or not isinstance(yaml.safe_load(name), str) else name
 
 
 def _require_room(folder: Path) -> None:
@@ -102,25 +91,18 @@ def _make(
     """
     folder = folder.absolute()
     with staging(folder if folder.exists() else folder.parent, "init") as new:
-        for name in SHIPPED:
-            shipped = workspace.template() / name
-            if shipped.is_dir():
-                shutil.copytree(
-                    shipped,
-                    new / name,
-                    ignore=shutil.ignore_patterns("__pycache__", "dvc.lock"),
-                    copy_function=shutil.copyfile,
-                )
-            else:
-                shutil.copyfile(shipped, new / name)
-        # In a clone, the recommender may have run.
-        shutil.copyfile(new / "recommend" / "start.yaml", new / "recommend" / "dvc.yaml")
         params = FIRST_PARAMS.read_text("utf-8")
         for key, value in choices.items():
             params = re.sub(rf"(?m)^{key}: \S+", f"{key}: {value}", params)
-        lines = {name: "\n".join(lines) + "\n" for name, lines in WRITTEN.items()}
-        for name, text in {**lines, **texts, "params.yaml": params}.items():
-            (new / name).parent.mkdir(exist_ok=True)
+        release = shipped.installed()
+        own = {
+            "params.yaml": params,
+            shipped.CHOICES: (workspace.template() / shipped.CHOICES).read_text("utf-8"),
+            shipped.IN_USE: release.files[shipped.START],
+            shipped.RECORD: release.as_record(),
+        }
+        for name, text in {**release.files, **DVC_FILES, **own, **texts}.items():
+            (new / name).parent.mkdir(parents=True, exist_ok=True)
             (new / name).write_text(text, "utf-8")
         for table, place in tables.items():
             (new / place).parent.mkdir(parents=True, exist_ok=True)

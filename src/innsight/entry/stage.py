@@ -21,6 +21,7 @@ from innsight.base.stages import Stage
 from innsight.entry.config import checked
 from innsight.entry.pipelines import CANCELLATIONS, HEADLINE, REPORT, Pipeline
 from innsight.entry.program import spare_the_collector, speak_utf8, user_errors
+from innsight.entry.shipped import check_workspace
 
 HEADER = """\
 # `configure` writes one file for each stage, with the settings, table digest and code digest that
@@ -94,6 +95,7 @@ class DvcPipeline:
         """
         speak_utf8()
         with user_errors():
+            check_workspace(for_dvc=True)
             config, root, results = self.configured(), workspace.root(), Results()
             # DVC deletes a stage's outputs before it runs, so the stage would notice too late.
             require_no_input(root / out for stage in self.stages.values() for out in stage.outputs)
@@ -118,6 +120,7 @@ class DvcPipeline:
         speak_utf8()
         spare_the_collector()
         with user_errors():
+            check_workspace(for_dvc=True)
             results = Results(workspace.root())
             config = self.config_of(name, results)
             with working(name):
