@@ -10,6 +10,7 @@ from pydantic import Field
 from tqdm import tqdm
 
 from innsight.base import workspace
+from innsight.base.artifacts import Artifact
 from innsight.base.sections import Table, table_text
 from innsight.base.settings import Strict, fingerprint, read_yaml, validated
 from innsight.decisions import threshold
@@ -29,7 +30,11 @@ if TYPE_CHECKING:
     from innsight import Study
 
 COLUMNS = ["figure", "published", "measured", "agrees", "allowance", "protocol", "known_gap"]
-FACTS = {"ingest": stages.INGESTION, "twins": stages.TWINS, "split": stages.SPLIT}
+FACTS: dict[str, Artifact[Any]] = {
+    "ingest": stages.INGESTION,
+    "twins": stages.TWINS,
+    "split": stages.SPLIT,
+}
 
 
 class Figure(Strict):

@@ -78,5 +78,5 @@ def explore_section(results: Results) -> Section:
     for name, needs in exploration.not_applicable.items():
         notes.append(f"Not applicable, by {name}: it needs {needs}.")
     profiles, rates, heat_maps = (Picture(results[FIGURES[n]], PICTURES[n]) for n in PICTURES)
-    evidence = (profiles, summary, rates, tests, heat_maps, *notes)
-    return Section("The table", [_finding(exploration)], evidence)
+    finding = _finding(exploration)
+    return Section("The table", [finding], [profiles, summary, rates, tests, heat_maps, *notes])
