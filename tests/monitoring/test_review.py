@@ -1,122 +1,47 @@
-import json
-import shutil
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import pytest
 
-from innsight.table import schema
-
-MODEL = ("--model", "data/model.skops")
-
-
-@pytest.fixture
-def review(innsight, study):
-    shutil.copytree(study, ".", dirs_exist_ok=True)
-
-    def run(scored, later, saved="saved.csv"):
-        if scored is not None:
-            scored.to_csv("new.csv", index=False)
-            innsight("predict", "new.csv", "--out", saved, "--reasons", "0", *MODEL)
-        later.to_csv("later.csv", index=False)
-        done = innsight("review", saved, "later.csv")
-        assert done.returncode == 0, done.stderr
-        return json.loads(Path("metrics/review.json").read_text())
-
-    return run
+from innsight.monitoring.results import Counts
+from innsight.monitoring.review import booking_review, matched, nightly_review, verdict
 
 
-def test_it_finds_the_evaluation_again_in_a_shuffled_export(review, new, simulation, study):
-    found = review(new, simulation.table.sample(frac=1, random_state=0))
-    scores = json.loads((study / "metrics/scores.json").read_text())
-    assert found["verdict"] == "keep"
-    assert found["bookings"]["counts"]["not_found"] == 0
-    assert found["bookings"]["rows"] == pytest.approx(scores["rows"]["test"], rel=0.01)
-    assert found["bookings"]["roc_auc"]["value"] == pytest.approx(
-        scores["test"]["roc_auc"], abs=0.003
-    )
+def reviewed(truth, rows=3000, absent=0, seed=0):
+    rng = np.random.default_rng(seed)
+    p = rng.uniform(0.15, 0.85, rows)
+    y = (rng.random(rows) < truth(p)).astype(float)
+    counts = Counts(saved=rows, not_found=0, undecided=0, learnt_from=0)
+    return verdict([booking_review(y, p, np.arange(rows) // 20, 0.73, absent, counts)])
 
 
-def test_a_wave_of_cancellations_calls_for_a_refit(review, new, simulation):
-    table = simulation.table
-    later = table.assign(is_canceled=table["is_canceled"].mask(simulation.party % 4 == 0, 1))
-    found = review(new, later)
-    assert found["verdict"] == "refit"
-    assert "the probabilities run low" in found["faults"]
+def test_rooms_that_share_a_key_pair_off_in_order_and_an_empty_key_finds_nothing():
+    wanted, among = pd.Series(["b", "a", "b", None, "b", "c"]), pd.Series([None, "b", "a", "b"])
+    assert matched(wanted, among).tolist() == [1, 2, 3, -1, -1, -1]
 
 
-def test_an_export_of_survivors_does_not_condemn_the_model(review, new, simulation, bookings):
-    left = ~(bookings[schema.CANCELLED_ON] < bookings[schema.ARRIVAL] - pd.Timedelta(days=14))
-    found = review(new[left], simulation.table)
-    assert found["bookings"]["error"]["low"] > 0.1
-    assert found["bookings"]["absent_cancellations"] > 1000
-    assert found["verdict"] == "keep"
-
-
-def test_early_cancellations_of_future_arrivals_are_no_verdict(review, new, simulation, bookings):
-    today, table = pd.Timestamp("2017-03-01"), simulation.table
-    later = table.assign(
-        is_canceled=table["is_canceled"].mask(table["reservation_status_date"] > today)
-    )
-    made = bookings[schema.BOOKED] <= today
-    found = review(new[made & (bookings[schema.ARRIVAL] > today)], later[made])
-    assert (found["verdict"], found["bookings"]["rows"]) == ("wait", 0)
-
-
-def test_nightly_error_is_counted_from_the_books_of_that_day(
-    review, innsight, export, simulation, bookings
-):
-    as_of = pd.Timestamp("2017-06-01")
-    done = innsight(
-        "overbook", export, "--as-of", "2017-06-01", "--out", "nights.xlsx", "books.min_rooms=1"
-    )
-    assert done.returncode == 0, done.stderr
-    saved = pd.read_excel("nights.xlsx", engine="calamine").query("scope == 'arrivals'")
-    lost = bookings[(bookings[schema.BOOKED] <= as_of) & (bookings[schema.CANCELLED_ON] >= as_of)]
-    counts = lost.groupby([schema.PROPERTY, schema.ARRIVAL]).size()
-    actual = [counts.get(cell, 0) for cell in zip(saved["property"], saved["night"], strict=True)]
-    found = review(None, simulation.table, "nights.xlsx")["nights"]["arrivals"]
-    assert found["nights"] == len(saved) > 50
-    assert found["absolute_error"]["value"] == pytest.approx(
-        np.abs(saved["forecast"] - actual).mean()
-    )
+def test_a_sound_model_is_seldom_sent_for_refitting():
+    verdicts = [reviewed(lambda p: p, 600, seed=seed)[0] for seed in range(30)]
+    assert verdicts.count("keep") >= 27
 
 
 @pytest.mark.parametrize(
-    ("words", "message"),
-    [
-        (["saved.csv"], "then a later export"),
-        (["later.csv", "saved.csv"], "later.csv: is no sheet of"),
-        (["saved.csv", "new.csv"], 'new.csv: has no column "is_canceled"'),
-        (["saved.csv", "other.csv"], "other.csv: holds none of the saved bookings"),
-    ],
+    ("truth", "fault"),
+    [(lambda p: p + 0.1, "run low"), (lambda p: p - 0.1, "run high"), (lambda p: 0.5, "ranking")],
 )
-def test_a_mistake_is_named(review, innsight, new, simulation, words, message):
-    review(new[:20], simulation.table[:20])
-    simulation.table[100:120].to_csv("other.csv", index=False)
-    done = innsight("review", *words)
-    assert done.returncode == 2
-    assert message in done.stderr
+def test_a_clear_slip_is_named(truth, fault):
+    word, faults = reviewed(truth)
+    assert (word, len(faults)) == ("refit", 1)
+    assert fault in faults[0]
 
 
-def test_without_dates_the_rows_that_the_model_learnt_from_are_left_out(innsight):
-    rng = np.random.default_rng(0)
-    table = pd.DataFrame(
-        {"price": rng.permutation(900) + 50.5, "cancelled": rng.integers(0, 2, 900)}
-    )
-    table[:600].to_csv("old.csv", index=False)
-    table.to_csv("later.csv", index=False)
-    Path("hotel.yaml").write_text(
-        "file: old.csv\nroles: {outcome: {column: cancelled, cancelled: [1], stayed: [0]}}\n"
-        "columns: {price: {kind: number, timing: booking}}\n"
-    )
-    for words in (
-        ("run", "dataset=hotel.yaml", "split=grouped"),
-        ("predict", "later.csv", "--out", "saved.csv"),
-        ("review", "saved.csv", "later.csv"),
-    ):
-        done = innsight(*words)
-        assert done.returncode == 0, done.stderr
-    found = json.loads(Path("metrics/review.json").read_text())["bookings"]
-    assert (found["counts"]["learnt_from"], found["rows"]) == (600, 300)
+def test_survivors_and_small_samples_do_not_condemn_a_model():
+    assert reviewed(lambda p: p / 2, absent=500) == ("keep", [])
+    assert reviewed(lambda p: p / 10, rows=100) == ("wait", [])
+
+
+@pytest.mark.parametrize(("actual", "word", "error"), [(6, "keep", 1), (9, "refit", 4)])
+def test_nights_are_judged_by_their_intervals(actual, word, error):
+    nights = pd.DataFrame({"night": pd.date_range("2024-01-01", periods=30), "actual": actual})
+    result = nightly_review(nights.assign(forecast=5.0, low=2, high=8))
+    assert verdict([result])[0] == word
+    assert (result.absolute_error.value, result.bias.value) == (error, -error)

@@ -42,7 +42,7 @@ def test_a_study_reports_its_backtest_only_once_it_has_one_and_writes_nothing(si
     books = {"horizons": [30], "refit_days": 200}
     study = Study(dataset="portugal", data=simulation.table, model="logistic", books=books)
     assert TITLE not in study.report()
-    backtest = study.result(stages.BACKTEST)
+    backtest = study.backtest()
     assert TITLE in study.report()
     assert f"{backtest.scores['stays'][30].saving:.0%}" in str(backtest)
     assert backtest.plot().texts[0].get_text().startswith("30 days ahead, the forecast's limits")

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from innsight.overbooking.books import books_of, day_number
+from innsight.overbooking.books import books_of
 from innsight.overbooking.gaps import gaps, sellable
 from innsight.overbooking.today import today
 
@@ -51,7 +51,7 @@ def judged(written, inn):
         books, sizes = books_of(stood.bookings, inn), np.array([float(capacity)])
         nights = pd.DataFrame({"property": "Inn", "scope": "stays", "horizon": EVERY_NIGHT})
         nights = nights.astype({"property": "category"})
-        lacking = gaps(books, stood, int(day_number(MORNING.to_datetime64())), nights, sizes)
+        lacking = gaps(books, stood, nights, sizes)
         blank = np.isnan(sellable(nights, sizes, lacking))
         return np.flatnonzero(blank).tolist(), " ".join(gap.reason for gap in lacking)
 

@@ -5,7 +5,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from innsight import Study
+from innsight import Study, UserError
 from innsight.table import schema
 
 DAY = pd.Timestamp("2017-03-10")
@@ -166,3 +166,43 @@ def test_a_simulated_model_is_refused_for_a_real_file(innsight, coming):
     done = innsight("overbook", "today.csv", "--as-of", DAY.date())
     assert done.returncode == 2
     assert "trained on simulated bookings" in done.stderr
+
+
+@pytest.fixture(scope="module")
+def in_memory(simulation):
+    books = {"horizons": [1, 30], "refit_days": 200}
+    return Study(dataset="portugal", data=simulation.table, model="logistic", books=books)
+
+
+def test_a_dataframe_gives_the_commands_sheet_as_of_its_own_day(overbook, in_memory, coming):
+    sheet = in_memory.overbook(coming, nights=20, capacity={CITY: 7}, costs={"walk": 150})
+    assert not list(Path().iterdir())
+    assert set(sheet.nights["as_of"]) == {DAY}
+    assert sheet.calls["arrival"].between(DAY, DAY + 19 * ONE_DAY).all()
+    assert "A walk costs 150 and an empty room 100." in sheet.notes
+    assert sheet.plot().texts[0].get_text().startswith("Rooms to sell beyond capacity")
+    assert all(part in sheet._repr_html_() for part in ("<img", "Left to sell", "A walk costs"))
+
+    done = overbook(coming, "--nights", "20", "--capacity", f"{CITY}=7", "costs.walk=150")
+    assert done.stdout.startswith(repr(sheet).partition("Model:")[0])
+    assert [path.read_text() for path in sheet.save("own.csv")[:2]] == [
+        Path(name).read_text() for name in ("sheet.csv", "sheet.calls.csv")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("values", "message"),
+    [
+        ({"as_of": "10/03/2017"}, "Write it as"),
+        ({"nights": 0}, "not a number of nights"),
+        ({"nights": 366}, "not a number of nights"),
+        ({"capacity": 0}, "not a number of rooms"),
+        ({"capacity": {CITY: 7.5}}, "not a number of rooms"),
+        ({"capacity": 120}, "Name each"),
+        ({"costs": {"walk": -150}}, "walk"),
+        ({"walk_cap": 5}, "walk_cap"),
+    ],
+)
+def test_python_values_are_validated_as_the_commands_are(in_memory, coming, values, message):
+    with pytest.raises(UserError, match=message):
+        in_memory.overbook(coming, **values)

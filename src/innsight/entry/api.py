@@ -1,8 +1,9 @@
 """The public API. The command line is a thin caller of it, and both run DVC's own stages."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +18,9 @@ from innsight.entry.pipelines import CANCELLATIONS, HEADLINE, Config
 from innsight.errors import UserError
 from innsight.explore.results import Exploration
 from innsight.explore.stages import EXPLORATION
+from innsight.monitoring.results import Review
+from innsight.overbooking.results import Backtest
+from innsight.overbooking.stages import BACKTEST
 from innsight.study import stages as study
 from innsight.study.results import Scores
 
@@ -26,6 +30,8 @@ if TYPE_CHECKING:
     from innsight.desk.export import Rows
     from innsight.desk.model import Desk
     from innsight.desk.sheets import Sheet
+    from innsight.monitoring.saved import Saved
+    from innsight.overbooking.sheet import Overbooking
 
 
 __all__ = ["Study", "UserError"]
@@ -127,6 +133,35 @@ class Study(Experiment[Config]):
         from innsight.decisions.prediction import prediction_sheet
 
         return prediction_sheet(self.desk(**settings), bookings, history, reasons, destination)
+
+    def backtest(self) -> Backtest:
+        """Replay the nightly forecast and its overbooking limits on the test period."""
+        return self.result(BACKTEST)
+
+    def overbook(
+        self,
+        bookings: "Rows",
+        as_of: date | str | None = None,
+        nights: int = 60,
+        capacity: int | Mapping[Any, int] | None = None,
+        history: "Rows | None" = None,
+        **settings: Any,
+    ) -> "Overbooking":
+        """Return how many more rooms to sell on the coming nights, and whom to phone first.
+
+        `as_of` is by default the day of the export's last booking or cancellation. `capacity` is a
+        number of rooms, or one for each property. It takes `costs`, `walk_cap`, `books` and `seed`.
+        """
+        from innsight.overbooking.sheet import overbook
+
+        desk = self.desk("walk_cap", "books", "seed", **settings)
+        return overbook(desk, bookings, as_of, nights, capacity, history)
+
+    def review(self, saved: "Saved | Sequence[Saved]", later: "Rows") -> Review:
+        """Hold what `predict` and `overbook` gave, oldest first, against a later export."""
+        from innsight.monitoring.saved import review
+
+        return review(self.desk(), saved, later)
 
     def desk(self, /, *keys: str, **settings: Any) -> "Desk[Config]":
         """Return the model in use, with `settings` in force: costs, or those that `keys` name."""

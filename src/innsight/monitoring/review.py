@@ -1,10 +1,11 @@
 """Saved predictions and forecasts against what happened, and whether that calls for a refit."""
 
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
+from innsight.monitoring.results import BookingReview, Counts, NightlyReview, Verdict
 from innsight.study.bootstrap import Bootstrap
 from innsight.study.rates import deciles
 from innsight.table import schema
@@ -25,9 +26,9 @@ def matched(wanted: pd.Series, among: pd.Series) -> np.ndarray:
     earlier = np.arange(len(mine)) - np.searchsorted(mine, mine)
     at = np.searchsorted(theirs, mine) + earlier
     there = (mine >= 0) & (at < np.searchsorted(theirs, mine, "right"))
-    found = np.full(len(mine), -1)
-    found[mine_order[there]] = their_order[at[there]]
-    return found
+    positions = np.full(len(mine), -1)
+    positions[mine_order[there]] = their_order[at[there]]
+    return positions
 
 
 def absent_cancellations(later: pd.DataFrame, scored: np.ndarray) -> int:
@@ -46,38 +47,47 @@ def absent_cancellations(later: pd.DataFrame, scored: np.ndarray) -> int:
 
 
 def booking_review(
-    y: np.ndarray, p: np.ndarray, cluster: np.ndarray, expected_auc: float | None, absent: int
-) -> dict[str, Any]:
+    y: np.ndarray,
+    p: np.ndarray,
+    cluster: np.ndarray,
+    expected_auc: float,
+    absent: int,
+    counts: Counts,
+) -> BookingReview:
     """Return ranking and calibration with their intervals, and the `faults` that they prove."""
     bootstrap = Bootstrap(cluster)
-    found = {name: estimate.summary() for name, estimate in bootstrap.scores(y, p).items()}
-    auc, error = found["roc_auc"], bootstrap.mean(p - y).summary()
-    enough = len(y) >= LEAST_BOOKINGS and bool(np.isfinite(auc["low"]))
+    scores = bootstrap.scores(y, p)
+    auc, error = scores["roc_auc"].interval(), bootstrap.mean(p - y).interval()
+    enough = len(y) >= LEAST_BOOKINGS and bool(np.isfinite(auc.low))
     checks = {
-        "the probabilities run low": error["high"] < 0 and error["value"] < -RATE_TOLERANCE,
+        "the probabilities run low": error.high < 0 and error.value < -RATE_TOLERANCE,
         "the probabilities run high": (
-            error["low"] > 0 and error["value"] > RATE_TOLERANCE and not absent
+            error.low > 0 and error.value > RATE_TOLERANCE and not absent
         ),
         "the ranking is worse than in the evaluation": (
-            expected_auc is not None and auc["high"] < expected_auc - AUC_TOLERANCE and not absent
+            auc.high < expected_auc - AUC_TOLERANCE and not absent
         ),
-        "the ranking is worse than chance": auc["high"] < 0.5,
+        "the ranking is worse than chance": auc.high < 0.5,
     }
-    return {
-        "rows": len(y),
-        "enough": enough,
-        **found,
-        "expected_roc_auc": expected_auc,
-        "predicted": p.mean(),
-        "observed": y.mean(),
-        "error": error,
-        "absent_cancellations": absent,
-        "deciles": deciles(y, p, cluster).to_dict("records") if y.any() else [],
-        "faults": [fault for fault, holds in checks.items() if holds and enough],
-    }
+    return BookingReview(
+        counts=counts,
+        rows=len(y),
+        enough=enough,
+        roc_auc=auc,
+        pr_auc=scores["pr_auc"].interval(),
+        log_loss=scores["log_loss"].interval(),
+        brier=scores["brier"].interval(),
+        expected_roc_auc=expected_auc,
+        predicted=p.mean(),
+        observed=y.mean(),
+        error=error,
+        absent_cancellations=absent,
+        deciles=deciles(y, p, cluster).to_dict("records") if y.any() else [],
+        faults=[fault for fault, holds in checks.items() if holds and enough],
+    )
 
 
-def nightly_review(nights: pd.DataFrame) -> dict[str, Any]:
+def nightly_review(nights: pd.DataFrame) -> NightlyReview:
     """Return the error in rooms of one scope's forecasts, and the `faults` that it proves.
 
     Whole weeks are resampled, because a stay spans neighbouring nights.
@@ -85,21 +95,21 @@ def nightly_review(nights: pd.DataFrame) -> dict[str, Any]:
     weeks = np.asarray(nights["night"], "datetime64[W]").astype("int64")
     bootstrap, miss = Bootstrap(weeks), (nights["forecast"] - nights["actual"]).to_numpy()
     covered = nights["actual"].between(nights["low"], nights["high"]).to_numpy("float64")
-    coverage = bootstrap.mean(covered).summary()
+    coverage = bootstrap.mean(covered).interval()
     enough = len(nights) >= LEAST_NIGHTS and bootstrap.size >= LEAST_WEEKS
-    astray = enough and coverage["high"] < LEAST_COVERAGE
-    return {
-        "nights": len(nights),
-        "enough": enough,
-        "actual": nights["actual"].mean(),
-        "absolute_error": bootstrap.mean(np.abs(miss)).summary(),
-        "bias": bootstrap.mean(miss).summary(),
-        "coverage": coverage,
-        "faults": ["too many nights fell outside their intervals"] if astray else [],
-    }
+    astray = enough and coverage.high < LEAST_COVERAGE
+    return NightlyReview(
+        nights=len(nights),
+        enough=enough,
+        actual=nights["actual"].mean(),
+        absolute_error=bootstrap.mean(np.abs(miss)).interval(),
+        bias=bootstrap.mean(miss).interval(),
+        coverage=coverage,
+        faults=["too many nights fell outside their intervals"] if astray else [],
+    )
 
 
-def verdict(reviews: list[dict[str, Any]]) -> tuple[str, list[str]]:
+def verdict(reviews: Sequence[BookingReview | NightlyReview]) -> tuple[Verdict, list[str]]:
     """Return `refit`, `keep` or, on too little evidence, `wait`, and the reasons to refit."""
-    faults = list(dict.fromkeys(fault for review in reviews for fault in review["faults"]))
-    return "refit" if faults else "keep" if any(r["enough"] for r in reviews) else "wait", faults
+    faults = list(dict.fromkeys(fault for review in reviews for fault in review.faults))
+    return "refit" if faults else "keep" if any(r.enough for r in reviews) else "wait", faults

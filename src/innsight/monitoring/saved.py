@@ -1,26 +1,71 @@
 """Sheets that `predict` and `overbook` wrote, matched with a later export."""
 
+import math
+from collections.abc import Sequence
+from functools import partial
+from os import PathLike
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from innsight.base.files import naming
-from innsight.desk.export import Export, history
-from innsight.desk.model import ModelInUse
-from innsight.desk.sheets import KEY, TRAINED_TO, first_sheet, keys_of
+from innsight.base.progress import working
+from innsight.base.results import Provenance
+from innsight.desk.export import Export, Rows, history, name_of, read_export
+from innsight.desk.model import AnyDesk
+from innsight.desk.sheets import KEY, TRAINED_TO, Sheet, first_sheet, keys_of
 from innsight.errors import UserError
-from innsight.monitoring.review import absent_cancellations, booking_review, matched
+from innsight.monitoring.report import illustrated_section
+from innsight.monitoring.results import BookingReview, Counts, Review
+from innsight.monitoring.review import (
+    absent_cancellations,
+    booking_review,
+    matched,
+    nightly_review,
+    verdict,
+)
 from innsight.overbooking.books import books_of, day_number
 from innsight.overbooking.nights import fell_through
 from innsight.study.keys import row_keys
 from innsight.study.splits import matured
+from innsight.study.stages import SCORES, TWINS
 from innsight.table import schema
 from innsight.table.headers import named_columns
 from innsight.table.values import as_dates, as_numbers, row_number, spelling_key
 
 NIGHT = ["scope", "property", "night"]
+
+Saved = Rows | Sheet
+
+
+def review(desk: AnyDesk, saved: Saved | Sequence[Saved], rows: Rows) -> Review:
+    """Return what became of the `saved` sheets' bookings and nights in a later export."""
+    sheets = [saved] if isinstance(saved, str | PathLike | pd.DataFrame | Sheet) else list(saved)
+    if not sheets:
+        raise UserError("Give at least one sheet of `predict` or `overbook`.")
+    with working("reading"):
+        predictions, forecasts = _read_saved(sheets, desk)
+        later = read_export(rows, desk, [*desk.inputs, *desk.description.roles.inputs("outcome")])
+    with naming(later.source), working("reviewing"):
+        bookings = _reviewed_bookings(predictions, later, desk) if predictions else None
+        nights = _with_actuals(forecasts, later, desk) if forecasts else None
+        settled = {} if nights is None else dict(list(nights.dropna().groupby("scope")))
+        scopes = {scope: nightly_review(table) for scope, table in settled.items()}
+    outcome, faults = verdict([*filter(None, [bookings]), *scopes.values()])
+    # The sheets may come from earlier models than this one, so its dates are not theirs.
+    provenance = desk.provenance.model_dump(include={"format", "dataset", "simulated"})
+    result = Review(
+        provenance=Provenance(**provenance),
+        later=Path(later.source).name,
+        nights=scopes,
+        bookings=bookings,
+        verdict=outcome,
+        faults=faults,
+        **({} if nights is None else {"nights_not_seen": nights["actual"].isna().sum()}),
+    )
+    result._notes = later.notes
+    return result.shown_as(partial(illustrated_section, result, settled))
 
 
 def _texts(cells: pd.Series) -> pd.Series:
@@ -29,8 +74,8 @@ def _texts(cells: pd.Series) -> pd.Series:
     return texts.where(texts != "")
 
 
-def _predictions(raw: pd.DataFrame, model: ModelInUse) -> pd.DataFrame:
-    by = KEY if KEY in raw else model.description.roles.booking_id or KEY
+def _predictions(raw: pd.DataFrame, desk: AnyDesk) -> pd.DataFrame:
+    by = KEY if KEY in raw else desk.description.roles.booking_id or KEY
     cells = named_columns(raw, [by, "probability", TRAINED_TO])
     p = as_numbers(cells["probability"])
     if (bad := ~p.between(0, 1, "neither").to_numpy()).any():
@@ -48,16 +93,22 @@ def _forecasts(raw: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame({n: kinds[n](cells) for n, cells in named_columns(raw, kinds).items()})
 
 
-def read_saved(paths: list[Path], model: ModelInUse) -> tuple[list[pd.DataFrame], ...]:
-    """Return the tables of predictions among `paths`, and those of nightly forecasts."""
+def _read_saved(sheets: Sequence[Saved], desk: AnyDesk) -> tuple[list[pd.DataFrame], ...]:
+    """Return the tables of predictions among `sheets`, and those of nightly forecasts."""
     predictions, forecasts = [], []
-    for path in paths:
-        raw = first_sheet(path)
-        with naming(str(path)):
+    for sheet in sheets:
+        rows = next(iter(sheet.tables.values())) if isinstance(sheet, Sheet) else sheet
+        if isinstance(rows, pd.DataFrame):
+            raw = rows.reset_index(drop=True)
+        elif (path := Path(rows).expanduser()).is_file():
+            raw = first_sheet(path)
+        else:
+            raise UserError(f"{rows}: no such file.")
+        with naming(name_of(rows)):
             if "forecast" in raw:
                 forecasts.append(_forecasts(raw))
             elif "probability" in raw:
-                predictions.append(_predictions(raw, model))
+                predictions.append(_predictions(raw, desk))
             else:
                 raise UserError(
                     "is no sheet of `innsight predict` or `innsight overbook`. Give those first, "
@@ -66,60 +117,59 @@ def read_saved(paths: list[Path], model: ModelInUse) -> tuple[list[pd.DataFrame]
     return predictions, forecasts
 
 
-def _positions(saved: pd.DataFrame, later: Export, model: ModelInUse) -> np.ndarray:
+def _positions(saved: pd.DataFrame, later: Export, desk: AnyDesk) -> np.ndarray:
     """Return each saved row's position in the later export, or -1."""
     by = saved.index.name
     if by != KEY and by not in later.ids:
         raise UserError(f'has no column "{by}", by which the saved bookings are found. Add it.')
-    keys = keys_of(later.bookings, model) if by == KEY else _texts(later.ids[by])
+    keys = keys_of(later.bookings, desk) if by == KEY else _texts(later.ids[by])
     return matched(pd.Series(saved.index), keys)
 
 
-def reviewed_bookings(
-    tables: list[pd.DataFrame], later: Export, model: ModelInUse
-) -> dict[str, Any]:
+def _reviewed_bookings(tables: list[pd.DataFrame], later: Export, desk: AnyDesk) -> BookingReview:
     """Return what became of the saved rows. Of a booking scored twice, the first score counts."""
-    bookings, study = later.bookings, model.study
-    saved = pd.concat([t.assign(at=_positions(t, later, model)) for t in tables], ignore_index=True)
-    found = saved[saved["at"] >= 0].drop_duplicates("at")
-    if found.empty:
+    bookings, study = later.bookings, desk.study
+    saved = pd.concat([t.assign(at=_positions(t, later, desk)) for t in tables], ignore_index=True)
+    located = saved[saved["at"] >= 0].drop_duplicates("at")
+    if located.empty:
         raise UserError("holds none of the saved bookings. Export the same properties and dates.")
-    mature = matured(bookings, model.description)
-    due = found[mature[found["at"]]]
+    mature = matured(bookings, desk.description)
+    due = located[mature[located["at"]]]
     rows = bookings.take(due["at"]).assign(**{"@p": due["p"].to_numpy()})
     dated = schema.ARRIVAL in rows
     if dated:
         rows = rows[~(rows[schema.ARRIVAL].to_numpy() <= due[TRAINED_TO].to_numpy())]
-    elif (past := history(None, model)) is not None:
-        learnt = keys_of(past[past[schema.OUTCOME].notna()], model)
-        rows = rows[~keys_of(rows, model).isin(learnt).to_numpy()]
-    counts = {
-        "saved": len(saved),
-        "not_found": (saved["at"] < 0).sum(),
-        "undecided": len(found) - len(due),
-        "learnt_from": len(due) - len(rows),
-    }
+    elif (past := history(None, desk)) is not None:
+        learnt = keys_of(past[past[schema.OUTCOME].notna()], desk)
+        rows = rows[~keys_of(rows, desk).isin(learnt).to_numpy()]
+    counts = Counts(
+        saved=len(saved),
+        not_found=(saved["at"] < 0).sum(),
+        undecided=len(located) - len(due),
+        learnt_from=len(due) - len(rows),
+    )
     if rows.empty:
-        return {"counts": counts, "rows": 0, "enough": False, "faults": []}
-    absent = absent_cancellations(bookings[mature], bookings.index[mature].isin(found["at"]))
-    expected, drops = None, True
-    if model.is_of_its_study() and "metrics/scores.json" in study:
-        expected = study["metrics/scores.json"]["test"]["roc_auc"]
-        drops = study["metrics/twins.json"]["dedupe"] == "drop"
+        return BookingReview(counts=counts, rows=0, enough=False, faults=[])
+    absent = absent_cancellations(bookings[mature], bookings.index[mature].isin(located["at"]))
+    expected, drops = math.nan, True
+    if desk.is_of_its_study() and SCORES in study:
+        expected, drops = study[SCORES].test.roc_auc, study[TWINS].dedupe == "drop"
     twins = row_keys(rows, ["@p", *([schema.ARRIVAL] if dated else [])])
     if drops:  # as in the evaluation, a block's rooms count once for each outcome
-        copies = [*(n for n in model.description.candidates() if n in rows), "@p", schema.OUTCOME]
+        copies = [*(n for n in desk.description.candidates() if n in rows), "@p", schema.OUTCOME]
         kept = ~pd.Index(row_keys(rows, copies)).duplicated()
         rows, twins = rows[kept], twins[kept]
     cluster = day_number(rows[schema.ARRIVAL]) if dated else twins
     y, p = rows[schema.OUTCOME].to_numpy(), rows["@p"].to_numpy()
-    return {"counts": counts, "dated": dated, **booking_review(y, p, cluster, expected, absent)}
+    return booking_review(y, p, cluster, expected, absent, counts).model_copy(
+        update={"dated": dated}
+    )
 
 
-def reviewed_nights(tables: list[pd.DataFrame], later: Export, model: ModelInUse) -> pd.DataFrame:
+def _with_actuals(tables: list[pd.DataFrame], later: Export, desk: AnyDesk) -> pd.DataFrame:
     """Return the saved forecasts, with `actual` for the nights that the export has seen through."""
     bookings = later.bookings.dropna(subset=later.bookings.columns.intersection([schema.ARRIVAL]))
-    books = books_of(bookings.reset_index(drop=True), model.description, model.dropped)
+    books = books_of(bookings.reset_index(drop=True), desk.description, desk.dropped)
 
     def keyed(table: pd.DataFrame) -> pd.DataFrame:
         places = spelling_key(pd.Index(_texts(table["property"])))

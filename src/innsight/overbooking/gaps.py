@@ -73,15 +73,13 @@ class _Parties:
         return np.bincount(age[self.nights[rows] > age] if staying else age, minlength=days + 1)[1:]
 
 
-def gaps(
-    books: Books, stood: Today, day: int, forecasts: pd.DataFrame, sizes: np.ndarray
-) -> list[Gap]:
+def gaps(books: Books, today: Today, forecasts: pd.DataFrame, sizes: np.ndarray) -> list[Gap]:
     """Return the gaps of the properties in `forecasts`. `sizes` has each one's rooms, or NaN."""
-    exported = stood.bookings[IN_EXPORT].to_numpy()[books.position] >= 0
+    exported = today.bookings[IN_EXPORT].to_numpy()[books.position] >= 0
     longest = max(int(np.quantile(books.nights, 0.99)), 1)
-    ended = None if stood.history_ended is None else int(day_number(stood.history_ended))
+    day, ended = today.day, today.history_ended
     by_property = pd.Series(books.property).groupby(books.property).indices
-    places = stood.awaited[schema.PROPERTY].astype("category").cat
+    places = today.awaited[schema.PROPERTY].astype("category").cat
     awaited_at = spelling_key(books.properties).get_indexer(spelling_key(places.categories))
     awaited_at, nights = np.append(awaited_at, -1)[places.codes], forecasts["horizon"].max() + 1
     kinds, all_gaps = _kinds(books), []
@@ -103,7 +101,7 @@ def gaps(
             *morning.missing_sales(reach),
             *morning.missing_guests(longest, unseen),
             *morning.missing_kinds(kinds),
-            *morning.missing_bookings(stood.awaited[awaited_at == place], min(reach, nights)),
+            *morning.missing_bookings(today.awaited[awaited_at == place], min(reach, nights)),
             *_far_from_full(books, entries, place, day, sizes[place]),
         ]
     return all_gaps

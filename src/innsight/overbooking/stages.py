@@ -1,5 +1,6 @@
 """The settings, artifacts and stages of the nightly forecast."""
 
+from datetime import date, datetime
 from typing import Annotated
 
 from pydantic import Field
@@ -8,6 +9,7 @@ from innsight.base.artifacts import Artifact, Frame
 from innsight.base.sections import Drawing
 from innsight.base.settings import Group
 from innsight.base.stages import Stage
+from innsight.errors import UserError
 from innsight.overbooking.results import Backtest, Replay
 from innsight.study import stages as study
 from innsight.study.settings import StudyConfig
@@ -26,6 +28,20 @@ class Forecasting(Group):
 class OverbookingConfig(StudyConfig):
     books: Forecasting = Forecasting()
     walk_cap: float | None = Field(default=None, gt=0, lt=1)
+
+
+def checked_day(day: object) -> date:
+    try:
+        return datetime.fromisoformat(str(day)).date()
+    except ValueError:
+        raise UserError(f'"{day}" is not a day. Write it as 2017-06-30.') from None
+
+
+def checked_count(count: object, what: str, most: int = 10**9) -> int:
+    digits = str(count).strip().removesuffix(".0")
+    if not (digits.isdecimal() and 1 <= int(digits) <= most):
+        raise UserError(f'"{count}" is not a number of {what}. Give a whole one, 1 to {most:,}.')
+    return int(digits)
 
 
 FORECASTS = Frame("data/forecasts.parquet")

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import union_categoricals
 
-from innsight.overbooking.books import has_cancelled, last_decided, last_recorded
+from innsight.overbooking.books import day_number, has_cancelled, last_decided, last_recorded
 from innsight.study.keys import key_groups, row_keys
 from innsight.table import schema
 from innsight.table.outcome import latest_day
@@ -23,17 +23,18 @@ QUIET = 7 * DAY  # a table in which nothing happens for longer has ended
 
 @dataclass(frozen=True)
 class Today:
+    day: int
     bookings: pd.DataFrame
     gone: np.ndarray  # which bookings the export shows as cancelled by the end of the day
-    history_ended: np.datetime64 | None  # the last day of arrival that the history has seen through
+    history_ended: int | None  # the last day of arrival that the history has seen through
     awaited: pd.DataFrame  # DATING of the bookings that the history has still to come, a group once
     uncounted: dict[str, int]  # how many of the export's bookings hold no room, by the reason
 
 
-def _is_of(bookings: pd.DataFrame, day: pd.Timestamp) -> bool:
-    """Return whether the table was drawn by the end of `day`, so that all it says is known."""
-    events = pd.concat([bookings[schema.BOOKED], bookings[schema.CANCELLED_ON]], ignore_index=True)
-    return not latest_day(events) > day
+def own_day(bookings: pd.DataFrame) -> pd.Timestamp:
+    """Return the day on which the table seems to have been drawn: that of its latest event."""
+    events = bookings.filter([schema.BOOKED, schema.CANCELLED_ON])
+    return latest_day(pd.concat([days for _, days in events.items()], ignore_index=True))
 
 
 def _as_of(table: pd.DataFrame, day: pd.Timestamp) -> pd.DataFrame:
@@ -46,7 +47,8 @@ def _as_of(table: pd.DataFrame, day: pd.Timestamp) -> pd.DataFrame:
     if schema.CANCELLED_ON not in bookings:
         bookings[schema.CANCELLED_ON] = np.datetime64("NaT", "s")
     arrival, dated = bookings[schema.ARRIVAL], bookings[schema.CANCELLED_ON]
-    cancelled, current = has_cancelled(bookings), _is_of(bookings, day)
+    cancelled = has_cancelled(bookings)
+    current = not own_day(bookings) > day  # so all that it says is known
     early = cancelled & dated.isna() & (arrival > last_recorded(bookings))
     booked = bookings[schema.BOOKED].fillna(arrival.clip(upper=day))
     dated = dated.mask(early, booked - DAY)
@@ -91,9 +93,10 @@ def today(export: pd.DataFrame, history: pd.DataFrame | None, day: pd.Timestamp)
     bookings = pd.DataFrame({n: column(n) for n in dict.fromkeys([*shared, *DATING])}, copy=False)
     bookings[IN_EXPORT] = np.append(stood[0][POSITION], np.full(len(bookings) - len(stood[0]), -1))
     return Today(
+        int(day_number(day.to_datetime64())),
         bookings,
         gone=np.isin(bookings[IN_EXPORT], by_evening),
-        history_ended=None if ended is None else ended.to_datetime64(),
+        history_ended=None if ended is None else int(day_number(ended.to_datetime64())),
         awaited=awaited.filter([*DATING, schema.NIGHTS]).drop_duplicates(),
         uncounted={reason: count for reason, count in uncounted.items() if count},
     )

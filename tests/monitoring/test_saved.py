@@ -1,0 +1,139 @@
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from innsight import Study
+from innsight.base.artifacts import Results
+from innsight.monitoring.results import REVIEW
+from innsight.study.stages import SCORES
+from innsight.table import schema
+
+MODEL = ("--model", "data/model.skops")
+
+
+@pytest.fixture
+def review(innsight, study):
+    shutil.copytree(study, ".", dirs_exist_ok=True)
+
+    def run(scored, later, saved="saved.csv"):
+        if scored is not None:
+            scored.to_csv("new.csv", index=False)
+            innsight("predict", "new.csv", "--out", saved, "--reasons", "0", *MODEL)
+        later.to_csv("later.csv", index=False)
+        done = innsight("review", saved, "later.csv")
+        assert done.returncode == 0, done.stderr
+        return Results(Path())[REVIEW]
+
+    return run
+
+
+def test_it_finds_the_evaluation_again_in_a_shuffled_export(review, new, simulation, study):
+    result = review(new, simulation.table.sample(frac=1, random_state=0))
+    scores = Results(study)[SCORES]
+    assert result.verdict == "keep"
+    assert result.bookings.counts.not_found == 0
+    assert result.bookings.rows == pytest.approx(scores.rows.test, rel=0.01)
+    assert result.bookings.roc_auc.value == pytest.approx(scores.test.roc_auc, abs=0.003)
+
+
+def test_a_wave_of_cancellations_calls_for_a_refit(review, new, simulation):
+    table = simulation.table
+    later = table.assign(is_canceled=table["is_canceled"].mask(simulation.party % 4 == 0, 1))
+    result = review(new, later)
+    assert result.verdict == "refit"
+    assert "the probabilities run low" in result.faults
+
+
+def test_an_export_of_survivors_does_not_condemn_the_model(review, new, simulation, bookings):
+    left = ~(bookings[schema.CANCELLED_ON] < bookings[schema.ARRIVAL] - pd.Timedelta(days=14))
+    result = review(new[left], simulation.table)
+    assert result.bookings.error.low > 0.1
+    assert result.bookings.absent_cancellations > 1000
+    assert result.verdict == "keep"
+
+
+def test_early_cancellations_of_future_arrivals_are_no_verdict(review, new, simulation, bookings):
+    today, table = pd.Timestamp("2017-03-01"), simulation.table
+    later = table.assign(
+        is_canceled=table["is_canceled"].mask(table["reservation_status_date"] > today)
+    )
+    made = bookings[schema.BOOKED] <= today
+    result = review(new[made & (bookings[schema.ARRIVAL] > today)], later[made])
+    assert (result.verdict, result.bookings.rows) == ("wait", 0)
+
+
+def test_nightly_error_is_counted_from_the_books_of_that_day(
+    review, innsight, export, simulation, bookings
+):
+    as_of = pd.Timestamp("2017-06-01")
+    done = innsight(
+        "overbook", export, "--as-of", "2017-06-01", "--out", "nights.xlsx", "books.min_rooms=1"
+    )
+    assert done.returncode == 0, done.stderr
+    saved = pd.read_excel("nights.xlsx", engine="calamine").query("scope == 'arrivals'")
+    lost = bookings[(bookings[schema.BOOKED] <= as_of) & (bookings[schema.CANCELLED_ON] >= as_of)]
+    counts = lost.groupby([schema.PROPERTY, schema.ARRIVAL]).size()
+    actual = [counts.get(cell, 0) for cell in zip(saved["property"], saved["night"], strict=True)]
+    result = review(None, simulation.table, "nights.xlsx").nights["arrivals"]
+    assert result.nights == len(saved) > 50
+    assert result.absolute_error.value == pytest.approx(np.abs(saved["forecast"] - actual).mean())
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["saved.csv"], "then a later export"),
+        (["later.csv", "saved.csv"], "later.csv: is no sheet of"),
+        (["saved.csv", "new.csv"], 'new.csv: has no column "is_canceled"'),
+        (["saved.csv", "other.csv"], "other.csv: holds none of the saved bookings"),
+    ],
+)
+def test_a_mistake_is_named(review, innsight, new, simulation, words, message):
+    review(new[:20], simulation.table[:20])
+    simulation.table[100:120].to_csv("other.csv", index=False)
+    done = innsight("review", *words)
+    assert done.returncode == 2
+    assert message in done.stderr
+
+
+def test_without_dates_the_rows_that_the_model_learnt_from_are_left_out(innsight):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(
+        {"price": rng.permutation(900) + 50.5, "cancelled": rng.integers(0, 2, 900)}
+    )
+    table[:600].to_csv("old.csv", index=False)
+    table.to_csv("later.csv", index=False)
+    Path("hotel.yaml").write_text(
+        "file: old.csv\nroles: {outcome: {column: cancelled, cancelled: [1], stayed: [0]}}\n"
+        "columns: {price: {kind: number, timing: booking}}\n"
+    )
+    for words in (
+        ("run", "dataset=hotel.yaml", "split=grouped"),
+        ("predict", "later.csv", "--out", "saved.csv"),
+        ("review", "saved.csv", "later.csv"),
+    ):
+        done = innsight(*words)
+        assert done.returncode == 0, done.stderr
+    result = Results(Path())[REVIEW].bookings
+    assert (result.counts.learnt_from, result.rows) == (600, 300)
+
+
+def test_sheets_in_memory_give_the_review_of_their_files(study, new, simulation):
+    opened, later = Study.open(study, str(study / "data/model.skops")), simulation.table
+    scored = opened.predict(new, reasons=0)
+    sheet = opened.overbook(later, "2017-06-01", books={"horizons": [7], "refit_days": 200})
+    result = opened.review([scored, sheet], later)
+    assert not list(Path().iterdir())
+    assert result.bookings.rows > 200
+    assert result.nights["stays"].nights > 50
+    assert len(result.plot().axes) == 3
+    assert f"{result.bookings.roc_auc:.3f}" in str(result)
+    assert all(part in result._repr_html_() for part in ("<img", "Keep the model"))
+
+    scored.to_csv("scored.csv", index=False)
+    from_files = opened.review(["scored.csv", sheet.save("nights.csv")[0]], later)
+    assert (from_files.bookings, from_files.nights) == (result.bookings, result.nights)
+    assert opened.review(sheet.nights, later).nights == result.nights
