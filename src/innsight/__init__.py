@@ -11,15 +11,28 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from innsight.drafting.described import describe
     from innsight.entry.api import Study
+    from innsight.entry.recommend import Recommender
     from innsight.entry.scaffold import init
+    from innsight.entry.sweep.running import sweep
     from innsight.entry.upgrade import upgrade
     from innsight.errors import UserError
 
 __version__ = "0.3.0"
-__all__ = ["Study", "UserError", "__version__", "describe", "init", "upgrade"]
+__all__ = [
+    "Recommender",
+    "Study",
+    "UserError",
+    "__version__",
+    "describe",
+    "init",
+    "sweep",
+    "upgrade",
+]
 _HOMES = {
+    "Recommender": "entry.recommend",
     "describe": "drafting.described",
     "init": "entry.scaffold",
+    "sweep": "entry.sweep.running",
     "upgrade": "entry.upgrade",
 }  # the rest is in entry.api
 

@@ -14,19 +14,12 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from innsight.errors import UserError
 
-LISTS = ("boundary.add", "boundary.drop", "ablation.without", "costs.group_values")
-KEYS = (*LISTS, "costs.group")
 QUOTED = re.compile(r""""(\\.|[^"\\])*"|'(\\.|[^'\\])*'""")
 ESCAPED = r"\\([][(){}:=, ])"
 # A quotation counts only as a whole item, so that the apostrophe in "guest's" opens none.
 TOKEN = re.compile(
     rf"(?:^|(?<=[\[,{{:]))\s*(?:{QUOTED.pattern})(?=\s*(?:[],}}:]|$))|{ESCAPED}|.", re.S
 )
-
-
-def holds_text(key: str) -> bool:
-    """Return whether this key takes users' text. Every key of a description does."""
-    return key.lstrip("+") in KEYS or key.lstrip("+").startswith("dataset.")
 
 
 def split_items(word: str) -> list[str]:
@@ -55,14 +48,6 @@ def parse_text(word: str) -> str | list[str] | None:
     if word.startswith("[") and word.endswith("]"):
         return [_unquoted(item) for item in split_items(word[1:-1]) if item]
     return None if word in ("null", "~", "") else _unquoted(word)
-
-
-def text_setting(key: str, word: str) -> str | list[str] | None:
-    """Return the value of one of `KEYS`. A single text stands for a list of one."""
-    value = parse_text(word)
-    if key not in LISTS or isinstance(value, list):
-        return value
-    return [] if value is None else [value]
 
 
 def fingerprint(values: Any) -> str:

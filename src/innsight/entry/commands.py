@@ -40,10 +40,9 @@ def sweep(args: Namespace) -> None:
     With hydra/launcher=submitit_slurm, and settings such as hydra.launcher.partition=NAME, the cells
     run on a Slurm cluster.
     """
-    from innsight.entry.sweep.running import STUDIES, sweep_command
-
-    words = pairs(args.settings)
-    sweep_command(STUDIES, words, out_folder(words))
+    overrides = pairs(args.settings)
+    out = out_folder(overrides)
+    innsight.sweep(overrides, out=out, log=True, verbose=True, strict=True)
 
 
 def _report_arguments(parser: ArgumentParser) -> None:

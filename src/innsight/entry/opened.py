@@ -12,7 +12,7 @@ import yaml
 from innsight.base import workspace
 from innsight.base.artifacts import Results
 from innsight.base.files import protect
-from innsight.base.settings import holds_text, text_setting, validated
+from innsight.base.settings import validated
 from innsight.base.stages import Stage
 from innsight.decisions.stages import THRESHOLD
 from innsight.entry.api import Study
@@ -60,8 +60,8 @@ def in_force(
                 f"already, so only {', '.join(['costs.*', *keys])} and out apply here. The "
                 "table's description comes with the model."
             )
-        elif holds_text(key):
-            costs[names[key]] = text_setting(key, word)
+        elif Config.holds_text(key):
+            costs[names[key]] = Config.parse_text(key, word)
         else:
             try:
                 costs[names[key]] = yaml.safe_load(word)

@@ -148,7 +148,7 @@ class Recommender(Experiment[RecommendConfig]):
         """Do as `innsight.sweep` for recommenders, ranked by their validation MAP@5."""
         from innsight.entry.sweep.running import RECOMMENDERS
 
-        return RECOMMENDERS.run(settings or {}, **more)
+        return RECOMMENDERS.run(settings, **more)
 
     def __repr__(self) -> str:
         if stages.SCORES in self._results:

@@ -3,10 +3,10 @@
 import os
 from argparse import ArgumentParser, Namespace
 
+import innsight
 from innsight.base.artifacts import Results
 from innsight.base.commands import command, out_folder
 from innsight.base.settings import pairs, refuse_idle
-from innsight.entry.recommend import Recommender
 from innsight.errors import UserError
 from innsight.recommend import stages
 from innsight.table.source import given
@@ -44,14 +44,14 @@ def recommend(args: Namespace) -> None:
     KEY=A,B sweeps. --user, --search and --submit learn from the whole log, unless cutoff= is typed.
     """
     overrides, search = pairs(args.settings), pairs(args.search)
-    out, swept = out_folder(overrides), Recommender.is_sweep(overrides)
+    out, swept = out_folder(overrides), innsight.Recommender.is_sweep(overrides)
     advising = args.user is not None or bool(search)
     if sum(map(bool, (swept, args.ablate, advising, args.submit))) > 1:
         raise UserError("Choose one of a sweep, --ablate, --submit, and --user or --search.")
     if swept:
-        Recommender.sweep(overrides, out=out, log=True, verbose=True, strict=True)
+        innsight.Recommender.sweep(overrides, out=out, log=True, verbose=True, strict=True)
         return
-    recommender = Recommender.from_words(args.settings)
+    recommender = innsight.Recommender.from_words(args.settings)
     config = recommender.config
     refuse_idle(overrides, [config.idle(main_only=not (args.ablate or advising))])
     if advising:

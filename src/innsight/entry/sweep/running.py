@@ -192,7 +192,7 @@ class Plan:
 
     def run(
         self,
-        settings: Mapping[str, Any],
+        settings: Mapping[str, Any] | None = None,
         /,
         *,
         out: str | os.PathLike[str] | None = None,
@@ -201,8 +201,14 @@ class Plan:
         strict: bool = False,
         **more: Any,
     ) -> "pd.DataFrame":
-        """Run and rank a cell for each combination. `innsight.sweep` explains the arguments."""
-        values = dict(flattened({**settings, **more}))
+        """Run every combination of the settings, and return them ranked by their validation score.
+
+        A list or range is swept, or a list of lists where the key takes a list. Text is read as on
+        the command line. A failed cell has an `error`, and raises `UserError` at the end if all
+        fail or if `strict`. `out` is a folder that keeps the table and the cells, to resume from.
+        `log` sends them to MLflow, and `verbose` prints a leaderboard.
+        """
+        values = dict(flattened({**(settings or {}), **more}))
         hydra = [f"{key}={as_word(values.pop(key))}" for key in list(values) if is_hydras(key)]
         if hydra and out is None:
             raise UserError("A sweep on a cluster needs out=, a folder that the nodes share.")
@@ -255,7 +261,4 @@ RECOMMENDERS = Plan(
     {"validation_map_at_5": "validation MAP@5", "map_at_5": "test MAP@5"},
     further=[recommender.validate],
 )
-
-
-def sweep_command(plan: Plan, overrides: dict[str, str], out: Path) -> None:  # TRANSITIONAL
-    plan.run(overrides, out=out, log=True, verbose=True, strict=True)
+sweep = STUDIES.run
