@@ -5,18 +5,20 @@ booking-time column, and are mostly the rooms of one block. A block's size is co
 dedupe, from booking-time columns alone.
 """
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
 from innsight.study.keys import group_sizes, key_groups, row_keys
+from innsight.study.results import CopyCluster, TwinProfile
 from innsight.study.settings import Dedupe
 from innsight.table import schema
 from innsight.table.description import Description
 
 COPIES = "@copies"  # rows of the file that a kept row stands for. It weights totals, nothing else
 TWIN = "@twin"  # a number that twins share
+BLOCK = "@block size"  # rows equal in every admitted booking-time column
+PARTY = "@party size"  # rows booked at the same moment for the same property and stay
+ORDER = "@order size"  # rows booked at one moment for one arrival, alike in every category
 CLUSTERS = 5
 
 
@@ -47,45 +49,36 @@ def copy_keys(bookings: pd.DataFrame, description: Description) -> np.ndarray:
     return row_keys(bookings, [*description.candidates(), schema.OUTCOME])
 
 
-def twin_profile(bookings: pd.DataFrame, description: Description) -> dict[str, Any]:
+def twin_profile(bookings: pd.DataFrame, description: Description) -> TwinProfile:
     """Return how many rows have a copy or a twin, how they cancel, and where copies cluster."""
     outcome = bookings[schema.OUTCOME]
     copies, first = key_groups(copy_keys(bookings, description))
     copied = np.bincount(copies)[copies] > 1
     blocks = np.bincount(key_groups(row_keys(bookings, booking_time_columns(description)))[0])
-    return {
-        "later_copies": len(bookings) - len(first),
-        "rows_with_a_copy": int(copied.sum()),
-        "rows_with_a_twin": int(blocks[blocks > 1].sum()),
-        "largest_block": int(blocks.max()),
-        "cancel_rate_with_a_copy": outcome[copied].mean(),
-        "cancel_rate_without": outcome[~copied].mean(),
-        "clusters": _clusters(bookings, booking_time_columns(description), copied),
-    }
+    return TwinProfile(
+        later_copies=len(bookings) - len(first),
+        rows_with_a_copy=copied.sum(),
+        rows_with_a_twin=blocks[blocks > 1].sum(),
+        largest_block=blocks.max(),
+        cancel_rate_with_a_copy=outcome[copied].mean(),
+        cancel_rate_without=outcome[~copied].mean(),
+        clusters=_clusters(bookings, booking_time_columns(description), copied),
+    )
 
 
-def _clusters(bookings: pd.DataFrame, columns: list[str], copied: np.ndarray) -> list[Any]:
+def _clusters(bookings: pd.DataFrame, columns: list[str], copied: np.ndarray) -> list[CopyCluster]:
     """Return the category values that hold the most copies beyond their share, one a column."""
-    found = []
+    densest = []
     for name in bookings[columns].select_dtypes("category"):
         codes = bookings[name].cat.codes.to_numpy().astype("int64") + 1
         rows, copies = np.bincount(codes)[1:], np.bincount(codes, copied)[1:]
         excess = copies - rows * copied.mean()
         if len(excess) and excess.max() >= 1:
             top = int(excess.argmax())
-            cluster = {
-                "column": name,
-                "value": bookings[name].cat.categories[top],
-                "rows": int(rows[top]),
-                "share_with_a_copy": copies[top] / rows[top],
-            }
-            found.append((excess[top], cluster))
-    return [cluster for _, cluster in sorted(found, key=lambda pair: -pair[0])[:CLUSTERS]]
-
-
-BLOCK = "@block size"  # rows equal in every admitted booking-time column
-PARTY = "@party size"  # rows booked at the same moment for the same property and stay
-ORDER = "@order size"  # rows booked at one moment for one arrival, alike in every category
+            value, share = bookings[name].cat.categories[top], copies[top] / rows[top]
+            cluster = CopyCluster(column=name, value=value, rows=rows[top], share_with_a_copy=share)
+            densest.append((excess[top], cluster))
+    return [cluster for _, cluster in sorted(densest, key=lambda pair: -pair[0])[:CLUSTERS]]
 
 
 def block_columns(description: Description, columns: list[str]) -> dict[str, list[str]]:

@@ -60,6 +60,9 @@ class Codes(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             codes[DAY_OF_YEAR] = X[schema.ARRIVAL].dt.day_of_year.astype("float32")
         return pd.DataFrame(codes, index=X.index, copy=False)
 
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        return np.array([*self.columns_, *[DAY_OF_YEAR] * self.seasons_], object)
+
     def _codes(self, column: pd.Series, name: str) -> np.ndarray:
         levels = spelling_key(pd.Index(self.levels_[name], dtype="str"))
         position = levels.get_indexer(spelling_key(column.cat.categories))
@@ -89,13 +92,13 @@ def _set_by_arrival(features: pd.DataFrame, columns: list[str]) -> list[str]:
     if len(features) < 3 * len(days):
         return []
     first = np.flatnonzero(~pd.Index(day).duplicated())
-    found = []
+    determined = []
     for name in columns:
         column = features[name]
         values = np.asarray(column.cat.codes if column.dtype == "category" else column)
         if (values == values[first][day]).all() and len(np.unique(values[first])) > 7:
-            found.append(name)
-    return found
+            determined.append(name)
+    return determined
 
 
 def categories_of(codes: pd.DataFrame) -> list[str]:

@@ -49,6 +49,10 @@ class RawRows(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def transform(self, X: pd.DataFrame) -> pd.DataFrame:
         return self._features(X, remember=False)
 
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        no_rows = pd.DataFrame(columns=source_columns(self.described(), self.columns))
+        return np.array(self.transform(no_rows).columns, object)
+
     def _features(self, X: pd.DataFrame, remember: bool) -> pd.DataFrame:
         description = self.described()
         frame = prepared(X, description, source_columns(description, self.columns))
@@ -84,8 +88,8 @@ def _as_feature(frame: pd.DataFrame, name: str) -> pd.Series:
     column = frame[name]
     if column.dtype.kind != "M":
         return column
-    origin = frame[schema.ARRIVAL] if schema.ARRIVAL in frame else pd.Timestamp("2000-01-01")
-    return (origin - column) / pd.Timedelta(days=1)
+    end = frame[schema.ARRIVAL] if schema.ARRIVAL in frame else pd.Timestamp("2000-01-01")
+    return (end - column) / pd.Timedelta(days=1)
 
 
 def _derived(frame: pd.DataFrame, description: Description) -> dict[str, Any]:

@@ -1,47 +1,38 @@
 """The stages that fit a model: for the evaluation, and again for use."""
 
-import json
-from functools import partial
-
 import numpy as np
-from threadpoolctl import threadpool_limits
+import pandas as pd
 
 from innsight.base.artifacts import Results
-from innsight.base.legacy import stamped
 from innsight.base.processes import cores
+from innsight.study import stages, training
 from innsight.study.boundary import source_columns
-from innsight.study.model_file import (
-    EVALUATED,
-    FOR_USE,
-    REFITTED_FROM,
-    archive_digest,
-    loaded_model,
-    model_bytes,
-)
+from innsight.study.features import label
+from innsight.study.model_file import SavedModel
 from innsight.study.models import classifier, encoder
 from innsight.study.novelty import profile
+from innsight.study.recipe import recipe_of
+from innsight.study.results import Fit, Refit
 from innsight.study.settings import StudyConfig
 from innsight.study.splits import matured
-from innsight.study.training import Fold, encoded, family_facts, refitted, trained
 from innsight.table import schema
 
-FOLDS = "encoded folds"  # held in memory only
+FOLDS = "encoded folds"  # TRANSITIONAL
 
 
-def encoded_folds(config: StudyConfig, results: Results) -> list[Fold]:
-    steps = encoder(config.dataset, results["metrics/boundary.json"]["admitted"], config.features)
-    bookings, parts = results["data/known.parquet"], results["data/parts.parquet"]
-    return encoded(bookings, parts, steps)
+def encoded_folds(config: StudyConfig, results: Results) -> list[training.Fold]:  # TRANSITIONAL
+    run_encode(config, branch := results.branch())
+    return branch[stages.FOLDS]
 
 
 def run_encode(config: StudyConfig, results: Results) -> None:
-    results.values[FOLDS] = encoded_folds(config, results)
+    steps = encoder(config.dataset, results[stages.COLUMNS].admitted, config.features)
+    results[stages.FOLDS] = training.encoded(results[stages.KNOWN], results[stages.PARTS], steps)
 
 
 def _leaks(config: StudyConfig, results: Results) -> list[str]:
-    late = results["metrics/boundary.json"]["late"]
-    twins = results["metrics/split.json"]["test_rows_with_a_twin_before"]
-    shuffled = not config.split.in_time and schema.ARRIVAL in results["data/known.parquet"]
+    late, twins = results[stages.COLUMNS].late, results[stages.SPLIT].test_rows_with_a_twin_before
+    shuffled = not config.split.in_time and schema.ARRIVAL in results[stages.KNOWN]
     leaks = {
         f"it uses columns written after booking ({', '.join(late)})": late,
         f"{twins:,} test rows have a twin among the training rows": twins,
@@ -50,48 +41,62 @@ def _leaks(config: StudyConfig, results: Results) -> list[str]:
     return [leak for leak, present in leaks.items() if present]
 
 
+def _period(bookings: pd.DataFrame, rows: np.ndarray) -> list[str] | None:
+    """Return the first and the last day of arrival, where there are any."""
+    if schema.ARRIVAL not in bookings:
+        return None
+    arrival = bookings[schema.ARRIVAL].take(rows)
+    return [f"{day:%Y-%m-%d}" for day in (arrival.min(), arrival.max())]
+
+
 def run_train(config: StudyConfig, results: Results) -> None:
-    bookings, boundary = results["data/known.parquet"], results["metrics/boundary.json"]
-    folds = results[FOLDS] if FOLDS in results else encoded_folds(config, results)
+    if stages.FOLDS not in results:  # TRANSITIONAL
+        run_encode(config, results)
+    bookings, folds, split = results[stages.KNOWN], results[stages.FOLDS], config.split
     unfitted = classifier(config.dataset, config.model, config.features, config.seed)
-    with threadpool_limits(1, "blas"):  # its sums, and so the scores, vary with its threads
-        fitted = trained(bookings, folds, unfitted, config.split, config.training, cores())
-    facts, leaks = dict(fitted.facts), _leaks(config, results)
-    origin = boundary["about"] | {
-        "trained_on": facts.pop("trained_on", None),
-        "leaky": bool(leaks),
-        "leaks": leaks,
-    }
-    results["data/model.skops"] = partial(model_bytes, fitted.model, origin)
-    results["data/predictions.parquet"] = stamped(fitted.predictions, origin)
-    results["metrics/model.json"] = {
-        "about": origin,
-        "model": config.model.name,
-        **facts,
-        **family_facts(fitted.model, folds[-1].codes.take(folds[-1].test)),
-    }
+    with training.one_blas_thread():
+        fitted = training.trained(bookings, folds, unfitted, split, config.training, cores())
+        predictions = training.predictions(bookings, folds, fitted)
+    model, leaks = fitted.pipelines[-1], _leaks(config, results)
+    provenance = results[stages.COLUMNS].provenance.model_copy(
+        update={"trained_on": _period(bookings, fitted.seen), "leaky": bool(leaks), "leaks": leaks}
+    )
+    searches = {"tuning": fitted.tuning, "calibration_losses": fitted.calibration_losses}
+    recipe = recipe_of(config.dedupe, split, config.training)
+    results[stages.MODEL] = SavedModel(model, provenance, recipe=recipe)
+    results[stages.PREDICTIONS] = provenance.stamp(predictions)
+    results[stages.FIT] = Fit(
+        provenance=provenance,
+        model=config.model.name,
+        best_column=label(folds[0].best_column),
+        calibration=model["model"].calibration_.method,
+        rows=len(fitted.seen),
+        **{name: search for name, search in searches.items() if search is not None}
+        | training.family_facts(model, folds[-1].codes.take(folds[-1].test)),
+    )
 
 
 def run_refit(config: StudyConfig, results: Results) -> None:
-    evaluated = loaded_model(results[EVALUATED], EVALUATED)
-    bookings, known = results["data/bookings.parquet"], results["data/known.parquet"]
+    evaluated, bookings, known = (
+        results[stages.MODEL],
+        results[stages.BOOKINGS],
+        results[stages.KNOWN],
+    )
     description = evaluated.pipeline["rows"].described()
     mature = matured(bookings, description)
     rows = np.flatnonzero(mature[np.searchsorted(bookings[schema.ROW], known[schema.ROW])])
     half_life = config.training.half_life if config.split.in_time else None
-    with threadpool_limits(1, "blas"):
-        model = refitted(evaluated.pipeline, known, rows, half_life)
-    origin = evaluated.about | {REFITTED_FROM: archive_digest(results[EVALUATED])}
-    if schema.ARRIVAL in known:
-        arrival = known[schema.ARRIVAL].take(rows)
-        origin["trained_on"] = [f"{day:%Y-%m-%d}" for day in (arrival.min(), arrival.max())]
+    with training.one_blas_thread():
+        model = training.refitted(evaluated.pipeline, known, rows, half_life)
+    provenance = evaluated.provenance.model_copy(
+        update={"refitted_from": evaluated.digest, "trained_on": _period(known, rows)}
+    )
     inputs = source_columns(description, model["rows"].columns)
     spread = profile(bookings.loc[mature, inputs], description, inputs)
-    # As one string: skops is slow on thousands of small values.
-    results[FOR_USE] = model_bytes(model, origin | {"profile": json.dumps(spread)})
-    results["metrics/refit.json"] = {
-        "about": evaluated.about,
-        "rows": len(rows),
-        "not_matured": len(known) - len(rows),
-        "trained_on": origin["trained_on"],
-    }
+    results[stages.MODEL_FOR_USE] = SavedModel(model, provenance, spread, evaluated.recipe)
+    results[stages.REFIT] = Refit(
+        provenance=evaluated.provenance,
+        rows=len(rows),
+        not_matured=len(known) - len(rows),
+        trained_on=provenance.trained_on,
+    )

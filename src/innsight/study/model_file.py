@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+from copy import deepcopy
 from functools import cached_property
 from io import BytesIO
 from typing import TYPE_CHECKING, Any, Self
@@ -13,6 +14,8 @@ from innsight.errors import UserError
 
 if TYPE_CHECKING:
     from sklearn.pipeline import Pipeline
+
+    from innsight.study.recipe import CancellationClassifier
 
 FORMAT = 1
 SCHEMA = "schema.json"
@@ -39,11 +42,17 @@ class SavedModel:
     """A fitted model and its provenance. It is packed, or unpacked, only when that is needed."""
 
     def __init__(
-        self, pipeline: "Pipeline", provenance: Provenance, profile: dict[str, Any] | None = None
+        self,
+        pipeline: "Pipeline",
+        provenance: Provenance,
+        profile: dict[str, Any] | None = None,
+        recipe: dict[str, Any] | None = None,
     ) -> None:
         # The profile is one string: skops is slow on thousands of small values.
         about = plain(provenance) | ({} if profile is None else {"profile": json.dumps(profile)})
         self._contents = {"format": FORMAT, "about": about, "pipeline": pipeline}
+        if recipe:
+            self._contents["recipe"] = json.dumps(recipe)
         self.source = "The model"
 
     @classmethod
@@ -68,7 +77,7 @@ class SavedModel:
                 written = json.loads(files.read(SCHEMA))["content"]["format"]["content"]
             require_format(json.loads(written), FORMAT, self.source)
             contents = skops.io.loads(self._archive, trusted=TRUSTED)
-            return {key: contents[key] for key in ("format", "about", "pipeline")}
+            return {**contents, "about": contents["about"], "pipeline": contents["pipeline"]}
         except UserError:
             raise
         except Exception as error:  # a damaged archive fails in whichever library meets the damage
@@ -97,6 +106,17 @@ class SavedModel:
         return json.loads(self._contents["about"].get("profile", "null"))  # type: ignore[no-any-return]
 
     @property
+    def recipe(self) -> dict[str, Any]:
+        """Return how it was weighted, deduped and calibrated, where that was not the default."""
+        return dict(json.loads(self._contents.get("recipe", "{}")))
+
+    def estimator(self) -> "CancellationClassifier":
+        """Return a copy of the model, as a scikit-learn estimator that can be fitted anew."""
+        from innsight.study.recipe import CancellationClassifier
+
+        return CancellationClassifier.from_pipeline(deepcopy(self.pipeline), **self.recipe)
+
+    @property
     def about(self) -> Any:  # TRANSITIONAL
         return self._contents["about"]
 
@@ -119,10 +139,10 @@ def _repeatable(archive: bytes) -> bytes:
     numbers: dict[str, int] = {}
     names = {SCHEMA: SCHEMA}
 
-    def renamed(found: re.Match[str]) -> str:
-        if found[1]:
-            return f'"__id__": {numbers.setdefault(found[1], len(numbers) + 1)}'
-        return f'"file": "{names.setdefault(found[2] + found[3], f"{len(names)}{found[3]}")}"'
+    def renamed(match: re.Match[str]) -> str:
+        if match[1]:
+            return f'"__id__": {numbers.setdefault(match[1], len(numbers) + 1)}'
+        return f'"file": "{names.setdefault(match[2] + match[3], f"{len(names)}{match[3]}")}"'
 
     packed = BytesIO()
     with ZipFile(BytesIO(archive)) as old, ZipFile(packed, "w") as new:

@@ -1,7 +1,7 @@
 """Every model family as one kind of scikit-learn pipeline: raw rows in, probabilities out."""
 
 from functools import partial
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
@@ -25,6 +25,9 @@ from innsight.study.settings import Features, Model
 from innsight.table import schema
 from innsight.table.description import DateParts, Description
 
+if TYPE_CHECKING:
+    from innsight.study.recipe import CancellationClassifier
+
 ON_DUMMIES = {
     "forest": RandomForestClassifier,
     "logistic": LogisticRegression,
@@ -39,6 +42,7 @@ ON_DUMMIES = {
 # On fewer rows, boosting at the configured rate fits noise and gives overconfident probabilities.
 ROWS_FOR_FULL_RATE = 20_000
 ROWS_AT_ONCE = 100_000
+MOST_HALVINGS = 3
 
 
 class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -138,14 +142,21 @@ def classifier(description: Description, model: Model, features: Features, seed:
 
 
 def pipeline(
-    description: Description, columns: list[str], model: Model, features: Features, seed: int = 0
-) -> Pipeline:
-    """Return an unfitted model of the admitted `columns`, for use in any scikit-learn code."""
-    steps = encoder(description, columns, features).steps
-    return Pipeline([*steps, ("model", classifier(description, model, features, seed))])
+    description: Description,
+    columns: list[str],
+    model: Model,
+    features: Features,
+    seed: int = 0,
+    **recipe: Any,
+) -> "CancellationClassifier":
+    """Return a study's unfitted model of the admitted `columns`, for any scikit-learn code.
 
+    `recipe` takes the estimator's other parameters, such as `half_life` and `calibration`.
+    """
+    from innsight.study.recipe import CancellationClassifier  # which is built on this module
 
-MOST_HALVINGS = 3
+    settings = {"max_rows": model.max_rows, **dict(features), **model.parameters, **recipe}
+    return CancellationClassifier(description, columns, model.name, seed=seed, **settings)
 
 
 def recency_weights(

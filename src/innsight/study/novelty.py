@@ -31,7 +31,7 @@ def _shares(column: pd.Series, seen: dict[str, Any]) -> np.ndarray:
 
 def profile(bookings: pd.DataFrame, description: Description, columns: list[str]) -> Profile:
     """Return how these columns are spread, as plain values. Dates always move, and are left out."""
-    arrival, found = description.roles.arrival, {}
+    arrival, spreads = description.roles.arrival, {}
     calendar = description.roles.inputs("arrival") if isinstance(arrival, DateParts) else []
     for name in columns:
         column = bookings[name]
@@ -45,18 +45,18 @@ def profile(bookings: pd.DataFrame, description: Description, columns: list[str]
             seen = {"edges": edges.tolist(), "mean": float(column.mean())}
             sizes = column[column > 0].quantile([0.001, 0.999], "nearest")
             seen["range"] = sizes.dropna().tolist()
-        found[name] = seen | {"shares": _shares(column, seen).tolist()}
-    return found
+        spreads[name] = seen | {"shares": _shares(column, seen).tolist()}
+    return spreads
 
 
 def unseen(bookings: pd.DataFrame, known: Profile) -> dict[str, np.ndarray]:
     """Return which rows hold a value that the profile lacks, for each column that has any."""
-    found = {}
+    novel = {}
     for name, seen in known.items():
         if "values" in seen:
             new = ~spelling_key(bookings[name].cat.categories).isin(seen["values"])
-            found[name] = np.append(new, False)[bookings[name].cat.codes]
-    return {name: rows for name, rows in found.items() if rows.any()}
+            novel[name] = np.append(new, False)[bookings[name].cat.codes]
+    return {name: rows for name, rows in novel.items() if rows.any()}
 
 
 def out_of_range(bookings: pd.DataFrame, known: Profile) -> dict[str, np.ndarray]:
@@ -71,7 +71,7 @@ def out_of_range(bookings: pd.DataFrame, known: Profile) -> dict[str, np.ndarray
 
 def shifts(bookings: pd.DataFrame, known: Profile) -> list[str]:
     """Return, in words and largest first, how columns differ clearly from the profile."""
-    found = []
+    shifted = []
     for name, seen in known.items():
         column, before = bookings[name], np.array(seen["shares"])
         now = _shares(column, seen)
@@ -79,11 +79,11 @@ def shifts(bookings: pd.DataFrame, known: Profile) -> list[str]:
         if shift < LEAST_SHIFT + 1 / np.sqrt(len(column)):
             continue
         if at and "edges" in seen:
-            words = f"averages {column.mean():,.1f}, against {seen['mean']:,.1f}"
+            text = f"averages {column.mean():,.1f}, against {seen['mean']:,.1f}"
         else:
             value = "empty" if at == 0 else "a rare or new value"
             if 0 < at <= MOST_BINS:
                 value = f'"{column.iloc[int((_bins(column, seen) == at).argmax())]}"'
-            words = f"is {value} in {now[at]:.0%} of rows, against {before[at]:.0%}"
-        found.append((shift, f"{name} {words}"))
-    return [words for _, words in sorted(found, reverse=True)]
+            text = f"is {value} in {now[at]:.0%} of rows, against {before[at]:.0%}"
+        shifted.append((shift, f"{name} {text}"))
+    return [text for _, text in sorted(shifted, reverse=True)]

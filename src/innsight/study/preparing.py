@@ -3,12 +3,23 @@
 import pandas as pd
 
 from innsight.base.artifacts import Results
-from innsight.base.legacy import about, labelled, made_from, stamped
+from innsight.study import stages
 from innsight.study.boundary import admitted, known, late_among, source_columns, withheld
 from innsight.study.dedupe import COPIES, deduped, twin_profile
+from innsight.study.results import (
+    Columns,
+    Ingestion,
+    OddRows,
+    Parts,
+    RowsKept,
+    RowsRead,
+    RowsSplit,
+    Twins,
+)
 from innsight.study.settings import StudyConfig
 from innsight.study.splits import Chronological, before_test, parts, splitter, straddling
 from innsight.table import schema
+from innsight.table.headers import named_columns
 from innsight.table.ingest import ingest
 from innsight.table.read import read_tables
 from innsight.table.simulate import simulate
@@ -29,73 +40,84 @@ def raw_table(config: StudyConfig) -> tuple[pd.DataFrame, str]:
 
 def run_ingest(config: StudyConfig, results: Results) -> None:
     raw, source = raw_table(config)
-    ingested, origin = ingest(raw, config.dataset, source), about(config)
-    results["data/bookings.parquet"] = stamped(ingested.bookings, origin)
-    results["metrics/set_aside.csv"] = labelled(ingested.set_aside, origin)
-    results["metrics/ingest.json"] = {
-        "about": origin,
-        "made_from": made_from(config, "dataset"),
-        "rows": {
-            "read": ingested.rows_read,
-            "set_aside": len(ingested.set_aside),
-            "joined": ingested.joined,
-            "undecided": ingested.bookings[schema.OUTCOME].isna().sum(),
-        },
-        "cancel_rate": ingested.bookings[schema.OUTCOME].mean(),
-        "exported": f"{ingested.exported.day:%Y-%m-%d}" if ingested.exported else None,
-        "notes": ingested.notes,
-        "oddities": ingested.oddities,
-    }
+    ingested, provenance = ingest(raw, config.dataset, source), config.provenance()
+    outcome = ingested.bookings[schema.OUTCOME]
+    results[stages.BOOKINGS] = provenance.stamp(ingested.bookings)
+    results[stages.SET_ASIDE] = provenance.label(ingested.set_aside)
+    results[stages.INGESTION] = Ingestion(
+        provenance=provenance,
+        made_from=config.hashes("dataset"),
+        rows=RowsRead(
+            read=ingested.rows_read,
+            set_aside=len(ingested.set_aside),
+            joined=ingested.joined,
+            undecided=outcome.isna().sum(),
+        ),
+        cancel_rate=outcome.mean(),
+        exported=f"{ingested.exported.day:%Y-%m-%d}" if ingested.exported else None,
+        notes=ingested.notes,
+        oddities=[OddRows(**vars(oddity)) for oddity in ingested.oddities],
+    )
 
 
 def run_dedupe(config: StudyConfig, results: Results) -> None:
-    bookings, origin = results["data/bookings.parquet"], about(config)
+    bookings, provenance = results[stages.BOOKINGS], config.provenance()
     kept = deduped(bookings, config.dataset, config.dedupe)
-    results["data/kept.parquet"] = stamped(kept, origin)
-    results["metrics/twins.json"] = {
-        "about": origin,
-        "made_from": made_from(config, "dedupe"),
-        "dedupe": config.dedupe.name,
-        "rows": {"copies_dropped": kept[COPIES].sum() - len(kept), "kept": len(kept)},
-        **twin_profile(bookings, config.dataset),
-    }
+    results[stages.KEPT] = provenance.stamp(kept)
+    results[stages.TWINS] = Twins(
+        provenance=provenance,
+        made_from=config.hashes("dedupe"),
+        dedupe=config.dedupe.name,
+        rows=RowsKept(copies_dropped=kept[COPIES].sum() - len(kept), kept=len(kept)),
+        **dict(twin_profile(bookings, config.dataset)),
+    )
 
 
 def run_boundary(config: StudyConfig, results: Results) -> None:
-    description, origin = config.dataset, about(config) | {"boundary": config.boundary.name}
-    columns, table = admitted(description, config.boundary), withheld(description, config.boundary)
-    rows = known(
-        results["data/bookings.parquet"], results["data/kept.parquet"], description, columns
+    description, boundary = config.dataset, config.boundary
+    provenance = config.provenance().model_copy(update={"boundary": boundary.name})
+    columns, table = admitted(description, boundary), withheld(description, boundary)
+    rows = known(results[stages.BOOKINGS], results[stages.KEPT], description, columns)
+    results[stages.KNOWN] = provenance.stamp(rows)
+    results[stages.WITHHELD] = provenance.label(table)
+    results[stages.COLUMNS] = Columns(
+        provenance=provenance,
+        made_from=config.hashes("boundary"),
+        admitted=columns,
+        features=source_columns(description, columns),
+        late=late_among(description, columns),
+        withheld=table.to_dict("records"),
     )
-    results["data/known.parquet"] = stamped(rows, origin)
-    results["metrics/withheld.csv"] = labelled(table, origin)
-    results["metrics/boundary.json"] = {
-        "about": origin,
-        "made_from": made_from(config, "boundary"),
-        "admitted": columns,
-        "features": source_columns(description, columns),
-        "late": late_among(description, columns),
-        "withheld": table.to_dict("records"),
-    }
 
 
 def run_split(config: StudyConfig, results: Results) -> None:
-    bookings = results["data/known.parquet"]
+    bookings, provenance = results[stages.KNOWN], config.provenance()
     outer = splitter(config.split, config.dedupe, config.dataset.test_from, config.seed)
     folds = parts(bookings, outer, config.split.validation_share)
     first, tested = folds.iloc[:, 0], (folds == "test").any(axis=1)
-    start = str(outer.first_test_day(bookings)) if isinstance(outer, Chronological) else None
-    results["data/parts.parquet"] = stamped(folds, about(config))
-    results["metrics/split.json"] = {
-        "about": about(config),
-        "made_from": made_from(config, "split"),
-        "split": config.split.name,
-        "test_from": start,
-        "rows": {
-            "before_test": before_test(first).sum(),
-            "validation": (first == "validation").sum(),
-            "test": tested.sum(),
-            "unused": (~before_test(first) & ~tested).sum(),
-        },
-        "test_rows_with_a_twin_before": sum(straddling(bookings, folds[fold]) for fold in folds),
-    }
+    results[stages.PARTS] = provenance.stamp(folds)
+    results[stages.SPLIT] = Parts(
+        provenance=provenance,
+        made_from=config.hashes("split"),
+        split=config.split.name,
+        test_from=str(outer.first_test_day(bookings)) if isinstance(outer, Chronological) else None,
+        rows=RowsSplit(
+            before_test=before_test(first).sum(),
+            validation=(first == "validation").sum(),
+            test=tested.sum(),
+            unused=(~before_test(first) & ~tested).sum(),
+        ),
+        test_rows_with_a_twin_before=sum(straddling(bookings, folds[fold]) for fold in folds),
+    )
+
+
+def ids_of(rows: pd.Series, config: StudyConfig, results: Results) -> pd.DataFrame:
+    """Return the described ids of these rows of the table. A DataFrame's keep their dtypes."""
+    description, bookings = config.dataset, results[stages.BOOKINGS]
+    roles = description.roles.inputs("booking_id", "guest_id")
+    names = [n for n, column in description.columns.items() if column.kind == "id" or n in roles]
+    if isinstance(config.data, InMemory) and names:
+        ids = pd.DataFrame(named_columns(config.data.frame, names)).take(rows)
+    else:
+        ids = bookings[names].take(bookings[schema.ROW].searchsorted(rows)).astype("str")
+    return ids.set_axis(rows.index)

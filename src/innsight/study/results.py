@@ -1,5 +1,9 @@
 """The results of a study's stages. Importing this module does not import pandas."""
 
+from typing import Any, Literal
+
+from pydantic import PrivateAttr
+
 from innsight.base.results import Interval, Number, Result, Value
 from innsight.table.description import Timing
 
@@ -48,9 +52,12 @@ class CopyCluster(Value):
     share_with_a_copy: Number
 
 
-class Twins(Result):
+class Deduplication(Result):
     dedupe: str
     rows: RowsKept
+
+
+class TwinProfile(Value):
     later_copies: int
     rows_with_a_copy: int
     rows_with_a_twin: int
@@ -58,6 +65,10 @@ class Twins(Result):
     cancel_rate_with_a_copy: Number
     cancel_rate_without: Number
     clusters: list[CopyCluster]
+
+
+class Twins(TwinProfile, Deduplication):
+    """The rows that were kept, and the copies and twins among all rows."""
 
 
 class Withheld(Value):
@@ -159,3 +170,65 @@ class Refit(Result):
     rows: int
     not_matured: int
     trained_on: list[str] | None
+
+
+class AuditFinding(Value):
+    code: str  # of the check
+    verdict: Literal["leak", "suspect", "note"]
+    finding: str  # a sentence
+    numbers: dict[str, Any]  # each check has its own
+    consequence: str
+    remedy: str
+
+
+class KeptLeak(Value):
+    reason: str | None
+    evidence: AuditFinding
+
+
+class Gate(Result):
+    checks: list[str]
+    rows: int
+    columns: list[str]
+    kept: dict[str, KeptLeak]
+
+
+class AuditedColumn(Value):
+    verdict: Literal["leak", "suspect", "clear"]
+    timing: Timing | None  # that the evidence points to
+    evidence: list[AuditFinding]  # weightiest first
+    declared: Timing | None = None  # this and `keep` are given only where there is a description
+    keep: str | None = None
+    open: bool  # flagged, and not answered by a later timing or a reason
+
+
+class AuditedRows(Value):
+    read: int
+    decided: int
+    examined: int
+
+
+class AuditResult(Result):
+    target: str
+    rows: AuditedRows
+    columns: dict[str, AuditedColumn]
+    table: list[AuditFinding]  # about rows rather than columns
+    not_checked: dict[str, str]  # by code, why a check could not run
+    caveat: str
+    _assumed: list[str] = PrivateAttr([])
+
+    @property
+    def assumed(self) -> list[str]:
+        """What each value of a status was taken to mean, where no description says it."""
+        return self._assumed
+
+    @property
+    def flagged(self) -> list[str]:
+        """The leaks, then the suspects."""
+        verdicts = [(name, column.verdict) for name, column in self.columns.items()]
+        return [name for kind in ("leak", "suspect") for name, was in verdicts if was == kind]
+
+    @property
+    def open_leaks(self) -> list[str]:
+        """The leaks that no description withholds, or gives a reason to keep."""
+        return [n for n, column in self.columns.items() if column.open and column.verdict == "leak"]

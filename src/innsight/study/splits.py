@@ -19,6 +19,9 @@ from innsight.table import schema
 from innsight.table.description import Description
 from innsight.table.outcome import export_day, still_to_come
 
+MOST_OPEN = 0.05  # share of a day's arrivals that may still be in the house
+LONGEST_STAY = pd.Timedelta(days=30)  # a booking that is open for longer was merely never closed
+
 Sides = Iterator[tuple[np.ndarray, np.ndarray]]
 
 
@@ -143,6 +146,16 @@ def splitter(
     return Shuffled(split.test_share, seed, split.name == "stratified", together)
 
 
+def held_out(
+    training: pd.DataFrame, outer: Chronological | Shuffled, share: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the training rows that fit and those that validate, divided as `outer` divides."""
+    inner = replace(outer, test_share=share)
+    if isinstance(inner, Chronological):
+        inner = replace(inner, cutoff=None, folds=1)
+    return next(inner.split(training))
+
+
 def parts(
     bookings: pd.DataFrame, outer: Chronological | Shuffled, validation_share: float
 ) -> pd.DataFrame:
@@ -151,9 +164,6 @@ def parts(
     `fit` and `validation` rows lie before the test part and are divided in the same manner.
     `train` marks the other rows before it, and an empty cell a row that the fold does not use.
     """
-    inner = replace(outer, test_share=validation_share)
-    if isinstance(inner, Chronological):
-        inner = replace(inner, cutoff=None, folds=1)
     needed = [schema.OUTCOME, schema.ARRIVAL, schema.BOOKED, schema.GUEST, COPIES, TWIN]
     slim = bookings[[name for name in needed if name in bookings]]
     folds = {}
@@ -163,7 +173,9 @@ def parts(
         codes = np.full(len(slim), -1, "int8")
         codes[train], codes[test] = 2, 3
         if fold == 0:
-            fit, validation = (train[side] for side in next(inner.split(slim.take(train))))
+            fit, validation = (
+                train[side] for side in held_out(slim.take(train), outer, validation_share)
+            )
             _require_both_outcomes(slim, "fitting", fit, outer)
             _require_both_outcomes(slim, "validation", validation, outer)
             codes[fit], codes[validation] = 0, 1
@@ -199,10 +211,6 @@ def _require_both_outcomes(
         f"{arrival.min():%Y-%m-%d} to {arrival.max():%Y-%m-%d} and testing starts on "
         f"{outer.first_test_day(bookings)}. Set split.cutoff to another day in that range."
     )
-
-
-MOST_OPEN = 0.05  # share of a day's arrivals that may still be in the house
-LONGEST_STAY = pd.Timedelta(days=30)  # a booking that is open for longer was merely never closed
 
 
 def matured(bookings: pd.DataFrame, description: Description) -> np.ndarray:

@@ -6,7 +6,17 @@ from innsight.base.artifacts import Artifact, Frame
 from innsight.base.sections import Drawing
 from innsight.base.stages import Stage
 from innsight.study.model_file import SavedModel
-from innsight.study.results import Columns, Fit, Ingestion, Parts, Refit, Scores, Twins
+from innsight.study.results import (
+    AuditResult,
+    Columns,
+    Fit,
+    Gate,
+    Ingestion,
+    Parts,
+    Refit,
+    Scores,
+    Twins,
+)
 
 if TYPE_CHECKING:
     from innsight.study.training import Fold
@@ -21,7 +31,7 @@ COLUMNS = Artifact("metrics/boundary.json", Columns)
 WITHHELD = Frame("metrics/withheld.csv", logged=True)
 PARTS = Frame("data/parts.parquet")
 SPLIT = Artifact("metrics/split.json", Parts)
-GATE = Artifact("metrics/gate.json", dict)
+GATE = Artifact("metrics/gate.json", Gate)
 FOLDS: Artifact[list["Fold"]] = Artifact("encoded folds")
 MODEL = Artifact("data/model.skops", SavedModel)
 PREDICTIONS = Frame("data/predictions.parquet", logged=True)
@@ -32,10 +42,11 @@ CURVES = Frame("metrics/curves.csv")
 DECILES = Frame("metrics/deciles.csv", logged=True)
 MODEL_FOR_USE = Artifact("data/model_for_use.skops", SavedModel)
 REFIT = Artifact("metrics/refit.json", Refit)
-AUDIT = Artifact("metrics/audit.json", dict)
+AUDIT = Artifact("metrics/audit.json", AuditResult)
 
 TABLE = ("dataset", "digest")
-FITTING = (*TABLE, "split", "features", "model", "training", "seed")  # of `encode` and `train`
+# Of `encode` and `train`.
+FITTING = (*TABLE, "dedupe", "split", "features", "model", "training", "seed")
 
 ingest = Stage(
     "innsight.study.preparing:run_ingest",

@@ -1,4 +1,4 @@
-"""Fit a model on the rows before the test part, and predict the rows that it did not see."""
+"""Tune, fit and calibrate a model on the rows before the test part, and predict the others."""
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -8,7 +8,10 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
+from threadpoolctl import threadpool_limits
+from tqdm import tqdm
 
+from innsight.errors import NotApplicableError
 from innsight.study import calibration
 from innsight.study.baselines import best_column, rate_by
 from innsight.study.encoding import FIRST_LEVEL
@@ -16,10 +19,14 @@ from innsight.study.estimators import threads_for
 from innsight.study.features import label
 from innsight.study.models import Classifier, recency_weights
 from innsight.study.noise import clusters
+from innsight.study.parameters import searched
+from innsight.study.results import OddsRatio, Tuning
+from innsight.study.scores import log_losses
 from innsight.study.settings import Split, Training
-from innsight.study.splits import before_test
-from innsight.study.tuning import tuned
+from innsight.study.splits import Chronological, before_test
 from innsight.table import schema
+
+TUNING_FOLDS = Chronological(test_share=0.45, folds=3)
 
 
 @dataclass(frozen=True)
@@ -38,9 +45,16 @@ class Fold:
 
 @dataclass(frozen=True)
 class Trained:
-    model: Pipeline  # the last fold's, from raw rows
-    predictions: pd.DataFrame  # see `trained`
-    facts: dict[str, Any]
+    pipelines: list[Pipeline]  # one for each fold, from raw rows
+    seen: np.ndarray  # positions of the rows that the last one was fitted on
+    validation: np.ndarray  # probabilities of the validation rows
+    calibration_losses: dict[str, float] | None  # where the method was chosen
+    tuning: Tuning | None
+
+
+def one_blas_thread() -> threadpool_limits:
+    """Return the context to fit in: BLAS's sums, and so the scores, vary with its threads."""
+    return threadpool_limits(1, "blas")
 
 
 def encoded(bookings: pd.DataFrame, parts: pd.DataFrame, encoder: Pipeline) -> list[Fold]:
@@ -61,6 +75,55 @@ def encoded(bookings: pd.DataFrame, parts: pd.DataFrame, encoder: Pipeline) -> l
     return folds
 
 
+def _tuned(
+    classifier: Classifier,
+    bookings: pd.DataFrame,
+    codes: pd.DataFrame,
+    trials: int,
+    half_life: float | None,
+) -> tuple[Classifier, Tuning]:
+    """Return the classifier with the least log loss over time-ordered folds, by Optuna's search.
+
+    The configured parameters compete too, so tuning never does worse than them on these folds.
+    """
+    import optuna
+
+    ranges = searched(classifier.family, classifier.parameters)
+    if not ranges or schema.ARRIVAL not in bookings:
+        lacks = "roles.arrival, for its time-ordered folds" if ranges else "a model with parameters"
+        raise NotApplicableError(f"Tuning needs {lacks}. Set training.trials=0.")
+    y, folds = bookings[schema.OUTCOME].to_numpy(), list(TUNING_FOLDS.split(bookings))
+
+    def with_(changes: dict[str, float]) -> Classifier:
+        changed: Classifier = clone(classifier)
+        changed.parameters |= changes
+        return changed
+
+    def loss(changes: dict[str, float]) -> float:
+        losses = []
+        for fit, held in folds:
+            weights = recency_weights(bookings, fit, half_life)
+            model = with_(changes).fit(codes.take(fit), y[fit], weights)
+            losses.append(log_losses(y[held], model.predict_proba(codes.take(held))[:, 1]))
+        return float(np.concatenate(losses).mean())
+
+    optuna.logging.set_verbosity(optuna.logging.WARNING)
+    search = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=classifier.seed))
+    for _ in tqdm(range(trials), "Tuning", leave=False, delay=2):
+        trial = search.ask()
+        changes = {
+            name: trial.suggest_int(name, low, int(high), log=True)
+            if isinstance(low, int)
+            else trial.suggest_float(name, low, high, log=True)
+            for name, (low, high) in ranges.items()
+        }
+        search.tell(trial, loss(changes))
+    untuned = loss({})
+    best = search.best_params if search.best_value < untuned else {}
+    least = min(untuned, search.best_value)
+    return with_(best), Tuning(untuned_log_loss=untuned, log_loss=least, parameters=best)
+
+
 def trained(
     bookings: pd.DataFrame,
     folds: list[Fold],
@@ -69,24 +132,16 @@ def trained(
     training: Training,
     cores: int = 1,
 ) -> Trained:
-    """Return the model and its predictions: `row`, `part`, `y`, `p`, `fold`, `cluster` (the
-    unit to resample), and for test rows the baselines `p_constant` and `p_column`.
+    """Return each fold's weighted and calibrated model.
 
     Validation rows are predicted by a model of the `fit` rows alone. They choose the calibration
     and, later, the threshold; no test row's outcome has any effect.
     """
     y, first = bookings[schema.OUTCOME].to_numpy(), folds[0]
-    numbers, cluster = bookings[schema.ROW].to_numpy(), clusters(bookings)
-    facts: dict[str, Any] = {"best_column": label(first.best_column)}
-    half_life = training.half_life if split.in_time else None
+    half_life, tuning, losses = training.half_life if split.in_time else None, None, None
     if training.trials:
-        classifier, facts["tuning"] = tuned(
-            classifier,
-            bookings.take(first.fit),
-            first.codes.take(first.fit),
-            training.trials,
-            half_life,
-        )
+        rows, codes = bookings.take(first.fit), first.codes.take(first.fit)
+        classifier, tuning = _tuned(classifier, rows, codes, training.trials, half_life)
 
     def fit(fold: Fold, rows: np.ndarray) -> Classifier:
         weights = recency_weights(bookings, rows, half_life)
@@ -97,34 +152,36 @@ def trained(
     with ThreadPoolExecutor(cores) as pool:
         each = pool.map if threads_for(len(first.train)) == 1 else map
         early, *late = each(fit, [first, *refits], [first.fit, *(f.train for f in refits)])
-    models = late if split.refit else [early, *late]
 
     held = first.validation
     scores = early.uncalibrated(first.codes.take(held))
     method: str = training.calibration
     if method == "auto":
-        method, facts["calibration_losses"] = calibration.chosen(scores, y[held], cluster[held])
-    repair = calibration.fitted(method, scores, y[held])
-    facts["calibration"] = repair.method
+        method, losses = calibration.chosen(scores, y[held], clusters(bookings)[held])
+    repair, pipelines = calibration.fitted(method, scores, y[held]), []
+    for fold, model in zip(folds, late if split.refit else [early, *late], strict=True):
+        model.calibration_ = repair
+        pipelines.append(Pipeline([*fold.encoder.steps, ("model", model)]))
+    seen = folds[-1].train if refits else first.fit
+    return Trained(pipelines, seen, repair(scores), losses, tuning)
+
+
+def predictions(bookings: pd.DataFrame, folds: list[Fold], fitted: Trained) -> pd.DataFrame:
+    """Return `row`, `part`, `y`, `p`, `fold` and `cluster` (the unit to resample) of the
+    validation and test rows, and for the latter the baselines `p_constant` and `p_column`."""
+    y, numbers = bookings[schema.OUTCOME].to_numpy(), bookings[schema.ROW].to_numpy()
+    cluster = clusters(bookings)
 
     def table(rows: np.ndarray, part: str, fold: int, **columns: Any) -> pd.DataFrame:
         known = {"row": numbers[rows], "part": part, "y": y[rows].astype("int8")}
         return pd.DataFrame({**known, **columns, "fold": fold, "cluster": cluster[rows]})
 
-    tables = [table(held, "validation", 0, p=repair(scores))]
-    for number, (fold, model) in enumerate(zip(folds, models, strict=True)):
-        model.calibration_ = repair
-        p = model.predict_proba(fold.codes.take(fold.test))[:, 1]
+    tables = [table(folds[0].validation, "validation", 0, p=fitted.validation)]
+    for number, (fold, pipeline) in enumerate(zip(folds, fitted.pipelines, strict=True)):
+        p = pipeline["model"].predict_proba(fold.codes.take(fold.test))[:, 1]
         rates = {"p_constant": y[fold.train].mean(), "p_column": fold.by_best_column[fold.test]}
         tables.append(table(fold.test, "test", number, p=p, **rates))
-    last = folds[-1]
-    seen = last.train if refits else last.fit
-    facts["rows"] = len(seen)
-    if schema.ARRIVAL in bookings:
-        arrival = bookings[schema.ARRIVAL].take(seen)
-        facts["trained_on"] = [f"{day:%Y-%m-%d}" for day in (arrival.min(), arrival.max())]
-    pipeline = Pipeline([*last.encoder.steps, ("model", models[-1])])
-    return Trained(pipeline, pd.concat(tables, ignore_index=True), facts)
+    return pd.concat(tables, ignore_index=True)
 
 
 def refitted(
@@ -147,7 +204,7 @@ def refitted(
     return Pipeline([("rows", raw), ("codes", coder), ("model", model)])
 
 
-def odds_ratios(model: Pipeline) -> list[dict[str, Any]]:
+def odds_ratios(model: Pipeline) -> list[OddsRatio]:
     """Return a logistic model's odds ratios, before calibration.
 
     A number's is for one more of its unit, with that for one standard deviation beside it. A
@@ -155,29 +212,29 @@ def odds_ratios(model: Pipeline) -> list[dict[str, Any]]:
     """
     dummies, weights = model["model"].dummies_, model["model"].estimator_.coef_[0]
     ratios = [
-        {
-            "feature": label(name),
-            "value": "one more",
-            "odds_ratio": np.exp(weight / dummies.scales_[name][2]),
-            "per_deviation": np.exp(weight),
-        }
+        OddsRatio(
+            feature=label(name),
+            value="one more",
+            odds_ratio=np.exp(weight / dummies.scales_[name][2]),
+            per_deviation=np.exp(weight),
+        )
         for name, weight in zip(dummies.numbers_, weights, strict=False)
     ]
     by_level = dict(zip(dummies.dummies(), weights[len(dummies.numbers_) :], strict=True))
     level = model["codes"].level_name
     return ratios + [
-        {
-            "feature": label(name),
-            "value": f"{level(name, code)} against {level(name, FIRST_LEVEL)}",
-            "odds_ratio": np.exp(weight - by_level[name, FIRST_LEVEL]),
-        }
+        OddsRatio(
+            feature=label(name),
+            value=f"{level(name, code)} against {level(name, FIRST_LEVEL)}",
+            odds_ratio=np.exp(weight - by_level[name, FIRST_LEVEL]),
+        )
         for (name, code), weight in by_level.items()
         if code != FIRST_LEVEL and (name, FIRST_LEVEL) in by_level
     ]
 
 
 def family_facts(model: Pipeline, test_codes: pd.DataFrame) -> dict[str, Any]:
-    """Return the odds ratios of `logistic`, or how often `linear` predicts outside 0 to 1."""
+    """Return the fields of `Fit` that only `logistic` or `linear` has."""
     classifier = model["model"]
     if classifier.family == "logistic":
         return {"odds_ratios": odds_ratios(model)}

@@ -1,22 +1,29 @@
 """The evidence against each flagged column, beside what an honest column would show."""
 
+from collections.abc import Callable
 from typing import Any
 
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 from scipy.special import betaincinv
 
-from innsight.base.figures import BLUE, GREY, ORANGE, drawing, in_percent, png, shortened
+from innsight.base.figures import BLUE, GREY, ORANGE, drawing, in_percent, shortened
+from innsight.base.sections import Drawing
+from innsight.study.results import AuditResult
 
 MOST_ROWS = 12  # in a panel
 
+Numbers = dict[str, dict[str, Any]]  # of one finding on each column
+Panel = tuple[Callable[[Axes, Numbers], None], Numbers]
 
-def _with(found: dict[str, Any], key: str) -> dict[str, dict[str, Any]]:
+
+def _with(audit: AuditResult, key: str) -> Numbers:
     """Return, by column, the numbers of its weightiest finding, if `key` is among them."""
     rows = [
-        (shortened(name, 30), finding["numbers"])
-        for name, column in found["columns"].items()
-        for finding in column["evidence"][:1]
-        if key in finding["numbers"]
+        (shortened(name, 30), finding.numbers)
+        for name, column in audit.columns.items()
+        for finding in column.evidence[:1]
+        if key in finding.numbers
     ]
     return dict(rows[:MOST_ROWS])
 
@@ -32,7 +39,7 @@ def _beside(axes: Axes, counts: list[tuple[int, float, int]]) -> None:
     in_percent(axes.xaxis)
 
 
-def _disguises(axes: Axes, rows: dict[str, dict[str, Any]]) -> None:
+def _disguises(axes: Axes, rows: Numbers) -> None:
     _beside(axes, [(n["mistakes"], n["blind_mistakes"], n["rows"]) for n in rows.values()])
     axes.set_title(
         "It gives the outcome away: ● a rule on the column, ◇ always guessing one outcome"
@@ -40,7 +47,7 @@ def _disguises(axes: Axes, rows: dict[str, dict[str, Any]]) -> None:
     axes.set_xlabel("Share of rows guessed wrong (95% interval)")
 
 
-def _shortfalls(axes: Axes, rows: dict[str, dict[str, Any]]) -> None:
+def _shortfalls(axes: Axes, rows: Numbers) -> None:
     _beside(axes, [(n["observed"], n["expected"], n["rows"]) for n in rows.values()])
     axes.set_title(
         "Some of its values make an outcome too rare: ● observed, ◇ other columns predict"
@@ -48,7 +55,7 @@ def _shortfalls(axes: Axes, rows: dict[str, dict[str, Any]]) -> None:
     axes.set_xlabel("Share of the rows with those values that have that outcome (95% interval)")
 
 
-def _growth(axes: Axes, rows: dict[str, dict[str, Any]]) -> None:
+def _growth(axes: Axes, rows: Numbers) -> None:
     values, margins = ([n[key] for n in rows.values()] for key in ("correlation", "margin"))
     axes.errorbar(values, range(len(rows)), xerr=margins, fmt="o", color=BLUE, ms=5)
     axes.axvline(0, color=GREY, ls=":")
@@ -56,20 +63,22 @@ def _growth(axes: Axes, rows: dict[str, dict[str, Any]]) -> None:
     axes.set_xlabel("Correlation with the share of the lead time that a cancelled booking lived")
 
 
-def audit_figure(found: dict[str, Any]) -> bytes | None:
+def audit_drawing(audit: AuditResult) -> Drawing | None:
     """Return the figure, or None where no finding has anything to draw."""
     drawn = {"mistakes": _disguises, "expected": _shortfalls, "correlation": _growth}
-    panels = [(draw, rows) for key, draw in drawn.items() if (rows := _with(found, key))]
-    if not panels:
-        return None
-    count = sum(column["verdict"] != "clear" for column in found["columns"].values())
+    panels: list[Panel] = [
+        (draw, rows) for key, draw in drawn.items() if (rows := _with(audit, key))
+    ]
+    return Drawing(_figure, audit, panels) if panels else None
+
+
+def _figure(audit: AuditResult, panels: list[Panel]) -> Figure:
+    count = len(audit.flagged)
     verb = "bears" if count == 1 else "bear"
-    title = (
-        f"{count} of {len(found['columns']):,} columns {verb} signs of being written after booking"
-    )
+    title = f"{count} of {len(audit.columns):,} columns {verb} signs of being written after booking"
     heights = [0.3 * (len(rows) + 1) for _, rows in panels]
     height = sum(heights) + 0.85 * len(panels) + 0.7
-    with drawing(title, found["about"], 9, height) as figure:
+    with drawing(title, audit.provenance, 9, height) as figure:
         top = height - 0.75
         for (draw, rows), tall in zip(panels, heights, strict=True):
             axes = figure.add_axes((0.27, (top - tall) / height, 0.7, tall / height))
@@ -78,4 +87,4 @@ def audit_figure(found: dict[str, Any]) -> bytes | None:
             axes.set_ylim(len(rows) - 0.4, -0.6)
             axes.set_xlim(left=-0.02 * axes.get_xlim()[1])
             top -= tall + 0.85
-        return png(figure)
+        return figure

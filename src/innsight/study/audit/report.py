@@ -1,103 +1,85 @@
 """The leak audit in words."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from innsight.base.artifacts import Results
 from innsight.base.sections import Picture, Section, Table
-
-AUDIT, GATE, BOUNDARY = "metrics/audit.json", "metrics/gate.json", "metrics/boundary.json"
-AUDIT_READS = (AUDIT, GATE, BOUNDARY)
-
-
-def flagged(found: dict[str, Any]) -> list[str]:
-    """Return the leaks, then the suspects."""
-    columns = found["columns"]
-    return [name for v in ("leak", "suspect") for name in columns if columns[name]["verdict"] == v]
+from innsight.study.results import AuditedColumn, AuditResult, Gate
+from innsight.study.stages import AUDIT, COLUMNS, GATE
 
 
-def standing(column: dict[str, Any]) -> str:
+def standing(column: AuditedColumn) -> str:
     """Return what the description says of a column, in brackets. Without one, nothing."""
-    if "declared" not in column:
+    if "declared" not in column.model_fields_set:
         return ""
-    if column["keep"]:
-        return f"(declared {column['declared']}, and kept: {column['keep']})"
-    return f"(declared {column['declared']})" if column["declared"] else "(not described)"
+    if column.keep:
+        return f"(declared {column.declared}, and kept: {column.keep})"
+    return f"(declared {column.declared})" if column.declared else "(not described)"
 
 
-def headline(found: dict[str, Any], features: Sequence[str] = ()) -> str:
+def headline(audit: AuditResult, features: Sequence[str] = ()) -> str:
     """Return the count of each verdict, and which flagged columns are among the `features`."""
     from innsight.table.headers import header_key
 
-    verdicts = [column["verdict"] for column in found["columns"].values()]
-    leaks, suspects, rows = verdicts.count("leak"), verdicts.count("suspect"), found["rows"]
-    words = (
-        f"Of {len(verdicts):,} columns, {leaks} {'leaks' if leaks == 1 else 'leak'} the outcome "
+    columns, flagged = audit.columns, audit.flagged
+    leaks = sum(column.verdict == "leak" for column in columns.values())
+    suspects = len(flagged) - leaks
+    text = (
+        f"Of {len(columns):,} columns, {leaks} {'leaks' if leaks == 1 else 'leak'} the outcome "
         f"and {suspects} {'is' if suspects == 1 else 'are'} suspect, judged by the values of "
-        f"{rows['examined']:,} of the {rows['read']:,} rows."
+        f"{audit.rows.examined:,} of the {audit.rows.read:,} rows."
     )
-    if not leaks + suspects or "declared" not in next(iter(found["columns"].values())):
-        return words
-    respelt = {header_key(name) for name in features if name not in found["columns"]}
-    asked = [f'"{name}"' for name in flagged(found) if found["columns"][name]["open"]]
-    used = [f'"{n}"' for n in flagged(found) if n in features or header_key(n) in respelt]
+    if not flagged or not standing(columns[flagged[0]]):
+        return text
+    respelt = {header_key(name) for name in features if name not in columns}
+    asked = [f'"{name}"' for name in flagged if columns[name].open]
+    used = [f'"{name}"' for name in flagged if name in features or header_key(name) in respelt]
     if asked:
-        words += f" Still declared as written at booking: {', '.join(asked)}."
+        text += f" Still declared as written at booking: {', '.join(asked)}."
     if used:
-        words += f" This model uses {len(used)} of the flagged columns: {', '.join(used)}."
+        text += f" This model uses {len(used)} of the flagged columns: {', '.join(used)}."
     elif not asked:
-        words += " The description withholds each of them, or says why it is kept."
-    return words
+        text += " The description withholds each of them, or says why it is kept."
+    return text
 
 
-def audit_section(results: Results) -> Section | None:
-    if AUDIT not in results:
-        return None
-    from innsight.study.audit.figures import audit_figure
+def _gate_line(gate: Gate) -> str:
+    kept = "; ".join(f'"{name}" ({leak.reason})' for name, leak in gate.kept.items())
+    return (
+        f"Before training, the gate examined the {len(gate.columns)} booking-time columns "
+        f"on the {gate.rows:,} rows before the test part. "
+    ) + (f"Leaks kept for a stated reason: {kept}." if kept else "It found no leak.")
 
-    found = results[AUDIT]
-    columns = found["columns"]
-    names = list(dict.fromkeys([*flagged(found), *columns]))
-    findings = [(name, finding) for name in names for finding in columns[name]["evidence"]]
-    every = [*(finding for _, finding in findings), *found["table"]]
-    tables = [
-        Table(
-            "Evidence on columns",
-            ("Column", "Verdict", "Check", "Evidence"),
-            [
-                (f"{name} {standing(columns[name])}".strip(), f["verdict"], f["code"], f["finding"])
-                for name, f in findings
-            ],
-        ),
-        Table(
-            "Evidence on rows",
-            ("Check", "Evidence"),
-            [(finding["code"], finding["finding"]) for finding in found["table"]],
-        ),
-        Table(
-            "What each finding means",
-            ("Check", "Consequence", "Remedy"),
-            list(dict.fromkeys((f["code"], f["consequence"], f["remedy"]) for f in every)),
-        ),
-        Table("Not checked, and so not passed", ("Check", "Why"), [*found["not_checked"].items()]),
+
+def _tables(audit: AuditResult) -> list[Table]:
+    columns = audit.columns
+    on_columns = [
+        (f"{name} {standing(columns[name])}".strip(), finding)
+        for name in dict.fromkeys([*audit.flagged, *columns])
+        for finding in columns[name].evidence
     ]
-    evidence: list[str | Table | Picture] = [found["caveat"]]
-    if GATE in results:
-        gate = results[GATE]
-        kept = [f'"{name}" ({column["reason"]})' for name, column in gate["kept"].items()]
-        evidence.append(
-            f"Before training, the gate examined the {len(gate['columns'])} booking-time columns "
-            f"on the {gate['rows']:,} rows before the test part. "
-            + (
-                f"Leaks kept for a stated reason: {'; '.join(kept)}."
-                if kept
-                else "It found no leak."
-            )
-        )
-    if picture := audit_figure(found):
-        words = (
-            "For each flagged column, what was observed beside what an honest column would show."
-        )
-        evidence.append(Picture(picture, words))
-    finding = headline(found, results[BOUNDARY]["features"] if BOUNDARY in results else ())
-    return Section("Leak audit", [finding], [*evidence, *(t for t in tables if t.rows)])
+    every = [*(finding for _, finding in on_columns), *audit.table]
+    evidence = [(name, each.verdict, each.code, each.finding) for name, each in on_columns]
+    meanings = dict.fromkeys((each.code, each.consequence, each.remedy) for each in every)
+    return [
+        Table("Evidence on columns", ("Column", "Verdict", "Check", "Evidence"), evidence),
+        Table(
+            "Evidence on rows", ("Check", "Evidence"), [(f.code, f.finding) for f in audit.table]
+        ),
+        Table("What each finding means", ("Check", "Consequence", "Remedy"), list(meanings)),
+        Table("Not checked, and so not passed", ("Check", "Why"), list(audit.not_checked.items())),
+    ]
+
+
+def audit_section(results: Results) -> Section:
+    from innsight.study.audit.figures import audit_drawing
+
+    audit, gate, columns = results[AUDIT], results.get(GATE), results.get(COLUMNS)
+    evidence: list[str | Table | Picture] = [*audit.assumed, audit.caveat]
+    if gate:
+        evidence.append(_gate_line(gate))
+    if drawing := audit_drawing(audit):
+        alt = "For each flagged column, what was observed beside what an honest column would show."
+        evidence.append(Picture(drawing, alt))
+    evidence += [table for table in _tables(audit) if table.rows]
+    return Section("Leak audit", [headline(audit, columns.features if columns else ())], evidence)

@@ -1,31 +1,41 @@
-"""The stages that look for leaks: the gate before training, and the audit of every column."""
+"""Looking for leaks: the gate before training, and the audit of a dataset or of any table."""
 
-from dataclasses import asdict
+import os
+from collections.abc import Mapping
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from innsight.base.artifacts import Results
-from innsight.base.legacy import about, made_from
+from innsight.base.files import naming
+from innsight.base.progress import working
+from innsight.base.results import FORMAT, Provenance, plain
 from innsight.errors import UserError
+from innsight.study import stages
 from innsight.study.audit import Finding, audit, leaks
 from innsight.study.audit.checks import LEAK_CHECKS
 from innsight.study.dedupe import booking_time_columns
 from innsight.study.preparing import raw_table
+from innsight.study.results import AuditResult, Gate, KeptLeak
 from innsight.study.settings import StudyConfig
 from innsight.study.splits import before_test, splitter
-from innsight.table.description import Description
+from innsight.table.description import Description, Outcome
 from innsight.table.headers import headers_of
+from innsight.table.read import read_table
+from innsight.table.source import InMemory, file_digest
+from innsight.table.statuses import outcome_of, spelled_out
+from innsight.table.values import NO_VALUE, as_categories, distinct, looks_like_dates
 
 
 def require_no_leak(
     bookings: pd.DataFrame, description: Description, names: list[str], rows: np.ndarray
 ) -> dict[str, Finding]:
     """Return the leaks among `names` on the masked rows, or raise if one has no reason to stay."""
-    found = leaks(bookings, description, names, rows)
+    findings = leaks(bookings, description, names, rows)
     lines = "".join(
         f'  "{name}" [{finding.code}]: {finding.finding}\n'
-        for name, finding in found.items()
+        for name, finding in findings.items()
         if not (description.columns[name].keep or "").strip()
     )
     if lines:
@@ -35,42 +45,74 @@ def require_no_leak(
             "`timing` (lifetime, check_in or outcome). If it is indeed known at booking, add "
             "`keep: YOUR REASON` to it. `innsight audit` shows all the evidence."
         )
-    return found
+    return findings
 
 
 def run_gate(config: StudyConfig, results: Results) -> None:
-    columns, boundary = config.dataset.columns, results["metrics/boundary.json"]
-    names = [name for name in boundary["features"] if columns[name].timing == "booking"]
-    rows = before_test(results["data/parts.parquet"].iloc[:, 0])
-    found = require_no_leak(results["data/known.parquet"], config.dataset, names, rows)
-    results["metrics/gate.json"] = {
-        "about": about(config),
-        "checks": LEAK_CHECKS,
-        "rows": rows.sum(),
-        "columns": names,
-        "kept": {name: {"reason": columns[name].keep, "evidence": found[name]} for name in found},
-    }
+    columns = config.dataset.columns
+    names = [name for name in results[stages.COLUMNS].features if columns[name].timing == "booking"]
+    rows = before_test(results[stages.PARTS].iloc[:, 0])
+    kept = require_no_leak(results[stages.KNOWN], config.dataset, names, rows)
+    results[stages.GATE] = Gate(
+        provenance=config.provenance(),
+        checks=list(LEAK_CHECKS),
+        rows=rows.sum(),
+        columns=names,
+        kept={
+            name: KeptLeak(reason=columns[name].keep, evidence=plain(kept[name])) for name in kept
+        },
+    )
 
 
 def run_audit(config: StudyConfig, results: Results) -> None:
     description = config.dataset
     raw, source = raw_table(config)
     outer = splitter(config.split, config.dedupe, description.test_from, config.seed)
-    found = asdict(audit(raw, description=description, splitter=outer, source=source))
-    declared = {header: name for name, header in headers_of(raw, description.columns).items()}
+    fields = plain(audit(raw, description=description, splitter=outer, source=source))
+    names = {header: name for name, header in headers_of(raw, description.columns).items()}
     early = booking_time_columns(description)
-    for header, column in found["columns"].items():
-        said = description.columns.get(declared.get(header, ""))
-        column["declared"] = said and said.timing
-        column["keep"] = said and said.keep
-        # A flag that the description has answered, by a later timing or a reason, asks no more.
-        column["open"] = (
-            column["verdict"] != "clear"
-            and declared.get(header) in early
-            and not (column["keep"] or "").strip()
-        )
-    results["metrics/audit.json"] = {
-        "about": about(config),
-        "made_from": made_from(config, "dataset"),
-        **found,
-    }
+    for header, column in fields["columns"].items():
+        described = description.columns.get(names.get(header, ""))
+        column |= {"declared": described and described.timing, "keep": described and described.keep}
+        answered = names.get(header) not in early or (column["keep"] or "").strip()
+        column["open"] = column["verdict"] != "clear" and not answered
+    results[stages.AUDIT] = AuditResult(
+        provenance=config.provenance(), made_from=config.hashes("dataset"), **fields
+    )
+
+
+def audit_table(
+    table: pd.DataFrame | str | os.PathLike[str], target: str, statuses: Mapping[str, list[str]]
+) -> AuditResult:
+    """Return the audit of a table that has no description. `statuses` lists values by meaning."""
+    if isinstance(table, pd.DataFrame):
+        held = InMemory(table)
+        raw, name, source, digest = held.frame, str(held), "the DataFrame", held.digest
+    elif isinstance(table, str | os.PathLike) and (path := Path(table).expanduser()).is_file():
+        with working("reading"):
+            raw, name, source, digest = read_table(path), path.name, str(path), file_digest(path)
+    else:
+        raise UserError(f"{str(table)[:200]}: no such file. Give the path of the table.")
+    with naming(source):
+        outcome, assumed = _status(raw, target, statuses)
+    with working("audit"):
+        fields = plain(audit(raw, outcome or target, source=source))
+    for column in fields["columns"].values():
+        column["open"] = column["verdict"] != "clear"
+    provenance = Provenance(format=FORMAT, dataset=name, simulated=False, digest=digest)
+    result = AuditResult(provenance=provenance, **fields)
+    result.assumed.extend(assumed)
+    return result
+
+
+def _status(
+    raw: pd.DataFrame, target: str, statuses: Mapping[str, list[str]]
+) -> tuple[Outcome | None, list[str]]:
+    """Return what a target of several values means, also in words. Two values need no meaning."""
+    header = headers_of(raw, [target]).get(target)
+    if header is None or (len(as_categories(raw[header]).cat.categories) <= 2 and not statuses):
+        return None, []
+    dates = [name for name in raw if looks_like_dates(distinct(raw[name], NO_VALUE)[1].dropna())]
+    notices: list[str] = []
+    outcome = outcome_of(raw, str(header), dates, dict(statuses), notices)
+    return outcome, [spelled_out(outcome), *(f"Note: {notice}" for notice in notices)]
