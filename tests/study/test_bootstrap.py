@@ -17,10 +17,10 @@ def _width(estimate):
 
 def test_values_are_the_plain_scores_and_lie_inside_their_intervals():
     y, p = _predictions()
-    found = Bootstrap(np.arange(600) // 5).scores(y, p)
+    estimated = Bootstrap(np.arange(600) // 5).scores(y, p)
     for name in SCORES:
-        summary = found[name].summary()
-        assert summary["value"] == pytest.approx(scores(y, p)[name])
+        summary = estimated[name].summary()
+        assert summary["value"] == pytest.approx(getattr(scores(y, p), name))
         assert summary["low"] < summary["value"] < summary["high"]
 
 
@@ -51,12 +51,12 @@ def test_a_mean_of_clustered_values_is_covered_as_often_as_claimed():
     covered = 0
     for seed in range(200):
         values = rng.normal(size=100)[day] + rng.normal(size=1000)
-        found = Bootstrap(day, 100, seed).mean(values).summary()
-        covered += found["low"] <= 0 <= found["high"]
+        estimated = Bootstrap(day, 100, seed).mean(values).summary()
+        covered += estimated["low"] <= 0 <= estimated["high"]
     assert 180 <= covered <= 198
 
 
 def test_one_cluster_gives_a_value_and_no_interval():
-    found = Bootstrap(np.zeros(4)).mean(np.arange(4.0)).summary()
-    assert found["value"] == 1.5
-    assert np.isnan([found["low"], found["high"]]).all()
+    estimated = Bootstrap(np.zeros(4)).mean(np.arange(4.0)).summary()
+    assert estimated["value"] == 1.5
+    assert np.isnan([estimated["low"], estimated["high"]]).all()

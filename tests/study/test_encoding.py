@@ -12,8 +12,8 @@ def categories(*values):
 
 def test_codes_pool_rare_and_unseen_values_and_ignore_spelling():
     codes = Codes(min_count=2).fit(categories("x", "x", "y", "y", "y", "rare"))
-    found = codes.transform(categories("Y", "x", "rare", "new", None))["c"].tolist()
-    assert found == [FIRST_LEVEL, FIRST_LEVEL + 1, OTHER, OTHER, EMPTY]
+    coded = codes.transform(categories("Y", "x", "rare", "new", None))["c"].tolist()
+    assert coded == [FIRST_LEVEL, FIRST_LEVEL + 1, OTHER, OTHER, EMPTY]
 
 
 @pytest.mark.parametrize(("days", "seasons"), [(500, False), (800, True)])
@@ -38,5 +38,5 @@ def test_a_date_that_only_repeats_the_lead_time_or_nights_is_left_out():
 
 def test_dummies_fill_and_scale_by_the_fitted_rows():
     fitted = Dummies().fit(pd.DataFrame({"n": [1, 3, np.nan], "c": np.uint8([2, 3, 2])}))
-    found = fitted.transform(pd.DataFrame({"n": [np.nan, 3], "c": np.uint8([3, OTHER])}))
-    assert found == pytest.approx(np.array([[0, 0, 1], [1.5**0.5, 0, 0]]))
+    coded = fitted.transform(pd.DataFrame({"n": [np.nan, 3], "c": np.uint8([3, OTHER])}))
+    assert coded == pytest.approx(np.array([[0, 0, 1], [1.5**0.5, 0, 0]]))

@@ -10,10 +10,11 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.neighbors import KNeighborsClassifier
 
+from innsight.base.results import Provenance
 from innsight.entry.config import composed
 from innsight.errors import UserError
 from innsight.study.estimators import Mahalanobis
-from innsight.study.model_file import loaded_model, model_bytes
+from innsight.study.model_file import SavedModel
 from innsight.study.models import pipeline
 from innsight.study.settings import Family, Features, Model
 from innsight.study.training import family_facts, odds_ratios
@@ -22,6 +23,14 @@ from innsight.table.simulate import simulate
 
 TRAIN, TEST = slice(0, 6000), slice(6000, None)
 CHOICES = [*get_args(Family), "sklearn_forest", "sklearn_logistic"]
+
+
+def packed(model):
+    return bytes(SavedModel(model, Provenance(format=1, dataset="test", simulated=True)))
+
+
+def reopened(archive):
+    return SavedModel.from_bytes(archive, "model").pipeline
 
 
 @pytest.fixture(scope="module", params=CHOICES)
@@ -52,7 +61,7 @@ def test_takes_unseen_and_empty_values_and_needs_no_late_column(fitted, simulati
 
 def test_saved_model_gives_one_row_what_it_gives_it_among_many(fitted, simulation):
     rows = simulation.table[TRAIN].head(400)
-    loaded = loaded_model(model_bytes(fitted, {}), "model").pipeline
+    loaded = reopened(packed(fitted.pipeline_))
     together = fitted.predict_proba(rows)[:, 1]
     in_a_block = int(pd.Series(simulation.party).duplicated().argmax())
     assert loaded.predict_proba(rows)[:, 1] == pytest.approx(together)
@@ -71,10 +80,10 @@ def test_every_model_saves_repeatably_and_loads(choice, narrow, description, col
         )
         for _ in range(2)
     )
-    archive = model_bytes(first, {})
-    loaded = loaded_model(archive, "model").pipeline
+    archive = packed(first.pipeline_)
+    loaded = reopened(archive)
     assert loaded.predict_proba(rows) == pytest.approx(first.predict_proba(rows), abs=1e-12)
-    assert archive == model_bytes(second, {})
+    assert archive == packed(second.pipeline_)
 
 
 def test_boosting_on_a_small_table_is_not_overconfident(description, columns):
@@ -115,7 +124,7 @@ def planted():
 
 
 def test_logistic_recovers_planted_odds_ratios(planted):
-    ratios = {r["value"]: r["odds_ratio"] for r in odds_ratios(planted[1](name="logistic"))}
+    ratios = {r.value: r.odds_ratio for r in odds_ratios(planted[1](name="logistic"))}
     assert ratios == pytest.approx({"one more": np.exp(0.5), "b against a": 3}, rel=0.06)
 
 
@@ -135,5 +144,5 @@ def test_a_parameter_that_the_table_cannot_bear_is_the_users_mistake(planted):
 def test_a_neighbours_model_that_holds_a_tree_opens():
     rows = np.random.default_rng(0).random((50, 3))
     model = KNeighborsClassifier(algorithm="kd_tree").fit(rows, rows[:, 0] > 0.5)
-    loaded = loaded_model(model_bytes(model, {}), "model").pipeline
+    loaded = reopened(packed(model))
     assert (loaded.predict_proba(rows) == model.predict_proba(rows)).all()

@@ -17,10 +17,10 @@ ROWS = st.lists(st.tuples(st.integers(0, 1), st.integers(1, 9), st.integers(0, 3
 def test_scores_are_scikit_learns_with_ties_and_weights(rows):
     y, tenths, weights = np.array([(0, 5, 1), (1, 5, 1), *rows]).T
     p = tenths / 10
-    found = scores(y, p)
-    assert found["log_loss"] == pytest.approx(metrics.log_loss(y, p))
-    assert found["brier"] == pytest.approx(metrics.brier_score_loss(y, p))
-    assert found["roc_auc"] == pytest.approx(metrics.roc_auc_score(y, p))
+    ours = scores(y, p)
+    assert ours.log_loss == pytest.approx(metrics.log_loss(y, p))
+    assert ours.brier == pytest.approx(metrics.brier_score_loss(y, p))
+    assert ours.roc_auc == pytest.approx(metrics.roc_auc_score(y, p))
     assert roc_auc_of(Ranking(y, p).counts(weights)) == pytest.approx(
         metrics.roc_auc_score(y, p, sample_weight=weights)
     )

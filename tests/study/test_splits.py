@@ -97,9 +97,9 @@ def test_links_chain_but_an_unknown_guest_links_nothing():
 )
 def test_splitters_work_in_scikit_learn(every_row, description, columns, cv):
     model = pipeline(description, columns, Model(name="logistic"), Features())
-    found = cross_val_score(model, every_row, every_row[OUTCOME], cv=cv, scoring="roc_auc")
-    assert len(found) == cv.get_n_splits()
-    assert found.min() > 0.62
+    aucs = cross_val_score(model, every_row, every_row[OUTCOME], cv=cv, scoring="roc_auc")
+    assert len(aucs) == cv.get_n_splits()
+    assert aucs.min() > 0.62
 
 
 def test_an_empty_test_period_names_the_dates(every_row):

@@ -1,4 +1,5 @@
 from datetime import date
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -7,7 +8,7 @@ import pytest
 from innsight.study.models import classifier, encoder, recency_weights
 from innsight.study.settings import Features, Model, Split, Training
 from innsight.study.splits import Chronological, parts
-from innsight.study.training import encoded, trained
+from innsight.study.training import encoded, predictions, trained
 from innsight.table.schema import ARRIVAL, OUTCOME, ROW
 
 
@@ -17,7 +18,8 @@ def train(description, columns):
         divided = parts(rows, Chronological(date(2017, 1, 1), folds=folds), 0.2)
         coded = encoded(rows, divided, encoder(description, columns, Features()))
         unfitted = classifier(description, model, Features(), 0)
-        return trained(rows, coded, unfitted, Split(), Training(**training), cores)
+        fitted = trained(rows, coded, unfitted, Split(), Training(**training), cores)
+        return SimpleNamespace(**vars(fitted), predictions=predictions(rows, coded, fitted))
 
     return run
 
@@ -26,8 +28,9 @@ def test_the_saved_model_repeats_the_test_predictions_from_raw_rows(train, every
     fitted = train(every_row, Model(n_estimators=20), calibration="sigmoid")
     test = fitted.predictions.query("part == 'test'")
     raw = simulation.table.take(test["row"][::7])
-    assert fitted.model.predict_proba(raw)[:, 1].tolist() == test["p"][::7].tolist()
-    assert fitted.facts["trained_on"] == ["2015-07-01", "2016-12-31"]
+    assert fitted.pipelines[-1].predict_proba(raw)[:, 1].tolist() == test["p"][::7].tolist()
+    seen = every_row[ARRIVAL].take(fitted.seen)
+    assert [str(day.date()) for day in (seen.min(), seen.max())] == ["2015-07-01", "2016-12-31"]
 
 
 def test_threads_change_no_number(train, every_row):
@@ -45,11 +48,11 @@ def test_each_rolling_window_is_predicted_without_its_own_outcomes(train, every_
 
 def test_tuning_mends_a_bad_setting_without_seeing_later_rows(train, every_row):
     strangled = Model(name="logistic", C=1e-6, solver="newton-cholesky")
-    record = train(every_row, strangled, trials=4).facts["tuning"]
-    assert record["log_loss"] < record["untuned_log_loss"] - 0.01
+    record = train(every_row, strangled, trials=4).tuning
+    assert record.log_loss < record.untuned_log_loss - 0.01
     later = every_row[ARRIVAL] >= "2016-11-01"
     flipped = every_row.assign(**{OUTCOME: every_row[OUTCOME].mask(later, 1 - every_row[OUTCOME])})
-    assert train(flipped, strangled, trials=4).facts["tuning"] == record
+    assert train(flipped, strangled, trials=4).tuning == record
 
 
 @pytest.mark.parametrize(("span", "oldest"), [(360, 1 / 4), (3600, 1 / 8)])

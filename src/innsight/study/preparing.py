@@ -3,6 +3,7 @@
 import pandas as pd
 
 from innsight.base.artifacts import Results
+from innsight.errors import UserError
 from innsight.study import stages
 from innsight.study.boundary import admitted, known, late_among, source_columns, withheld
 from innsight.study.dedupe import COPIES, deduped, twin_profile
@@ -23,7 +24,7 @@ from innsight.table.headers import named_columns
 from innsight.table.ingest import ingest
 from innsight.table.read import read_tables
 from innsight.table.simulate import simulate
-from innsight.table.source import InMemory, table_files
+from innsight.table.source import InMemory, table_digest, table_files
 
 
 def raw_table(config: StudyConfig) -> tuple[pd.DataFrame, str]:
@@ -111,13 +112,14 @@ def run_split(config: StudyConfig, results: Results) -> None:
     )
 
 
-def ids_of(rows: pd.Series, config: StudyConfig, results: Results) -> pd.DataFrame:
-    """Return the described ids of these rows of the table. A DataFrame's keep their dtypes."""
-    description, bookings = config.dataset, results[stages.BOOKINGS]
-    roles = description.roles.inputs("booking_id", "guest_id")
-    names = [n for n, column in description.columns.items() if column.kind == "id" or n in roles]
-    if isinstance(config.data, InMemory) and names:
-        ids = pd.DataFrame(named_columns(config.data.frame, names)).take(rows)
-    else:
-        ids = bookings[names].take(bookings[schema.ROW].searchsorted(rows)).astype("str")
-    return ids.set_axis(rows.index)
+def ids_of(rows: pd.Series, config: StudyConfig) -> pd.DataFrame:
+    """Return the ids of these rows of the table, which is read again: ingest keeps few of them."""
+    description = config.dataset
+    names = description.roles.inputs("booking_id", "guest_id")
+    names += [name for name, column in description.columns.items() if column.kind == "id"]
+    if not names:
+        return pd.DataFrame(index=rows.index)
+    raw, source = raw_table(config)
+    if table_digest(description, config.data) != config.digest:
+        raise UserError(f"{source} has changed since this study read it. Make the study anew.")
+    return pd.DataFrame(named_columns(raw, names)).take(rows).set_axis(rows.index)

@@ -4,6 +4,7 @@ from io import BytesIO
 import pytest
 from PIL import Image
 
+import innsight as api
 from innsight.base.artifacts import Results
 from innsight.base.sections import Picture, Table
 from innsight.study.audit.report import audit_section
@@ -24,11 +25,11 @@ def test_a_status_of_three_values_is_audited_as_its_flag_is(innsight, simulation
     table = simulation.table.head(3000)
     table.assign(again=table["is_canceled"]).drop(columns="is_canceled").to_csv("a.csv")
     done = innsight("audit", "a.csv", "--target", "Reservation Status", "--json")
-    found = json.loads(done.stdout)
+    result = json.loads(done.stdout)
     assert 'cancelled "Canceled", "No-Show"; stayed "Check-Out"' in done.stderr
-    assert found["rows"]["decided"] == 3000
-    assert found["columns"]["again"]["evidence"][0]["numbers"]["mistakes"] == 0
-    assert found["columns"]["adults"]["verdict"] == "clear"
+    assert result["rows"]["decided"] == 3000
+    assert result["columns"]["again"]["evidence"][0]["numbers"]["mistakes"] == 0
+    assert result["columns"]["adults"]["verdict"] == "clear"
 
 
 @pytest.mark.parametrize(
@@ -111,15 +112,32 @@ def test_a_mistake_is_explained(innsight, tmp_path, words, message):
 
 
 def test_the_report_names_what_is_still_declared_booking(innsight, tmp_path):
-    assert audit_section(Results(tmp_path)) is None
     innsight(
         "audit", "dataset.simulate.rows=8000", "dataset.columns.booking_changes.timing=booking"
     )
-    found = audit_section(Results(tmp_path))
-    assert 'written at booking: "booking_changes".' in found.findings[0]
-    tables = {part.caption: part.rows for part in found.evidence if isinstance(part, Table)}
+    result = audit_section(Results(tmp_path))
+    assert 'written at booking: "booking_changes".' in result.findings[0]
+    tables = {part.caption: part.rows for part in result.evidence if isinstance(part, Table)}
     assert ("booking_changes (declared booking)", "suspect", "grows-with-life") in [
         row[:3] for row in tables["Evidence on columns"]
     ]
-    (picture,) = (part for part in found.evidence if isinstance(part, Picture))
-    assert Image.open(BytesIO(picture.png)).width == 900
+    (picture,) = (part for part in result.evidence if isinstance(part, Picture))
+    assert Image.open(BytesIO(bytes(picture.drawing))).width == 900
+
+
+def test_a_frame_is_audited_as_its_file_is_and_the_result_displays(simulation, tmp_path):
+    table = simulation.table.head(3000).rename(columns={"is_canceled": "<b>again"})
+    of_frame = api.audit(table.set_axis([7] * 3000), "reservation_status", stayed="Check-Out")
+    assert not list(tmp_path.iterdir())
+    table.to_csv("a.csv", index=False)
+    of_file = api.audit(tmp_path / "a.csv", "reservation_status", stayed=["Check-Out"])
+    assert of_frame.flagged == of_file.flagged and "<b>again" in of_frame.open_leaks
+    assert of_frame.columns["<b>again"].evidence[0].numbers["mistakes"] == 0
+    assert 'stayed "Check-Out"' in str(of_frame) and "&lt;b&gt;again" in of_frame._repr_html_()
+    assert "signs of being written after booking" in of_frame.plot().texts[0].get_text()
+
+
+def test_a_studys_audit_knows_its_description():
+    result = api.Study(**{"dataset.simulate.rows": 2000}).audit()
+    assert result.columns["reservation_status"].declared == "outcome" and not result.open_leaks
+    assert "The description withholds each of them" in str(result)

@@ -18,10 +18,10 @@ def _table(seed, rows=900):
 def test_independent_rows_give_scipys_statistics():
     column, y = _table(0)
     rates, counts = cancel_rates(column, y, np.arange(900)), pd.crosstab(column, y)
-    found, expected = independence(rates), stats.chi2_contingency(counts, correction=False)
-    assert found["chi_square"] == pytest.approx(expected.statistic)
-    assert found["p"] == pytest.approx(expected.pvalue, rel=0.02)
-    assert found["cramers_v"] == pytest.approx(stats.contingency.association(counts))
+    tested, expected = independence(rates), stats.chi2_contingency(counts, correction=False)
+    assert tested["chi_square"] == pytest.approx(expected.statistic)
+    assert tested["p"] == pytest.approx(expected.pvalue, rel=0.02)
+    assert tested["cramers_v"] == pytest.approx(stats.contingency.association(counts))
     first = rates.iloc[0]
     wilson = stats.binomtest(first["cancelled"], first["rows"]).proportion_ci(method="wilson")
     assert (first["low"], first["high"]) == pytest.approx(wilson, abs=1e-3)
