@@ -12,6 +12,7 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from innsight.base.results import Provenance
 from innsight.entry.config import composed
+from innsight.entry.pipelines import Config
 from innsight.errors import UserError
 from innsight.study.estimators import Mahalanobis
 from innsight.study.model_file import SavedModel
@@ -35,7 +36,7 @@ def reopened(archive):
 
 @pytest.fixture(scope="module", params=CHOICES)
 def fitted(request, description, columns, simulation):
-    model = Model(**composed("config", {"model": request.param})["model"])
+    model = Model(**composed("config", {"model": request.param}, Config)["model"])
     table = simulation.table[TRAIN]
     return pipeline(description, columns, model, Features()).fit(table, table["is_canceled"])
 
@@ -72,7 +73,10 @@ def test_saved_model_gives_one_row_what_it_gives_it_among_many(fitted, simulatio
 @pytest.mark.parametrize("narrow", [True, False])
 @pytest.mark.parametrize("choice", CHOICES)
 def test_every_model_saves_repeatably_and_loads(choice, narrow, description, columns, simulation):
-    model, rows = Model(**composed("config", {"model": choice})["model"]), simulation.table[:500]
+    model, rows = (
+        Model(**composed("config", {"model": choice}, Config)["model"]),
+        simulation.table[:500],
+    )
     inputs = ["lead_time", "deposit_type"] if narrow else columns
     first, second = (
         pipeline(description, inputs, model, Features(derived=not narrow)).fit(
@@ -89,7 +93,7 @@ def test_every_model_saves_repeatably_and_loads(choice, narrow, description, col
 def test_boosting_on_a_small_table_is_not_overconfident(description, columns):
     table = simulate(30_000, seed=3).table.drop_duplicates()
     few, rest = table[:1000], table[1000:]
-    model = Model(**composed("config", {})["model"])
+    model = Model(**composed("config", {}, Config)["model"])
     fitted = pipeline(description, columns, model, Features()).fit(few, few["is_canceled"])
     log_odds = logit(fitted.predict_proba(rest)[:, 1:])
     assert 0.8 < LogisticRegression().fit(log_odds, rest["is_canceled"]).coef_[0, 0] < 1.25

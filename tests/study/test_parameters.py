@@ -6,6 +6,7 @@ import pytest
 from lightgbm.basic import _ConfigAliases
 
 from innsight.entry.config import composed
+from innsight.entry.pipelines import Config
 from innsight.errors import UserError
 from innsight.study.models import Classifier, classifier
 from innsight.study.parameters import ALIASES, PARAMETERS, RANGES
@@ -39,7 +40,7 @@ SAME_RESULT = ("engine", "n_jobs", "solver")  # they choose how it is computed
 
 
 def file_of(choice):
-    return composed("config", {"model": choice})["model"]
+    return composed("config", {"model": choice}, Config)["model"]
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")

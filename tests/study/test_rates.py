@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from innsight.study.rates import MOST_LEVELS, cancel_rates, holm, independence, levels
+from innsight.study.rates import MOST_LEVELS, cancel_rates, deciles, holm, independence, levels
 
 
 def _table(seed, rows=900):
@@ -77,3 +77,20 @@ def test_ranges_rise_and_hold_every_row(runs):
     assert len(set(names)) == len(names) == codes.max() + 1 <= MOST_LEVELS + 1
     ends = column.groupby(codes).agg(["min", "max"]).dropna()
     assert (ends["min"].to_numpy()[1:] > ends["max"].to_numpy()[:-1]).all()
+
+
+def test_deciles_put_the_riskiest_first():
+    p = np.arange(100) / 100
+    table = deciles(p >= 0.8, p, np.arange(100))
+    assert table["rows"].tolist() == [10] * 10
+    assert table["share_of_cancellations"].tolist() == [0.5] + [1] * 9
+    assert deciles(np.arange(2), np.full(2, 0.3), np.arange(2))["rows"].tolist() == [2]
+    assert table.loc[0, ["low", "high"]].tolist() == pytest.approx([0.7225, 1], abs=1e-4)  # Wilson
+
+
+def test_copies_do_not_narrow_a_tenths_interval():
+    rng = np.random.default_rng(0)
+    p, days = rng.random(1000), np.arange(1000)
+    given = (rng.random(1000) < p, p, days)
+    once, copied = (deciles(*(each.repeat(n) for each in given)) for n in (1, 20))
+    assert copied[["low", "high"]].to_numpy() == pytest.approx(once[["low", "high"]].to_numpy())

@@ -141,7 +141,7 @@ class OnArrays(CancellationClassifier):
 
     def fit(self, X, y):
         X = as_frame(X)
-        columns = dict.fromkeys(X, {"kind": "number", "timing": "booking"})
+        columns = {name: {"kind": "number", "timing": "booking"} for name in X}
         roles = {"outcome": {"column": "y", "cancelled": ["1"]}}
         own = CancellationClassifier(**self.get_params())
         own.set_params(description=Description(name="a", roles=roles, columns=columns))
@@ -157,10 +157,11 @@ def as_frame(X):
     return pd.DataFrame(np.asarray(X)).add_prefix("x")
 
 
-# Left out: the checks of how arrays are refused, since the estimator takes named columns only.
+# Left out: the checks of how arrays are refused, since the estimator takes named columns only,
+# and the one that takes `**parameters` for a parameter of that name.
 CHECKS = """
 check_estimator_cloneable check_estimator_tags_renamed check_valid_tag_types check_estimator_repr
-check_no_attributes_set_in_init check_do_not_raise_errors_in_init_or_set_params check_mixin_order
+check_no_attributes_set_in_init check_mixin_order
 check_get_params_invariance check_set_params check_estimators_unfitted check_fit_score_takes_y
 check_estimators_overwrite_params check_dont_overwrite_parameters check_estimators_fit_returns_self
 check_readonly_memmap_input check_n_features_in check_estimators_dtypes check_pipeline_consistency

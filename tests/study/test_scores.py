@@ -7,7 +7,6 @@ from sklearn import metrics
 
 from innsight.study.baselines import best_column, rate_by
 from innsight.study.noise import beats_noise
-from innsight.study.rates import deciles
 from innsight.study.scores import Ranking, pr_auc_of, roc_auc_of, scores
 
 ROWS = st.lists(st.tuples(st.integers(0, 1), st.integers(1, 9), st.integers(0, 3)), max_size=40)
@@ -27,23 +26,6 @@ def test_scores_are_scikit_learns_with_ties_and_weights(rows):
     assert pr_auc_of(Ranking(y, p).counts(weights)) == pytest.approx(
         metrics.average_precision_score(y, p, sample_weight=weights)
     )
-
-
-def test_deciles_put_the_riskiest_first():
-    p = np.arange(100) / 100
-    table = deciles(p >= 0.8, p, np.arange(100))
-    assert table["rows"].tolist() == [10] * 10
-    assert table["share_of_cancellations"].tolist() == [0.5] + [1] * 9
-    assert deciles(np.arange(2), np.full(2, 0.3), np.arange(2))["rows"].tolist() == [2]
-    assert table.loc[0, ["low", "high"]].tolist() == pytest.approx([0.7225, 1], abs=1e-4)  # Wilson
-
-
-def test_copies_do_not_narrow_a_tenths_interval():
-    rng = np.random.default_rng(0)
-    p, days = rng.random(1000), np.arange(1000)
-    given = (rng.random(1000) < p, p, days)
-    once, copied = (deciles(*(each.repeat(n) for each in given)) for n in (1, 20))
-    assert copied[["low", "high"]].to_numpy() == pytest.approx(once[["low", "high"]].to_numpy())
 
 
 def test_the_single_column_is_chosen_on_rows_that_did_not_fit_it():

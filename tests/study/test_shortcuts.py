@@ -13,6 +13,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from innsight.entry.config import composed
+from innsight.entry.pipelines import Config
 from innsight.overbooking.model import TREES
 from innsight.study import calibration, estimators, models
 from innsight.study.audit.expectation import PRIOR, _backfit
@@ -42,7 +43,7 @@ def table(request):
 
 
 def configured(choice, **changes):
-    model = Model(**composed("config", {"model": choice})["model"] | changes)
+    model = Model(**composed("config", {"model": choice}, Config)["model"] | changes)
     return Classifier(model.name, model.parameters, [])
 
 

@@ -15,6 +15,7 @@ from innsight.study.splits import (
     Shuffled,
     before_test,
     linked,
+    matured,
     parts,
     splitter,
     straddling,
@@ -22,6 +23,7 @@ from innsight.study.splits import (
 from innsight.table.schema import ARRIVAL, BOOKED, GUEST, OUTCOME, ROW
 
 CUTOFF = date(2017, 1, 1)
+TODAY = pd.Timestamp("2017-03-01")
 
 
 def divided(rows, name, dedupe="keep", **settings):
@@ -110,3 +112,18 @@ def test_an_empty_test_period_names_the_dates(every_row):
 def test_without_dates_the_grouped_split_is_offered(every_row):
     with pytest.raises(NotApplicableError, match="split=grouped"):
         divided(every_row.drop(columns=ARRIVAL), "chronological")
+
+
+def test_a_finished_history_has_matured(bookings, description):
+    assert matured(bookings, description).mean() > 0.995
+
+
+def test_days_of_which_mostly_cancellations_are_known_have_not(bookings, description):
+    rows = bookings[bookings[BOOKED] <= TODAY].copy()
+    rows.loc[rows["reservation_status_date"] > TODAY, OUTCOME] = np.nan
+    rows.loc[rows[ARRIVAL].idxmin(), OUTCOME] = np.nan  # never closed
+    mature, arrival = matured(rows, description), rows[ARRIVAL]
+    decided = rows[OUTCOME].notna()
+    assert (decided & (arrival >= TODAY)).sum() > 100
+    assert not mature[arrival >= TODAY - pd.Timedelta(days=1)].any()
+    assert (mature == decided)[arrival < TODAY - pd.Timedelta(days=30)].all()

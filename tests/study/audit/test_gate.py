@@ -57,7 +57,8 @@ def test_outcomes_of_the_test_part_are_not_read():
 
 
 def test_the_gate_loads_no_learning_library(shell, tmp_path):
-    code = "import sys, innsight.study.audit.running; print({'sklearn', 'lightgbm'} & set(sys.modules))"
+    learning = "{'sklearn', 'lightgbm'}"
+    code = f"import sys, innsight.study.audit.running; print({learning} & set(sys.modules))"
     assert shell(tmp_path, sys.executable, "-c", code).stdout.strip() == "set()"
 
 
