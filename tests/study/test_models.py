@@ -24,6 +24,7 @@ from innsight.table.simulate import simulate
 
 TRAIN, TEST = slice(0, 6000), slice(6000, None)
 CHOICES = [*get_args(Family), "sklearn_forest", "sklearn_logistic"]
+PLAIN = {"dedupe": "keep", "half_life": None, "calibration": "none"}  # the family alone
 
 
 def packed(model):
@@ -38,7 +39,9 @@ def reopened(archive):
 def fitted(request, description, columns, simulation):
     model = Model(**composed("config", {"model": request.param}, Config)["model"])
     table = simulation.table[TRAIN]
-    return pipeline(description, columns, model, Features()).fit(table, table["is_canceled"])
+    return pipeline(description, columns, model, Features(), **PLAIN).fit(
+        table, table["is_canceled"]
+    )
 
 
 def test_ranks_below_the_truth_and_above_a_coin(fitted, simulation):
@@ -94,7 +97,7 @@ def test_boosting_on_a_small_table_is_not_overconfident(description, columns):
     table = simulate(30_000, seed=3).table.drop_duplicates()
     few, rest = table[:1000], table[1000:]
     model = Model(**composed("config", {}, Config)["model"])
-    fitted = pipeline(description, columns, model, Features()).fit(few, few["is_canceled"])
+    fitted = pipeline(description, columns, model, Features(), **PLAIN).fit(few, few["is_canceled"])
     log_odds = logit(fitted.predict_proba(rest)[:, 1:])
     assert 0.8 < LogisticRegression().fit(log_odds, rest["is_canceled"]).coef_[0, 0] < 1.25
 
@@ -122,9 +125,9 @@ def planted():
             "c": {"kind": "category", "timing": "booking"},
         },
     )
-    return rows, lambda **model: pipeline(description, ["x", "c"], Model(**model), Features()).fit(
-        rows, y
-    )
+    return rows, lambda **model: pipeline(
+        description, ["x", "c"], Model(**model), Features(), **PLAIN
+    ).fit(rows, y)
 
 
 def test_logistic_recovers_planted_odds_ratios(planted):
