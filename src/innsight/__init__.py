@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from innsight.drafting.described import describe
-    from innsight.entry.api import Study
+    from innsight.entry.api import Study, audit
+    from innsight.entry.opened import load
     from innsight.entry.recommend import Recommender
     from innsight.entry.scaffold import init
     from innsight.entry.sweep.running import sweep
@@ -23,8 +24,10 @@ __all__ = [
     "Study",
     "UserError",
     "__version__",
+    "audit",
     "describe",
     "init",
+    "load",
     "sweep",
     "upgrade",
 ]
@@ -32,6 +35,7 @@ _HOMES = {
     "Recommender": "entry.recommend",
     "describe": "drafting.described",
     "init": "entry.scaffold",
+    "load": "entry.opened",
     "sweep": "entry.sweep.running",
     "upgrade": "entry.upgrade",
 }  # the rest is in entry.api

@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import date
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -22,7 +23,7 @@ from innsight.monitoring.results import Review
 from innsight.overbooking.results import Backtest
 from innsight.overbooking.stages import BACKTEST
 from innsight.study import stages as study
-from innsight.study.results import Scores
+from innsight.study.results import AuditResult, Scores
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -32,9 +33,10 @@ if TYPE_CHECKING:
     from innsight.desk.sheets import Sheet
     from innsight.monitoring.saved import Saved
     from innsight.overbooking.sheet import Overbooking
+    from innsight.study.recipe import CancellationClassifier
 
 
-__all__ = ["Study", "UserError"]
+__all__ = ["Study", "UserError", "audit"]
 
 
 def onward(folder: Path) -> str:
@@ -76,10 +78,23 @@ class Study(Experiment[Config]):
         """The scores on the test and validation rows, beside the baselines."""
         return self.result(study.SCORES)
 
-    @property
+    @cached_property
     def predictions(self) -> "pd.DataFrame":
-        """The validation and test rows: `row` (from 0), `part`, `y` and `p`."""
-        return self.result(study.PREDICTIONS)[["row", "part", "y", "p"]]
+        """The validation and test rows: `row` (from 0), `part`, `y`, `p`, and the table's ids."""
+        from innsight.study.preparing import ids_of
+
+        rows = self.result(study.PREDICTIONS)[["row", "part", "y", "p"]]
+        ids = ids_of(rows["row"], self.config)
+        return rows.join(ids.rename(columns={name: f"{name} (id)" for name in rows}))
+
+    @property
+    def model(self) -> "CancellationClassifier":
+        """A copy of the evaluated model: a fitted scikit-learn classifier of raw rows."""
+        return self.result(study.MODEL).estimator()
+
+    def audit(self) -> AuditResult:
+        """Look for leaks and duplicates in the table's values, whatever its description says."""
+        return self.result(study.AUDIT)
 
     def explore(self) -> Exploration:
         """Describe the table: statistics, cancel rates, correlations and tests of independence."""
@@ -190,3 +205,20 @@ class Study(Experiment[Config]):
         if all(stage.has_run(self._results) for stage in CANCELLATIONS.main):
             return self.summary()
         return f"Study of {self.config.dataset.name}, with {self.config.model.name}: not run yet"
+
+
+def audit(
+    table: "pd.DataFrame | str | os.PathLike[str]",
+    target: str,
+    *,
+    cancelled: str | Sequence[str] = (),
+    stayed: str | Sequence[str] = (),
+    open: str | Sequence[str] = (),
+) -> AuditResult:
+    """Look for leaks and duplicates in any table. The keywords say what a status's values mean."""
+    from innsight.study.audit.report import audit_section
+    from innsight.study.audit.running import audit_table
+
+    results, statuses = Results(), {"cancelled": cancelled, "stayed": stayed, "open": open}
+    results[study.AUDIT] = audit_table(table, target, statuses)
+    return results[study.AUDIT].shown_as(partial(audit_section, results))

@@ -24,10 +24,13 @@ from innsight.entry.staleness import brought_up_to_date, description_today, edit
 from innsight.errors import UserError, suggestion
 from innsight.study.model_file import SavedModel
 from innsight.study.settings import Costs
-from innsight.study.stages import MODEL, MODEL_FOR_USE
+from innsight.study.stages import MODEL, MODEL_FOR_USE, PREDICTIONS
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from innsight.desk.model import Desk
+    from innsight.study.recipe import CancellationClassifier
 
 ADDRESSES = ("models:/", "runs:/")
 REMEDY = "Run `dvc repro` or `innsight run`, or make a new study with innsight.Study(...)."
@@ -43,6 +46,11 @@ def _read_model(source: str) -> SavedModel:
             f"{source}: no such model. Run `innsight run` or `dvc repro` first, or give --model."
         )
     return SavedModel.from_bytes(protect(Path(source)).read_bytes(), source)
+
+
+def load(model: str | os.PathLike[str]) -> "CancellationClassifier":
+    """Return the model in a file, or at a models:/ or runs:/ address, as `Study.model` does."""
+    return _read_model(os.path.expanduser(model)).estimator()  # noqa: PTH111
 
 
 def in_force(
@@ -103,6 +111,15 @@ class OpenedStudy(Study):
             if MODEL not in study or model.provenance.refitted_from == study[MODEL].digest:
                 return model
         return _read_model(os.path.relpath(self._home / MODEL))
+
+    @property
+    def model(self) -> "CancellationClassifier":
+        return self._model.estimator() if self._source else super().model
+
+    @cached_property
+    def predictions(self) -> "pd.DataFrame":
+        """The saved predictions. They have no ids, as an opened study does not read its table."""
+        return self.result(PREDICTIONS)[["row", "part", "y", "p"]]
 
     def _desk(self) -> "Desk[Config]":
         from innsight.desk.model import Desk

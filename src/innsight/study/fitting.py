@@ -17,13 +17,6 @@ from innsight.study.settings import StudyConfig
 from innsight.study.splits import matured
 from innsight.table import schema
 
-FOLDS = "encoded folds"  # TRANSITIONAL
-
-
-def encoded_folds(config: StudyConfig, results: Results) -> list[training.Fold]:  # TRANSITIONAL
-    run_encode(config, branch := results.branch())
-    return branch[stages.FOLDS]
-
 
 def run_encode(config: StudyConfig, results: Results) -> None:
     steps = encoder(config.dataset, results[stages.COLUMNS].admitted, config.features)
@@ -50,8 +43,6 @@ def _period(bookings: pd.DataFrame, rows: np.ndarray) -> list[str] | None:
 
 
 def run_train(config: StudyConfig, results: Results) -> None:
-    if stages.FOLDS not in results:  # TRANSITIONAL
-        run_encode(config, results)
     bookings, folds, split = results[stages.KNOWN], results[stages.FOLDS], config.split
     unfitted = classifier(config.dataset, config.model, config.features, config.seed)
     with training.one_blas_thread():

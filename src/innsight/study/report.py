@@ -38,7 +38,6 @@ MOST_RATIOS = 25
 
 def tested_rows(scores: Scores) -> str:
     """Return the test rows in words."""
-    scores = Scores.model_validate(scores)  # TRANSITIONAL
     copies = "copies left out" if scores.rows.copies_dropped else "any copies included"
     return f"{scores.rows.test:,} test bookings ({copies})"
 
@@ -240,7 +239,6 @@ def scores_record(
     params: dict[str, str], scores: Scores, further: Mapping[str, float] | None = None
 ) -> Record:
     """Return the MLflow run, without files, of these settings and their scores."""
-    scores = Scores.model_validate(scores)  # TRANSITIONAL
     provenance = scores.provenance
     numbers = {
         **dict(scores.test),

@@ -82,7 +82,7 @@ def run_audit(config: StudyConfig, results: Results) -> None:
 
 
 def audit_table(
-    table: pd.DataFrame | str | os.PathLike[str], target: str, statuses: Mapping[str, list[str]]
+    table: pd.DataFrame | str | os.PathLike[str], target: str, statuses: Mapping[str, object]
 ) -> AuditResult:
     """Return the audit of a table that has no description. `statuses` lists values by meaning."""
     if isinstance(table, pd.DataFrame):
@@ -93,8 +93,9 @@ def audit_table(
             raw, name, source, digest = read_table(path), path.name, str(path), file_digest(path)
     else:
         raise UserError(f"{str(table)[:200]}: no such file. Give the path of the table.")
+    listed = {name: list(map(str, np.ravel(np.array(given)))) for name, given in statuses.items()}
     with naming(source):
-        outcome, assumed = _status(raw, target, statuses)
+        outcome, assumed = _status(raw, target, {name: v for name, v in listed.items() if v})
     with working("audit"):
         fields = plain(audit(raw, outcome or target, source=source))
     for column in fields["columns"].values():
@@ -106,7 +107,7 @@ def audit_table(
 
 
 def _status(
-    raw: pd.DataFrame, target: str, statuses: Mapping[str, list[str]]
+    raw: pd.DataFrame, target: str, statuses: dict[str, list[str]]
 ) -> tuple[Outcome | None, list[str]]:
     """Return what a target of several values means, also in words. Two values need no meaning."""
     header = headers_of(raw, [target]).get(target)
@@ -114,5 +115,5 @@ def _status(
         return None, []
     dates = [name for name in raw if looks_like_dates(distinct(raw[name], NO_VALUE)[1].dropna())]
     notices: list[str] = []
-    outcome = outcome_of(raw, str(header), dates, dict(statuses), notices)
+    outcome = outcome_of(raw, str(header), dates, statuses, notices)
     return outcome, [spelled_out(outcome), *(f"Note: {notice}" for notice in notices)]
