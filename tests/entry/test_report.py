@@ -3,35 +3,33 @@
 import json
 import re
 import shutil
-from types import SimpleNamespace
+from dataclasses import astuple
 
 import pandas as pd
 import pytest
 
-from innsight.ablation import report as importance
-from innsight.base.artifacts import Results
-from innsight.base.legacy import interval
+from innsight import Study
+from innsight.base.page import whole_page
+from innsight.base.results import plain
 from innsight.base.sections import Section, Table
-from innsight.entry.config import configured
-from innsight.entry.pipeline import STUDY, run_steps
-from innsight.entry.report import SECTIONS, page
+from innsight.entry.pipelines import CANCELLATIONS, SWEEP
+from innsight.entry.report import page
 from innsight.entry.sweep import report as sweep
 from innsight.entry.sweep.ranking import ranked
-from innsight.study import report as rows
 from innsight.study.audit import report as audit
+from innsight.study.report import rows_section
+from innsight.study.stages import INGESTION, SCORES, TWINS
 
 HOSTILE = '<img src=x onerror="document.title=1">$x^2$ {{ 7*7 }}'
 
 
 @pytest.fixture(scope="module")
 def studied(simulation, tmp_path_factory):
-    folder, results = tmp_path_factory.mktemp("report"), Results()
+    folder = tmp_path_factory.mktemp("report")
     table = simulation.table.astype({"market_segment": str}).replace("Groups", HOSTILE)
     table.to_csv(folder / "bookings.csv", index=False)
     words = {"dataset": "portugal", "data": str(folder / "bookings.csv"), "model": "logistic"}
-    run_steps(STUDY, configured(words), results, quiet=True)
-    results.save(folder)
-    return folder
+    return Study(**words, out=folder).save()
 
 
 @pytest.mark.parametrize("width", [375, 1280])
@@ -58,9 +56,18 @@ LATER = {"audit": "Leak audit", "groups": "By group", "importance": "What the mo
 @pytest.fixture(scope="module")
 def whole():
     """A study with the results of later stages and of another command."""
-    results = Results()
-    steps = (*STUDY, "blind", "groups", "audit", "importance")
-    run_steps(steps, configured(SMALL), results, quiet=True)
+    later = (CANCELLATIONS[name] for name in LATER)
+    return Study(**SMALL).run().run(*later)._results
+
+
+def edited(result, **changes):
+    return type(result).model_validate(plain(result) | changes)
+
+
+def run_again(whole, changed):
+    """Return the results of another study, over those that `whole` left."""
+    results = whole.branch()
+    results.values |= Study(**SMALL | changed).run()._results.values
     return results
 
 
@@ -77,10 +84,9 @@ def whole():
     ],
 )
 def test_what_an_earlier_study_left_is_named_and_left_out(whole, changed, cause, gone):
-    results = whole.branch()
-    run_steps(STUDY, configured(SMALL | changed), results, quiet=True)
-    html, left_out = page(results, (*SECTIONS, importance))
-    assert f"AUC {results['metrics/scores.json']['test']['roc_auc']:.3f}" in html
+    results = run_again(whole, changed)
+    html, left_out = astuple(page(results))
+    assert f"AUC {results[SCORES].test.roc_auc:.3f}" in html
     assert any(why.startswith(cause) for why in left_out) if cause else left_out == {}
     assert (f"Left out, as made from {cause}" in html) == bool(cause)
     for name, title in LATER.items():
@@ -101,17 +107,15 @@ def test_the_command_refuses_a_mixture_of_tables(studied, innsight, tmp_path):
 
 @pytest.mark.parametrize("unknown", ["cancel_rate_with_a_copy", "cancel_rate_without"])
 def test_copies_are_counted_where_a_rate_cannot_be_given(whole, unknown):
-    results, twins = whole.branch(), whole["metrics/twins.json"]
-    results["metrics/twins.json"] = twins | {unknown: None}
-    said = f"Of 3,000 rows, {twins['later_copies']:,} repeat an earlier one."
-    assert rows.rows_section(results).findings[0] == said
+    results, twins = whole.branch(), whole[TWINS]
+    results[TWINS] = edited(twins, **{unknown: None})
+    said = f"Of 3,000 rows, {twins.later_copies:,} repeat an earlier one."
+    assert rows_section(results).findings[0] == said
 
 
 def _page_of(whole, *evidence):
     section = Section("Part", ["Run `dvc repro`."], evidence)
-    return page(whole, [SimpleNamespace(READS=["metrics/scores.json"], section=lambda _: section)])[
-        0
-    ]
+    return whole_page(whole[SCORES].provenance, [section])
 
 
 def test_commands_are_set_as_code_and_stay_text(whole):
@@ -138,17 +142,17 @@ def _swept(whole, scored_rows):
         "roc_auc": [0.9, 0.65, 0.8, 0.85],
         "log_loss": 0.5,
         "test_rows": 700,
-        "digest": whole["metrics/ingest.json"]["about"]["digest"],
+        "digest": whole[INGESTION].provenance.digest,
     }
     results, table = whole.branch(), pd.DataFrame(cells)
     if scored_rows:
         table = ranked(table.assign(scored_rows=scored_rows, fixed="seed=1"), "validation_roc_auc")
-    results["metrics/sweep.csv"] = table
+    results[SWEEP] = table
     return sweep.sweep_section(results)
 
 
 def test_the_sweeps_winner_is_best_by_validation_on_the_pages_own_rows(whole):
-    own = whole["metrics/scores.json"]["scored_rows"]
+    own = whole[SCORES].scored_rows
     assert _swept(whole, [own, own, own, "other"]).findings == [
         "Of the 2 cells without a leak that were scored on the same rows as the score above, "
         "model=lda does best on the validation rows. Its test AUC is 0.650. Scored on other rows, "
@@ -169,15 +173,9 @@ def test_a_sweep_that_does_not_name_its_rows_is_listed_without_a_winner(whole):
 
 def test_a_page_calls_flagged_columns_withheld_only_if_they_are(whole):
     assert "withholds each of them" in audit.audit_section(whole).findings[0]
-    results = whole.branch()
-    run_steps(STUDY, configured(SMALL | {"boundary": "check_in"}), results, quiet=True)
-    html, _ = page(results, SECTIONS)
+    html = page(run_again(whole, {"boundary": "check_in"})).html
     assert "withholds each" not in html
     assert re.search("This model uses . of the flagged columns: .*required_car_parking", html)
-
-
-def test_what_rounds_to_zero_is_not_negative():
-    assert interval({"value": -1e-5, "low": -1e-4, "high": 0.002}, ".1%") == "0.0% (0.0% to 0.2%)"
 
 
 def test_without_results_it_says_what_to_run(innsight):

@@ -1,25 +1,17 @@
 """`innsight run`, from the raw file to MLflow."""
 
 import json
+import re
 
 import numpy as np
 import pandas as pd
 import pytest
-from innsight.entry.summary import closing_lines, note
 
-from innsight.base.artifacts import Results
+from innsight import Study
 from innsight.decisions.report import threshold_line
-from innsight.decisions.stages import THRESHOLD
-from innsight.entry.config import configured
-from innsight.entry.pipeline import STUDY, run_steps
-from innsight.study import report as scores_section
+from innsight.entry.pipelines import CANCELLATIONS
 from innsight.study.report import baseline_line
-
-
-def study(**words):
-    results = Results()
-    run_steps(STUDY, configured({key: str(word) for key, word in words.items()}), results, True)
-    return results
+from innsight.study.stages import TWINS
 
 
 @pytest.fixture(scope="module")
@@ -43,34 +35,33 @@ def test_neither_test_outcomes_nor_late_columns_reach_the_model(table, descripti
     for name, column in description.columns.items():
         if column.timing != "booking" and dedupe == "keep":
             scrambled[name] = rng.permutation(table[name])
-    found = []
+    runs = []
     for name, rows in (("before.csv", table), ("after.csv", scrambled)):
         rows.to_csv(name, index=False)
-        results = study(dataset="portugal", data=name, dedupe=dedupe)
-        threshold = results["metrics/threshold.json"]
-        found.append((results["data/predictions.parquet"], threshold["threshold"]))
-    common = found[0][0].merge(found[1][0], on=["row", "part"])
-    assert len(common) > 0.9 * len(found[0][0])
+        study = Study(dataset="portugal", data=name, dedupe=dedupe)
+        runs.append((study.predictions, study.threshold.threshold))
+    common = runs[0][0].merge(runs[1][0], on=["row", "part"])
+    assert len(common) > 0.9 * len(runs[0][0])
     assert (common["y_x"] != common["y_y"]).mean() > 0.2
     assert (common["p_x"] == common["p_y"]).all()
-    assert found[0][1] == found[1][1]
+    assert runs[0][1] == runs[1][1]
 
 
 @pytest.mark.real
 @pytest.mark.usefixtures("real_data")
 def test_portugal():
-    results = study(dataset="portugal")
-    scores, twins = results["metrics/scores.json"], results["metrics/twins.json"]
-    assert [scores["rows"][key] for key in ("read", "kept", "test")] == [119_390, 87_396, 31_692]
-    assert scores["test"]["roc_auc"] >= 0.775
-    assert scores["test"]["log_loss"] <= 0.518
-    assert scores["baselines"]["constant"]["log_loss"] == pytest.approx(0.638, abs=0.001)
-    assert not scores["leaky"]
-    assert "country" not in scores["features"]
-    assert twins["cancel_rate_with_a_copy"] == pytest.approx(0.584, abs=0.001)
-    assert results["metrics/threshold.json"]["test"]["bookings"] == 40_687
+    study = Study(dataset="portugal")
+    scores, twins = study.scores, study.result(TWINS)
+    assert [scores.rows.read, scores.rows.kept, scores.rows.test] == [119_390, 87_396, 31_692]
+    assert scores.test.roc_auc >= 0.775
+    assert scores.test.log_loss <= 0.518
+    assert scores.baselines.constant.log_loss == pytest.approx(0.638, abs=0.001)
+    assert not scores.leaky
+    assert "country" not in scores.features
+    assert twins.cancel_rate_with_a_copy == pytest.approx(0.584, abs=0.001)
+    assert study.threshold.test.bookings == 40_687
     said = 'resell if deposit_type is "Non Refund", costs 28.64: it all but matches the model'
-    assert said in threshold_line(results[THRESHOLD])
+    assert said in threshold_line(study.threshold)
 
 
 @pytest.mark.parametrize(
@@ -85,16 +76,14 @@ def test_portugal():
     ],
 )
 def test_leaky_runs_say_so(export, words, leaks):
-    scores = study(dataset="portugal", data=export, model="logistic", **words)[
-        "metrics/scores.json"
-    ]
-    assert scores["leaky"] == bool(leaks)
-    for leak, reason in zip(leaks, scores["about"]["leaks"], strict=True):
+    scores = Study(dataset="portugal", data=export, model="logistic", **words).scores
+    assert scores.leaky == bool(leaks)
+    for leak, reason in zip(leaks, scores.provenance.leaks, strict=True):
         assert leak in reason
 
 
 def test_all_that_the_simulator_makes_says_simulated(tmp_path):
-    study(**{"dataset.simulate.rows": 3000}).save(tmp_path)
+    Study(dataset={"simulate": {"rows": 3000}}, out=tmp_path).save()
     for path in tmp_path.glob("*/*"):
         if path.suffix == ".parquet":
             assert pd.read_parquet(path).attrs["about"]["simulated"], path
@@ -158,14 +147,13 @@ def test_a_mistake_leaves_earlier_outputs_intact(
 
 
 def test_a_model_that_loses_to_its_baseline_says_so_first():
-    assert baseline_line(study(**{"dataset.simulate.rows": 8000})) == ""
-    results = study(**{"dataset.simulate.rows": 2000, "model": "baseline"})
+    assert baseline_line(Study(dataset={"simulate": {"rows": 8000}}).scores) == ""
+    study = Study(dataset={"simulate": {"rows": 2000}}, model="baseline").run()
     for text in (
-        closing_lines(results),
-        note(results),
-        scores_section.scores_section(results).findings[0],
+        study.summary(),
+        CANCELLATIONS.main_run(study.config, study._results).tags["mlflow.note.content"],
+        re.search(r'<ul id="findings">.*?</a>\. (.*)', study.report(), re.DOTALL)[1],
     ):
         assert text.startswith("THE MODEL LOSES TO ITS BASELINE: its AUC is 0.500, against 0.")
-    scores = results["metrics/scores.json"]
-    scores["test"] |= {"roc_auc": 0.99, "log_loss": 2.0}
-    assert "its log loss is 2.000" in baseline_line(results)
+    test = study.scores.test.model_copy(update={"roc_auc": 0.99, "log_loss": 2.0})
+    assert "its log loss is 2.000" in baseline_line(study.scores.model_copy(update={"test": test}))

@@ -1,16 +1,22 @@
 """`innsight compare`, on predictions whose difference is known."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
+from innsight.base.artifacts import Results
+from innsight.base.results import Provenance
+from innsight.decisions.stages import THRESHOLD
 from innsight.entry.compare.markdown import comparison, quoted
 from innsight.entry.compare.pairing import paired
 from innsight.entry.compare.sides import Side
+from innsight.study.stages import SCORES
 
+STORED = Results(Path(__file__).parent / "stored" / "format-1")
 RNG = np.random.default_rng(0)
 ROWS = 1500
 SIGNAL = RNG.normal(size=ROWS)
@@ -23,10 +29,9 @@ def study(noise=0.0, rows=slice(None), y=Y, cluster=None, **about):
     table["p"] = 1 / (1 + np.exp(-2 * SIGNAL - noise * NOISE))
     table["cluster"] = np.arange(ROWS) // 10 if cluster is None else cluster
     origin = {"dataset": "ours", "digest": "a", "boundary": "booking", "leaky": False, "leaks": []}
-    numbers = {"roc_auc": 0.5, "log_loss": 0.5}
-    scores = {"about": origin | about, "features": ["lead_time"], "rows": {"test": ROWS}}
-    threshold = {"threshold": 0.75, "test": {"cost": {"chosen": 1.0}}}
-    scores |= {"test": numbers, "validation": numbers}
+    provenance = Provenance(format=1, simulated=False, **origin | about)
+    scores = STORED[SCORES].model_copy(update={"provenance": provenance, "features": ["lead_time"]})
+    threshold = STORED[THRESHOLD]
     return Side("a study", scores, threshold, table[rows], {"model": "lda", "model.tol": "1"})
 
 
@@ -57,7 +62,7 @@ def test_rows_that_move_together_widen_the_interval():
     def width(cluster):
         a, b = (study(noise, cluster=cluster) for noise in (0.0, 2.0))
         change = paired(a, b).scores["log_loss"][2]
-        return change["high"] - change["low"]
+        return change.high - change.low
 
     alike = np.argsort(np.argsort(np.where(Y, NOISE, -NOISE))) // 50
     assert width(alike) > 3 * width(np.arange(ROWS))
@@ -93,7 +98,8 @@ def test_a_file_that_was_exported_again_still_compares():
 
 def test_a_new_choice_hides_its_own_settings_and_new_columns_show():
     other = replace(study(), settings={"model": "knn", "model.k": "5", "seed": "1"})
-    other.scores["features"] = ["lead_time", "agent"]
+    wider = other.scores.model_copy(update={"features": ["lead_time", "agent"]})
+    other = replace(other, scores=wider)
     printed = text(study(), other)
     assert "| `model` | `lda` | `knn` |\n| `seed` | - | `1` |\n" in printed
     assert "| Columns only here | - | `agent` |" in printed

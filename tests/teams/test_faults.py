@@ -12,8 +12,8 @@ import psutil
 import pytest
 import yaml
 
-from innsight.base.artifacts import parsed
-from innsight.study.model_file import loaded_model
+from innsight.base.artifacts import Artifact
+from innsight.study.model_file import SavedModel
 
 GRID = ("model=lda,logistic", "seed=0,1")
 # Each stage is killed once, along with DVC, just after the first of its outputs has appeared.
@@ -45,7 +45,8 @@ def outputs(folder):
         name = str(file.relative_to(folder))
         if ".staging-" not in name:
             found[name] = content = file.read_bytes()
-            loaded_model(content, name) if file.suffix == ".skops" else parsed(content, name)
+            Artifact(name).parse(content, name)
+            assert file.suffix != ".skops" or SavedModel.from_bytes(content, name).pipeline
             assert content.endswith(
                 {".png": b"IEND\xaeB`\x82", ".csv": b"\n"}.get(file.suffix, b"")
             )

@@ -8,16 +8,24 @@ from pathlib import Path
 import pandas as pd
 import pytest
 import skops.io
-from innsight.entry.summary import headline
 
-from innsight.base.artifacts import Results
+from innsight.base.artifacts import Artifact, Results
+from innsight.base.results import plain
+from innsight.decisions.stages import THRESHOLD
+from innsight.entry.pipelines import HEADLINE
 from innsight.errors import UserError
-from innsight.study.model_file import loaded_model, model_bytes
+from innsight.study.model_file import SavedModel
+from innsight.study.stages import PREDICTIONS, SCORES
 from innsight.table.source import load_description
 
 STORED = Path(__file__).parent / "stored"
 RELEASES = sorted(STORED.glob("format-*"))
 NEWER = "format 99, and this innsight reads up to"
+
+
+def loaded_model(archive, source):
+    model = SavedModel.from_bytes(archive, source)
+    return SavedModel(model.pipeline, model.provenance)
 
 
 @pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)
@@ -45,14 +53,16 @@ def test_a_stored_description_is_the_one_in_its_model(stored):
 
 def test_stored_results_open_and_compare(stored, innsight):
     results = Results(stored)
-    assert headline(results) == results["metrics/summary.json"]
-    auc = results["metrics/scores.json"]["test"]["roc_auc"]
+    for artifact in (SCORES, THRESHOLD):
+        assert plain(results[artifact]) == json.loads((stored / artifact).read_text())
+    auc = results[SCORES].test.roc_auc
+    assert results[HEADLINE]["test"]["roc_auc"] == round(auc, 5)
     assert f"| ROC AUC | {auc:.4f} | {auc:.4f} |" in innsight("compare", stored, stored).stdout
 
 
 def test_an_equal_model_is_an_equal_file(archive):
     first, second = (loaded_model(archive, "model") for _ in range(2))
-    assert model_bytes(first.pipeline, first.about) == model_bytes(second.pipeline, second.about)
+    assert bytes(first) == bytes(second)
 
 
 class Planted:
@@ -88,7 +98,7 @@ def test_newer_results_and_descriptions_are_refused(stored):
     rows.to_parquet(table)
     for file in (scores, table):
         with pytest.raises(UserError, match=f"{file.name} is in {NEWER}"):
-            Results(file.parent)[file.name]
+            Results(file.parent)[Artifact(file.name)]
     (stored / "new.yaml").write_text("format: 99\nsomething_new: 1\n")
     with pytest.raises(UserError, match=NEWER):
         load_description(str(stored / "new.yaml"))
@@ -103,7 +113,7 @@ def flipped(content):
 def test_damaged_files_are_refused(stored, archive, damage):
     with pytest.raises(UserError, match=r"model\.skops is damaged"):
         loaded_model(damage(archive), "model.skops")
-    for name in ("metrics/scores.json", "data/predictions.parquet"):
+    for name in (SCORES, PREDICTIONS):
         (stored / name).write_bytes(damage((stored / name).read_bytes()))
         with pytest.raises(UserError, match=f"{name} is damaged"):
             Results(stored)[name]

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 import requests
 
-from innsight.study.model_file import loaded_model
+from innsight.study.model_file import SavedModel
 from innsight.table.read import read_table
 from innsight.table.simulate import simulate
 
@@ -36,7 +36,9 @@ def logged(folder):
 
 @pytest.fixture(scope="module")
 def study(folder):
-    pipeline = loaded_model((folder / "data" / "model.skops").read_bytes(), "model").pipeline
+    pipeline = SavedModel.from_bytes(
+        (folder / "data" / "model.skops").read_bytes(), "model"
+    ).pipeline
     return lambda rows: pipeline.predict_proba(rows)[:, 1].tolist()
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+from innsight.base.results import Interval
 from innsight.base.settings import as_word
 from innsight.entry.compare.pairing import Paired
 from innsight.entry.compare.sides import Side
@@ -25,24 +26,24 @@ def _table(header: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in (names, ["---"] * len(names), *rows))
 
 
-def reading(score: str, change: Mapping[str, float]) -> str:
-    if change["low"] == change["high"] == 0:
+def reading(score: str, change: Interval) -> str:
+    if change.low == change.high == 0:
         return "same"
-    if not (change["low"] > 0 or change["high"] < 0):
+    if not (change.low > 0 or change.high < 0):
         return "within noise"
-    return "B is better" if (change["low"] > 0) == (score in HIGHER_IS_BETTER) else "B is worse"
+    return "B is better" if (change.low > 0) == (score in HIGHER_IS_BETTER) else "B is worse"
 
 
-def _verdict(found: Paired) -> str:
-    if found.obstacles:
-        return f"**Not comparable:** {', and '.join(found.obstacles)}."
+def _verdict(pair: Paired) -> str:
+    if pair.obstacles:
+        return f"**Not comparable:** {', and '.join(pair.obstacles)}."
     return "**Comparable:** the same test rows and the same boundary."
 
 
 def _warnings(letter: str, side: Side) -> Iterator[str]:
-    about = side.scores["about"]
-    if about["leaky"]:
-        yield f"**{letter} is leaky:** {quoted(', and '.join(about['leaks']))}."
+    provenance = side.scores.provenance
+    if provenance.leaky:
+        yield f"**{letter} is leaky:** {quoted(', and '.join(provenance.leaks))}."
     if side.stale:
         yield (
             f"**{letter} is out of date:** its params.yaml was changed after its results were "
@@ -62,10 +63,10 @@ def _changes(a: Side, b: Side) -> str:
     rows = list(_differing(a.settings, b.settings)) if a.settings and b.settings else []
     if a.description and b.description and a.description["name"] == b.description["name"]:
         rows += _differing(a.description, b.description, "dataset.")
-    digests = [side.scores["about"]["digest"] for side in (a, b)]
+    digests = [side.scores.provenance.digest for side in (a, b)]
     if digests[0] != digests[1]:
         rows.append(["Table's SHA-256", *(quoted(digest[:12]) for digest in digests)])
-    used_a, used_b = a.scores["features"], b.scores["features"]
+    used_a, used_b = a.scores.features, b.scores.features
     if set(used_a) != set(used_b):
         only = [[n for n in x if n not in z] for x, z in ((used_a, used_b), (used_b, used_a))]
         rows.append(["Columns only here", *(", ".join(map(quoted, n)) or ABSENT for n in only)])
@@ -80,22 +81,22 @@ def _changes(a: Side, b: Side) -> str:
     return "\n\n".join(parts) or "No setting, column or table differs."
 
 
-def _differences(found: Paired) -> str:
+def _differences(pair: Paired) -> str:
     rows = (
         [
             NAMES[score],
             f"{old:.4f}",
             f"{new:.4f}",
-            f"{change['value']:+.4f}",
-            f"{change['low']:+.4f} to {change['high']:+.4f}",
-            "not like for like" if found.obstacles else reading(score, change),
+            f"{change.value:+.4f}",
+            f"{change.low:+.4f} to {change.high:+.4f}",
+            "not like for like" if pair.obstacles else reading(score, change),
         ]
-        for score, (old, new, change) in found.scores.items()
+        for score, (old, new, change) in pair.scores.items()
     )
     return (
         _table(["Score", "A", "B", "B - A", "95% interval", "Reading"], rows)
-        + f"\n\nOn the {found.rows:,} test rows of both. Intervals come from resampling "
-        f"{found.clusters:,} whole days of arrival, or groups of twins where there are no dates."
+        + f"\n\nOn the {pair.rows:,} test rows of both. Intervals come from resampling "
+        f"{pair.clusters:,} whole days of arrival, or groups of twins where there are no dates."
     )
 
 
@@ -103,27 +104,27 @@ def _own(a: Side, b: Side) -> str:
     def facts(side: Side) -> dict[str, str]:
         scores, threshold = side.scores, side.threshold
         return {
-            "Dataset": quoted(scores["about"]["dataset"]),
-            "Test rows": f"{scores['rows']['test']:,}",
-            "Validation ROC AUC": f"{scores['validation']['roc_auc']:.4f}",
-            "Test ROC AUC": f"{scores['test']['roc_auc']:.4f}",
-            "Test log loss": f"{scores['test']['log_loss']:.4f}",
-            "Threshold": f"{threshold['threshold']:.2f}",
-            "Cost a booking, at its own costs": f"{threshold['test']['cost']['chosen']:.2f}",
+            "Dataset": quoted(scores.provenance.dataset),
+            "Test rows": f"{scores.rows.test:,}",
+            "Validation ROC AUC": f"{scores.validation.roc_auc:.4f}",
+            "Test ROC AUC": f"{scores.test.roc_auc:.4f}",
+            "Test log loss": f"{scores.test.log_loss:.4f}",
+            "Threshold": f"{threshold.threshold:.2f}",
+            "Cost a booking, at its own costs": f"{threshold.test.cost['chosen']:.2f}",
         }
 
     return _table(["", "A", "B"], zip(facts(a), facts(a).values(), facts(b).values(), strict=True))
 
 
-def comparison(a: Side, b: Side, found: Paired) -> str:
+def comparison(a: Side, b: Side, pair: Paired) -> str:
     parts = [
         f"## {quoted(a.name)} (A) and {quoted(b.name)} (B)",
-        _verdict(found),
+        _verdict(pair),
         *_warnings("A", a),
         *_warnings("B", b),
         "### What changed",
         _changes(a, b),
-        *(["### Paired differences", _differences(found)] if found.scores else []),
+        *(["### Paired differences", _differences(pair)] if pair.scores else []),
         "### Each on its own rows",
         _own(a, b),
         "Choose between settings by validation scores: choosing by test scores flatters them.",

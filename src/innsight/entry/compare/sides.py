@@ -1,33 +1,41 @@
 """A study as a git revision, a DVC experiment, an MLflow run or a folder holds it."""
 
+import json
 import logging
 import re
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import yaml
 
 from innsight.base import workspace
-from innsight.base.artifacts import parsed
+from innsight.base.artifacts import Artifact
 from innsight.base.settings import flattened
+from innsight.decisions.results import Threshold
+from innsight.decisions.stages import THRESHOLD
 from innsight.entry import stage
 from innsight.entry.tracking import journal
 from innsight.entry.tracking.registry import downloaded, reading
 from innsight.errors import UserError
 from innsight.study.report import SETTINGS, setting_words
+from innsight.study.results import Scores
+from innsight.study.stages import PREDICTIONS, SCORES
 
-FILES = ("metrics/scores.json", "metrics/threshold.json", "data/predictions.parquet")
+if TYPE_CHECKING:
+    import pandas as pd
+
+FILES: tuple[Artifact[Any], ...] = (SCORES, THRESHOLD, PREDICTIONS)
 
 
 @dataclass(frozen=True)
 class Side:
     name: str
-    scores: dict[str, Any]
-    threshold: dict[str, Any]
-    predictions: Any
+    scores: Scores
+    threshold: Threshold
+    predictions: "pd.DataFrame"
     settings: dict[str, str] | None  # as they are typed; None where they are not known
     description: dict[str, Any] = field(default_factory=dict)  # by dotted key; only in a revision
     code: dict[str, str] = field(default_factory=dict)  # each stage's hash; only in a revision
@@ -40,14 +48,14 @@ def side(name: str) -> Side:
     if run := re.fullmatch(r"(?:runs:/)?([0-9a-f]{32})(?:/model)?", name):
         return _run(name, run[1])
     folder = workspace.root() if name == "workspace" else Path(name)
-    if name == "workspace" and not (folder / FILES[0]).is_file():
+    if name == "workspace" and not (folder / SCORES).is_file():
         raise UserError(
             f"{folder} has no results to compare. Run `dvc repro` or `innsight run` first, or "
             "name a second study."
         )
-    if name != "workspace" and (found := _revision(name)):
-        return found
-    if (folder / FILES[0]).is_file():
+    if name != "workspace" and (revision := _revision(name)):
+        return revision
+    if (folder / SCORES).is_file():
         return _folder(name, folder)
     raise UserError(
         f"{name} is no git revision, DVC experiment, MLflow run id or folder of results. "
@@ -56,7 +64,7 @@ def side(name: str) -> Side:
 
 
 def _files(name: str, read: Callable[[str], bytes]) -> list[Any]:
-    return [parsed(read(file), f"{name}: {file}") for file in FILES]
+    return [file.parse(read(file.path), f"{name}: {file}") for file in FILES]
 
 
 def _typed(values: dict[str, Any]) -> dict[str, str]:
@@ -124,7 +132,7 @@ def _committed(name: str, commit: str, files: Any, inside: PurePosixPath) -> Sid
     ran_with = lock.get("configure", {}).get("params", {}).get("params.yaml")
     scores, threshold, predictions = _files(name, read)
     stages = {
-        Path(file).stem: parsed(read(file), f"{name}: {file}")
+        Path(file).stem: json.loads(read(file))
         for file in files.ls(str((inside / stage.DVC.settings_of("track")).parent), detail=False)
         if file.endswith(".json")
     }
@@ -135,7 +143,7 @@ def _committed(name: str, commit: str, files: Any, inside: PurePosixPath) -> Sid
         predictions,
         _typed(stages["track"]),
         dict(flattened(stages["track"]["dataset"])),
-        {step: values["code"] for step, values in stages.items()},
+        {each: values["code"] for each, values in stages.items()},
         commit,
         stale=ran_with != yaml.safe_load(read("params.yaml")),
     )

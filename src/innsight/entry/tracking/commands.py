@@ -122,8 +122,8 @@ def _latest() -> str:
 def register(args: Namespace) -> None:
     """Register a model in MLflow, and move an alias to it. A leaky or stale model is refused.
 
-    `innsight predict --model models:/NAME@ALIAS` and `mlflow models serve` then take it. To roll back,
-    register an earlier version: `innsight register models:/innsight/1`.
+    `innsight predict --model models:/NAME@ALIAS` and `mlflow models serve` then take it. To roll
+    back, register an earlier version: `innsight register models:/innsight/1`.
     """
     if not re.fullmatch(r"[^/:@]+", args.name):
         raise UserError(f"--name {args.name}: a model's name cannot hold / : or @.")
@@ -163,7 +163,7 @@ def ui(args: Namespace) -> None:
                 "`innsight publish` rebuilds it."
             )
         follow_move(path)
-        page = runs_page(found) if (found := latest_experiment(path)) else ""
+        page = runs_page(latest) if (latest := latest_experiment(path)) else ""
     try:
         socket.create_server(("127.0.0.1", args.port)).close()
     except (OSError, OverflowError):

@@ -12,11 +12,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from innsight.base import workspace
-from innsight.base.artifacts import Results
+from innsight.base.artifacts import Artifact, Results
 from innsight.base.files import staging
 from innsight.base.results import FORMAT
 from innsight.base.runs import Record
+from innsight.decisions.stages import THRESHOLD
 from innsight.entry.tracking.store import local_file
+from innsight.study.stages import SCORES
 
 HOME, ENTRY = ".innsight", "run.json"
 PLAIN = ("key", "name", "params", "metrics", "tags", "experiment")
@@ -69,7 +71,7 @@ def keep(record: Record, parent: Record | None = None) -> None:
 
 def entry(key: str) -> Entry:
     folder = _runs() / key
-    values = Results(folder)[ENTRY]
+    values = Results(folder)[Artifact(ENTRY, dict)]
     record = replace(
         Record(**{name: values[name] for name in PLAIN}),
         artifacts=tuple(sorted(folder.glob("artifacts/*"))),
@@ -89,9 +91,9 @@ def study_in(folder: Path) -> Record | None:
     for key in reversed(keys()):
         with suppress(FileNotFoundError):
             if all(
-                (_runs() / key / "artifacts" / name).read_bytes()
-                == (folder / "metrics" / name).read_bytes()
-                for name in ("scores.json", "threshold.json")
+                (_runs() / key / "artifacts" / Path(result).name).read_bytes()
+                == (folder / result).read_bytes()
+                for result in (SCORES, THRESHOLD)
             ):
                 return entry(key).record
     return None

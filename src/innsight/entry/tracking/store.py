@@ -130,10 +130,8 @@ def files_lost(uri: str, address: str) -> bool:
 def latest_experiment(path: Path) -> str | None:
     """Return the id of the experiment with a local store's latest run."""
     with suppress(sqlite3.Error), _opened(path) as store:
-        for (experiment,) in store.execute(
-            "select experiment_id from runs order by start_time desc"
-        ):
-            return str(experiment)
+        for (latest,) in store.execute("select experiment_id from runs order by start_time desc"):
+            return str(latest)
     return None
 
 
