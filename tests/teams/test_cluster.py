@@ -5,7 +5,7 @@ import shutil
 import signal
 import socket
 import tempfile
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -114,6 +114,7 @@ def test_a_local_job_that_dies_is_reported(started, small, until, tmp_path):
 
         def jobs():
             children = psutil.Process(sweep.pid).children()
+            with suppress(psutil.NoSuchProcess):  # another child has just ended: look again
             return [child for child in children if "submitit.local" in " ".join(child.cmdline())]
 
         until(lambda: jobs() and jobs()[0].children(), "the job")[0].kill()
