@@ -1,5 +1,9 @@
+import json
+
 import pytest
 import yaml
+from hypothesis import given
+from hypothesis import strategies as st
 
 from innsight.entry.merging import merged
 
@@ -64,3 +68,18 @@ def test_the_users_own_ignore_rules_come_last_and_so_still_decide():
     text = merged(".gitignore", "*.csv\n", "keys.yaml\n*.csv\n", "*\n!*.yaml\n")
     assert text == "*\n!*.yaml\nkeys.yaml\n"
     assert merged(".gitignore", "*.csv\n", text, "*\n!*.yaml\n") == text
+
+
+@given(st.lists(st.tuples(*[st.sampled_from([None, 1, 2, [1, 2]])] * 3), min_size=1, max_size=6))
+def test_each_setting_takes_the_side_that_changed_it_or_else_is_marked(settings):
+    def text(values):
+        group = {f"key{n}": value for n, value in enumerate(values) if value is not None}
+        return yaml.safe_dump({"group": {"fixed": 0, **group}}, default_flow_style=False)
+
+    settings = json.loads(json.dumps(settings))  # a shared list would be written as an alias
+    result = merged("conf/a.yaml", *map(text, zip(*settings, strict=True)))
+    if any(base != ours != theirs != base for base, ours, theirs in settings):
+        assert "<<<<<<< yours" in result
+    else:
+        expected = text([theirs if ours == base else ours for base, ours, theirs in settings])
+        assert yaml.safe_load(result) == yaml.safe_load(expected)

@@ -239,7 +239,7 @@ def test_a_used_workspace_of_the_last_release_works_after_the_upgrade(released, 
     simulation.table.head(2500).to_csv("export.csv", index=False)
     simulation.table.tail(50).to_csv("new.csv", index=False)
     shell(".", *command, "init", hotel, "--from", "export.csv", **released)
-    edit(hotel / "conf/config.yaml", "resamples: 200", "resamples: 20")
+    edit(hotel / "conf/config.yaml", "resamples: 200", "resamples: 40")
     edit(hotel / "conf/config.yaml", "[1, 7, 14, 30, 60]", "[7]")
     edit(hotel / "conf/model/lightgbm.yaml", "max_depth: -1", "max_depth: 3")
     shell(hotel, "dvc", "repro", **released)
@@ -249,27 +249,27 @@ def test_a_used_workspace_of_the_last_release_works_after_the_upgrade(released, 
     serve = (
         "import innsight, mlflow, pandas; mlflow.set_tracking_uri('sqlite:///mlflow.db'); "
         f"model = mlflow.pyfunc.load_model('{champion}'); "
-        "print(innsight.__version__, *model.predict(pandas.read_csv('../new.csv')))"
+        "print(hasattr(innsight, 'upgrade'), *model.predict(pandas.read_csv('../new.csv')))"
     )
 
     def served(**environment):
-        version, *p = shell(hotel, sys.executable, "-c", serve, **environment).stdout.split()
-        return version, [*map(float, p)]
+        is_new, *p = shell(hotel, sys.executable, "-c", serve, **environment).stdout.split()
+        return is_new == "True", [*map(float, p)]
 
     def predicted(name, *options, **environment):
         shell(hotel, *command, "predict", "../new.csv", "--out", name, *options, **environment)
         sheet = pd.read_csv(hotel / name).sort_values("row")
         return sheet.get("probability_at_booking", sheet["probability"]).tolist()
 
-    (version, p), scored = served(**released), predicted("before.csv", **released)
+    (is_new, p), scored = served(**released), predicted("before.csv", **released)
     auc = json.loads((hotel / "metrics/scores.json").read_text())["test"]["roc_auc"]
-    assert (version, len(set(p)) > 10) == ("0.2.0", True)
+    assert not is_new and len(set(p)) > 10
     stopped = shell(hotel, "dvc", "repro", check=False)
     assert stopped.returncode and "Run `innsight upgrade`" in stopped.stderr
     assert "Traceback" not in stopped.stderr
 
     shell(hotel, *command, "upgrade")
-    assert served() == (NEW.version, pytest.approx(p, abs=1e-12))
+    assert served() == (True, pytest.approx(p, abs=1e-12))
     assert predicted("after.csv") == predicted("champion.csv", "--model", champion) == scored
     shell(hotel, *command, "report")
     assert f"{auc:.3f}" in (hotel / "metrics/report.html").read_text()

@@ -144,8 +144,8 @@ class DraftedDescription(Description):
     def _repr_html_(self) -> str:
         from innsight.base.page import fragment
 
-        rows = [(name, c.kind, c.timing, c.reason) for name, c in self.columns.items()]
-        rows += [(name, "", "left out", why) for name, why in self._left_out.items()]
+        rows = [[name, c.kind, c.timing, c.reason] for name, c in self.columns.items()]
+        rows += [[name, "", "left out", why] for name, why in self._left_out.items()]
         caption = "Check each timing: only a column that is known at booking feeds the model"
         columns = Table(caption, ("column", "kind", "timing", "why"), rows)
         return fragment([Section(self.name, self._overview(), [*self._notes(), columns])])

@@ -9,8 +9,6 @@ from innsight.errors import UserError, quoted, suggestion
 from innsight.table.description import STATUSES, Reading
 from innsight.table.options import statuses_in
 
-__all__ = ["STATUSES", "quoted"]  # TRANSITIONAL
-
 ROLES = {
     "target": "the outcome: a status, a flag, or a date that is filled on cancelling",
     "arrival": "the day of arrival, or three columns as YEAR,MONTH,DAY",
