@@ -6,7 +6,7 @@ from scipy.stats import binomtest
 from sklearn.metrics import roc_auc_score
 
 from innsight.decisions.groups import MOST_GROUPS, Ruling, added_cost, by_group, gaps, members
-from innsight.decisions.threshold import Payoffs, ledger
+from innsight.decisions.threshold import Payoffs, payoffs
 from innsight.study.bootstrap import Bootstrap
 from innsight.study.dedupe import COPIES
 from innsight.study.rates import monthly
@@ -61,7 +61,7 @@ def test_empty_cells_are_a_group_and_a_long_tail_is_pooled(predictions, known):
 
 
 def test_a_model_that_never_acts_closes_the_gap_and_loses_the_saving(predictions, known):
-    test = ledger(predictions, known, Costs(walk=100))
+    test = payoffs(predictions, known, Costs(walk=100))
     bootstrap, groups = Bootstrap(test.cluster), members(predictions, known, "segment")
     ruling, idle = Ruling(test, 0.5, bootstrap), Ruling(test, 1.0, bootstrap)
     table = ruling.table(groups)

@@ -183,6 +183,7 @@ def test_a_model_for_use_that_an_earlier_study_left_is_passed_over(predict, stud
         (lambda rows: rows, ["--model", "new.csv"], "no innsight model"),
         (lambda rows: rows, ["out=empty"], "no such model"),
         (lambda rows: rows, ["costs.wlak=1"], 'Did you mean "costs.walk"'),
+        (lambda rows: rows, ["reasons=2"], 'Unknown key "reasons"'),
         (lambda rows: rows, ["costs.walk=-1"], "walk"),
     ],
 )

@@ -6,7 +6,7 @@ import pytest
 
 from innsight.base.settings import validated
 from innsight.decisions.pricing import room_costs, stakes, theory
-from innsight.decisions.threshold import GRID, by_budget, by_ratio, decision, ledger
+from innsight.decisions.threshold import GRID, by_budget, by_ratio, decision, payoffs
 from innsight.errors import UserError
 from innsight.study.dedupe import COPIES
 from innsight.study.settings import Costs
@@ -55,7 +55,7 @@ def test_totals_count_copies_and_rooms():
     given = tables(
         [0.9, 0.9, 0.1, 0.1], [1, 0, 1, 0], **{COPIES: [3, 1, 2, 4], schema.ROOMS: [1, 2, 1, 1]}
     )
-    resold, called = ledger(*given, Costs()), ledger(*given, Costs(action="call"))
+    resold, called = payoffs(*given, Costs()), payoffs(*given, Costs(action="call"))
     assert resold.paid(0.75).tolist() == [0, 600, 200, 0]
     assert called.paid(0.2).tolist() == [3, 1, 10, 0]
     assert resold.costs(0.75).sum() == 80
@@ -86,13 +86,20 @@ def test_costs_follow_price_and_nights_and_stay_flat_without_a_price():
 def test_a_budget_reaches_the_top_of_each_day_and_property_and_counts_copies():
     place = {schema.PROPERTY: pd.Categorical(list("AAAABA")), COPIES: [1, 4, 1, 1, 1, 1]}
     given = tables([0.9, 0.8, 0.7, 0.1, 0.3, 0.3], 1, [0, 0, 0, 1, 0, 1], **place)
-    assert ledger(*given, Costs(action="call", budget=3)).acts(0.2).tolist() == [1, 0.5, 0, 0, 1, 1]
-    assert ledger(*given, Costs(budget=3)).acts(0.2).tolist() == [1, 1, 1, 0, 1, 1]
+    assert payoffs(*given, Costs(action="call", budget=3)).acts(0.2).tolist() == [
+        1,
+        0.5,
+        0,
+        0,
+        1,
+        1,
+    ]
+    assert payoffs(*given, Costs(budget=3)).acts(0.2).tolist() == [1, 1, 1, 0, 1, 1]
 
 
 def test_a_budget_goes_to_the_greatest_expected_gain():
     given = tables([0.9, 0.5], 1, **{schema.PRICE: [50, 500], schema.NIGHTS: 1})
-    assert ledger(*given, Costs(action="call", basis="price", budget=1)).acts(0.2).tolist() == [
+    assert payoffs(*given, Costs(action="call", basis="price", budget=1)).acts(0.2).tolist() == [
         0,
         1,
     ]
@@ -100,7 +107,7 @@ def test_a_budget_goes_to_the_greatest_expected_gain():
 
 @pytest.mark.parametrize("costs", [Costs(), Costs(action="call", budget=7)])
 def test_the_curve_agrees_with_each_threshold_priced_alone(costs):
-    book = ledger(*drawn(rows=500), costs)
+    book = payoffs(*drawn(rows=500), costs)
     assert book.curve()["cost"].tolist() == pytest.approx([book.costs(at).sum() for at in GRID])
 
 
@@ -133,7 +140,8 @@ def test_a_group_gets_its_own_break_even_and_a_caution():
     chosen, _ = decision(predictions, bookings, costs)
     assert chosen.by_booking
     assert (
-        chosen.test.cost["chosen"] < ledger(predictions[10_000:], bookings, costs).costs(0.75).sum()
+        chosen.test.cost["chosen"]
+        < payoffs(predictions[10_000:], bookings, costs).costs(0.75).sum()
     )
     assert "unlawful" in costs.caution
     assert Costs().caution is None

@@ -55,10 +55,14 @@ def test_an_opened_study_gives_no_result_of_another(study, studied):
 
 def test_a_model_alone_takes_a_history_in_memory(study, simulation, new):
     alone = Study.open(shutil.copy(study / "data/model_for_use.skops", "."))
-    one_of_each_block = new[new.duplicated()].drop_duplicates()
-    expected = Study.open(study).predict(one_of_each_block)
-    assert alone.predict(one_of_each_block, history=simulation.table).equals(expected)
-    assert not alone.predict(one_of_each_block).equals(expected)
+    one = simulation.table[:1].assign(arrival_date_year=2019)
+    block = pd.concat([one] * 12)
+    past = pd.concat([simulation.table, block])
+    single, among_its_block, by_history = (
+        alone.predict(rows[list(new)], history)["probability"].iloc[0]
+        for rows, history in ((one, None), (block, None), (one, past))
+    )
+    assert single != among_its_block == by_history
 
 
 @pytest.mark.parametrize(

@@ -73,7 +73,7 @@ class Measures:
 
     @cached_property
     def _test(self) -> threshold.Payoffs:
-        return threshold.ledger(self._part("test"), self.known, self.costs)
+        return threshold.payoffs(self._part("test"), self.known, self.costs)
 
     def fact(self, name: str, *keys: str) -> Any:
         return reduce(getattr, keys, self.study.result(FACTS[name]))
@@ -112,8 +112,8 @@ class Measures:
     def cheapest(self, costs: dict[str, Any]) -> Any:
         """Return the threshold that costs least on the validation rows."""
         changed = self.costs.model_copy(update=costs)
-        validation = threshold.ledger(self._part("validation"), self.known, changed)
-        return threshold.choice(validation)["validation"]["cheapest"]["threshold"]
+        validation = threshold.payoffs(self._part("validation"), self.known, changed)
+        return threshold.choice(validation).validation["cheapest"].threshold
 
     def acting(self, name: str, at: float) -> Any:
         return self._test.curve().set_index("threshold").loc[at, name]
@@ -122,7 +122,7 @@ class Measures:
         return self._test.costs(at).sum()
 
     def confusion(self, cell: str) -> int:
-        return self._test.confusion(0.5)[cell]
+        return int(getattr(self._test.confusion(0.5), cell))
 
     def group(self, grouping: str, group: str, name: str, at: float) -> Any:
         table = by_group(self._part("test"), self.known, grouping, at, self.costs)

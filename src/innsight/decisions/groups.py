@@ -11,7 +11,7 @@ import pandas as pd
 
 from innsight.base.results import Interval, as_columns
 from innsight.decisions.results import Gap
-from innsight.decisions.threshold import Cutoff, Payoffs, ledger, rows_of
+from innsight.decisions.threshold import Cutoff, Payoffs, payoffs, rows_of
 from innsight.study.bootstrap import Bootstrap, Estimate
 from innsight.study.rates import rates_by
 from innsight.study.settings import Costs
@@ -107,7 +107,7 @@ def by_group(
     predictions: pd.DataFrame, bookings: pd.DataFrame, grouping: str, threshold: float, costs: Costs
 ) -> pd.DataFrame:
     """Return `Ruling.table` of these predictions, acting from `threshold` up."""
-    test = ledger(predictions, bookings, costs)
+    test = payoffs(predictions, bookings, costs)
     ruling = Ruling(test, threshold, Bootstrap(test.cluster))
     return ruling.table(members(predictions, bookings, grouping))
 

@@ -14,7 +14,7 @@ from innsight.decisions.reasons import effects_of, reasons
 from innsight.decisions.report import costs_line
 from innsight.decisions.results import Choice
 from innsight.decisions.stages import THRESHOLD
-from innsight.decisions.threshold import applied, choice, ledger
+from innsight.decisions.threshold import applied, choice, payoffs
 from innsight.desk.export import Rows, history, range_lines, read_export, training_profile
 from innsight.desk.model import AnyDesk
 from innsight.desk.sheets import KEY, TRAINED_TO, Sheet, keys_of, require_room
@@ -43,7 +43,7 @@ def choice_in_use(desk: AnyDesk) -> Choice | None:
         return None
     predictions, known = study[PREDICTIONS], study[KNOWN]
     require_group_values(known, costs)
-    return choice(ledger(predictions[predictions["part"] == "validation"], known, costs))
+    return choice(payoffs(predictions[predictions["part"] == "validation"], known, costs))
 
 
 def features_of(

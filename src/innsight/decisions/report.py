@@ -285,7 +285,7 @@ def threshold_summary(results: Results) -> Summary:
     chosen = results[stages.THRESHOLD]
     threshold, cost = chosen.threshold, chosen.test.cost
     return Summary(
-        lines=[threshold_line(chosen), chosen.caution],
+        lines=[threshold_line(chosen), chosen.caution or ""],
         note=[threshold_line(chosen)],
         metrics={"threshold": threshold, "theory": chosen.theory}
         | {f"cost_{rule}": each for rule, each in cost.items()},

@@ -99,7 +99,7 @@ def rows_of(
     )
 
 
-def ledger(predictions: pd.DataFrame, bookings: pd.DataFrame, costs: Costs) -> Payoffs:
+def payoffs(predictions: pd.DataFrame, bookings: pd.DataFrame, costs: Costs) -> Payoffs:
     """Return the payoffs of `predictions` at these costs."""
     rows = rows_of(predictions, bookings)
     p, y = predictions["p"].to_numpy(), predictions["y"].to_numpy("int64")
@@ -153,7 +153,7 @@ def payoffs_by_part(
 ) -> list[Payoffs]:
     """Return the payoffs of the validation rows and of the test rows."""
     parts = (predictions[predictions["part"] == part] for part in ("validation", "test"))
-    return [ledger(part, bookings, costs) for part in parts]
+    return [payoffs(part, bookings, costs) for part in parts]
 
 
 def decision(
@@ -177,7 +177,7 @@ def decision(
         name, value = best
         cells = rows_of(later, bookings, [name])[name]
         acts = np.asarray(cells.isna() if pd.isna(value) else cells.isin([value]), float)
-        paid["one_value"] = ledger(later.assign(p=acts), bookings, costs).costs(0.5)
+        paid["one_value"] = payoffs(later.assign(p=acts), bookings, costs).costs(0.5)
         beaten = beats_noise(paid["one_value"] - paid["chosen"], test.cluster)
         one_value = OneValueRule(column=name, value=_as_spelt(value), clearly_beaten=beaten)
     trial = Trial(
@@ -225,6 +225,7 @@ def _variant(
     acted = test.copies * test.acts(threshold)
     saving = test.saving(threshold, Bootstrap(test.cluster)).interval()
     caught = (acted * test.y).sum()
+    varied |= as_columns({"saving": saving})
     return Variant(
         threshold=chosen.threshold,
         by_booking=chosen.by_booking,
@@ -232,7 +233,7 @@ def _variant(
         flagged=acted.sum() / test.copies.sum(),
         precision=caught / acted.sum() if acted.any() else np.nan,
         recall=caught / (test.copies * test.y).sum(),
-        **varied | as_columns({"saving": saving}),
+        **varied,
     )
 
 

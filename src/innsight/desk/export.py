@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 
@@ -28,7 +29,7 @@ from innsight.table.vocabulary import rank, says
 SIZES = (BLOCK, PARTY, ORDER)
 FLAGS = ("affirmed", "denied")
 
-Rows = str | PathLike[str] | pd.DataFrame  # a table, or the path of one
+Rows: TypeAlias = str | PathLike[str] | pd.DataFrame  # a table, or the path of one
 
 
 @dataclass(frozen=True)

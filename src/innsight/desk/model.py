@@ -24,12 +24,6 @@ S = TypeVar("S", bound=StudyConfig, covariant=True)
 STUDY_KEYS = {"dataset", "digest", "boundary", "leaks"}
 
 
-def is_of_study(model: SavedModel, study: Results) -> bool:
-    """Return whether the scores and threshold in `study` are those of this model's very recipe."""
-    evaluated = model.provenance.refitted_from or model.digest
-    return MODEL in study and study[MODEL].digest == evaluated
-
-
 @dataclass(frozen=True)
 class Desk(Generic[S]):
     """All that advice on new bookings rests on. `Study.desk` makes one."""
@@ -87,7 +81,9 @@ class Desk(Generic[S]):
         return all(getattr(self.provenance, key) == getattr(provenance, key) for key in stated)
 
     def is_of_its_study(self) -> bool:
-        return is_of_study(self.model, self.study)
+        """Return whether the scores and threshold in `study` are those of this very recipe."""
+        evaluated = self.provenance.refitted_from or self.model.digest
+        return MODEL in self.study and self.study[MODEL].digest == evaluated
 
     def stale_notes(self) -> list[str]:
         """Return what has been edited since the model was trained, where that is known."""

@@ -38,6 +38,9 @@ def desk_settings(args: Namespace, stem: str) -> tuple[dict[str, str], Path, Pat
     """Return the typed settings, the study's folder, and the sheet's path: never an input's."""
     overrides = pairs(args.settings)
     folder = out_folder(overrides)
+    # These would be taken for arguments of the method that the command calls.
+    if taken := sorted(overrides.keys() & {*vars(args), "self", "bookings", "destination"}):
+        raise UserError(f'Unknown key "{taken[0]}". --help lists the options, which start with --.')
     path = args.out or folder / "data" / "desk" / f"{stem}.csv"
     for given in filter(None, (args.file, args.history)):
         if not given.exists():

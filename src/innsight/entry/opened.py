@@ -81,12 +81,12 @@ def in_force(
 
 
 class OpenedStudy(Study):
-    """What `Study.open` returns. It reads each file when it is first needed."""
+    """What `Study.open` returns. Advice and reports read the files anew, as the commands do."""
 
     def __init__(
         self, folder: str | os.PathLike[str] | None, model: str | os.PathLike[str] | None
     ) -> None:
-        if folder and not model and (str(folder).startswith(ADDRESSES) or Path(folder).is_file()):
+        if not model and (str(folder).startswith(ADDRESSES) or str(folder).endswith(".skops")):
             folder, model = None, folder
         self.folder = Path(folder).expanduser().absolute() if folder else workspace.root()
         self._source = os.path.expanduser(model) if model else None  # noqa: PTH111
@@ -100,7 +100,6 @@ class OpenedStudy(Study):
     def config(self) -> Config:  # type: ignore[override]
         raise UserError(f"An opened study computes nothing anew. {REMEDY}")
 
-    @cached_property
     def _model(self) -> SavedModel:
         """Return the given model, or else the one for use, unless an earlier study left that."""
         if self._source:
@@ -124,7 +123,7 @@ class OpenedStudy(Study):
     def _desk(self) -> "Desk[Config]":
         from innsight.desk.model import Desk
 
-        model, study = self._model, Results(self._home)
+        model, study = self._model(), Results(self._home)
         trained = model.pipeline["rows"].described()
         edits, config = edits_since(self._home), settings({})
         studied = study[THRESHOLD].costs if THRESHOLD in study else config.costs
