@@ -13,7 +13,7 @@ from innsight.errors import UserError
 def _review_arguments(parser: ArgumentParser) -> None:
     parser.usage = "innsight review SAVED [SAVED ...] LATER [--model MODEL] [out=FOLDER]"
     parser.add_argument(
-        "words",
+        "files",
         nargs="+",
         metavar="SAVED ... LATER",
         help="saved sheets, oldest first, and last an export that says how those bookings ended; "
@@ -27,8 +27,8 @@ def _review_arguments(parser: ArgumentParser) -> None:
 @command(_review_arguments)
 def review(args: Namespace) -> None:
     """Hold the sheets that `predict` and `overbook` wrote against a later export with outcomes."""
-    folder = out_folder(pairs([word for word in args.words if word.startswith("out=")]))
-    paths = [word for word in args.words if not word.startswith("out=")]
+    folder = out_folder(pairs([word for word in args.files if word.startswith("out=")]))
+    paths = [word for word in args.files if not word.startswith("out=")]
     if len(paths) < 2:
         raise UserError("Give a saved sheet and then a later export: innsight review SAVED LATER.")
     review = innsight.Study.open(folder, args.model).review(paths[:-1], paths[-1])

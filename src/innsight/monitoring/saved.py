@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import partial
 from os import PathLike
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -36,7 +37,7 @@ from innsight.table.values import as_dates, as_numbers, row_number, spelling_key
 
 NIGHT = ["scope", "property", "night"]
 
-Saved = Rows | Sheet
+Saved: TypeAlias = Rows | Sheet
 
 
 def review(desk: AnyDesk, saved: Saved | Sequence[Saved], rows: Rows) -> Review:
