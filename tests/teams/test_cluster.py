@@ -115,9 +115,9 @@ def test_a_local_job_that_dies_is_reported(started, small, until, tmp_path):
         def jobs():
             children = psutil.Process(sweep.pid).children()
             with suppress(psutil.NoSuchProcess):  # another child has just ended: look again
-            return [child for child in children if "submitit.local" in " ".join(child.cmdline())]
+                return [job for job in children if "submitit.local" in " ".join(job.cmdline())]
 
-        until(lambda: jobs() and jobs()[0].children(), "the job")[0].kill()
+        until(lambda: (running := jobs()) and running[0].children(), "the job")[0].kill()
         assert sweep.wait(300) == 2
     assert "data/sweep/jobs/" in sweep.printed()  # where its log is
 
