@@ -1,5 +1,7 @@
 """The stages that fit a model: for the evaluation, and again for use."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -52,7 +54,11 @@ def run_train(config: StudyConfig, results: Results) -> None:
     provenance = results[stages.COLUMNS].provenance.model_copy(
         update={"trained_on": _period(bookings, fitted.seen), "leaky": bool(leaks), "leaks": leaks}
     )
-    searches = {"tuning": fitted.tuning, "calibration_losses": fitted.calibration_losses}
+    optional: dict[str, Any] = {
+        "tuning": fitted.tuning,
+        "calibration_losses": fitted.calibration_losses,
+    }
+    optional |= training.family_facts(model, folds[-1].codes.take(folds[-1].test))
     recipe = recipe_of(config.dedupe, split, config.training)
     results[stages.MODEL] = SavedModel(model, provenance, recipe=recipe)
     results[stages.PREDICTIONS] = provenance.stamp(predictions)
@@ -62,8 +68,7 @@ def run_train(config: StudyConfig, results: Results) -> None:
         best_column=label(folds[0].best_column),
         calibration=model["model"].calibration_.method,
         rows=len(fitted.seen),
-        **{name: search for name, search in searches.items() if search is not None}
-        | training.family_facts(model, folds[-1].codes.take(folds[-1].test)),
+        **{name: value for name, value in optional.items() if value is not None},
     )
 
 

@@ -116,20 +116,6 @@ class SavedModel:
 
         return CancellationClassifier.from_pipeline(deepcopy(self.pipeline), **self.recipe)
 
-    @property
-    def about(self) -> Any:  # TRANSITIONAL
-        return self._contents["about"]
-
-
-def model_bytes(pipeline: Any, about: Any) -> bytes:  # TRANSITIONAL
-    return bytes(SavedModel(pipeline, about))
-
-
-def loaded_model(archive: bytes, source: str) -> SavedModel:  # TRANSITIONAL
-    model = SavedModel.from_bytes(archive, source)
-    assert model.pipeline
-    return model
-
 
 def _repeatable(archive: bytes) -> bytes:
     """Return the archive packed, with counts for its memory addresses and no time of writing.
@@ -152,11 +138,3 @@ def _repeatable(archive: bytes) -> bytes:
             content = schema if name == SCHEMA else old.read(was)
             new.writestr(ZipInfo(name), content, ZIP_DEFLATED, compresslevel=1)
     return packed.getvalue()
-
-
-FOR_USE, EVALUATED = "data/model_for_use.skops", "data/model.skops"
-REFITTED_FROM = "refitted_from"  # key of `about`: the evaluated archive's digest
-
-
-def archive_digest(archive: bytes) -> str:
-    return hashlib.sha256(archive).hexdigest()

@@ -113,9 +113,10 @@ def _of_the_family(fit: Fit) -> str | Table:
 
 
 def scores_section(results: Results) -> Section:
-    scores, fit = results[SCORES], results[FIT]
+    scores, fit = results[SCORES], results.get(FIT)  # which another study may have replaced
+    model = fit.model if fit else "the model"
     test, column, constant = scores.test, scores.baselines.column, scores.baselines.constant
-    beside = {fit.model: test, f"{column.name} alone": column, "a constant rate": constant}
+    beside = {model: test, f"{column.name} alone": column, "a constant rate": constant}
     windows = {f"window {n}": metrics for n, metrics in enumerate(scores.folds, 1)}
     tenths = [
         [
@@ -131,7 +132,7 @@ def scores_section(results: Results) -> Section:
     curves = "ROC, precision-recall and reliability curves of the test rows"
     return Section(
         "The score",
-        list(filter(None, [baseline_line(scores), score_line(scores, fit.model)])),
+        list(filter(None, [baseline_line(scores), score_line(scores, model)])),
         [
             f"Of the test rows {test.observed:.1%} cancelled, so always naming the commoner "
             f"outcome has an accuracy of {test.majority_accuracy:.3f}. A higher AUC and PR-AUC "
@@ -140,12 +141,15 @@ def scores_section(results: Results) -> Section:
             _scores_table("Each window of the test period, after refitting", windows),
             Picture(results[SCORES_FIGURE], curves),
             Table("Test rows by tenth, riskiest first", header, tenths),
-            _of_the_family(fit),
+            *([_of_the_family(fit)] if fit else []),
         ],
     )
 
 
-def rows_section(results: Results) -> Section:
+def rows_section(results: Results) -> Section | None:
+    """Return the account of rows and columns, unless an earlier stage has since run on others."""
+    if not all(artifact in results for artifact in (INGESTION, TWINS, COLUMNS)):
+        return None
     ingestion, twins = results[INGESTION], results[TWINS]
     columns, split = results[COLUMNS], results[SPLIT]
     account = {

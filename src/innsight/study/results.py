@@ -138,8 +138,12 @@ class Level(Value):
     error: Interval  # predicted less observed
 
 
-class ColumnMetrics(Metrics):
+class Named(Value):
     name: str
+
+
+class ColumnMetrics(Metrics, Named):
+    """The scores of one column alone."""
 
 
 class Baselines(Value):

@@ -23,6 +23,8 @@ def outcomes(cells: pd.Series, outcome: Outcome) -> np.ndarray:
     if outcome.filled:
         codes, texts = distinct(cells, NO_VALUE)
         return np.asarray((texts.notna() & ~texts.str.fullmatch(NEVER)).to_numpy("float64")[codes])
+    if cells.dtype.kind == "b" and {"0", "1"} & set(outcome.cancelled):  # a DataFrame's flag
+        cells = cells.astype("Int8")
     values = as_categories(cells)
     cancelled = among(values, outcome.cancelled)
     unknown = among(values, outcome.open) | values.isna().to_numpy()

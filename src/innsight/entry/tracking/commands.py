@@ -32,6 +32,7 @@ from innsight.entry.tracking.store import (
     tracking_uri,
 )
 from innsight.errors import UserError
+from innsight.study.stages import MODEL_FOR_USE
 
 
 def _publish_arguments(parser: ArgumentParser) -> None:
@@ -86,8 +87,6 @@ def _register_arguments(parser: ArgumentParser) -> None:
 
 def _latest() -> str:
     """Publish the workspace's model for use, or else its evaluated one, and return the run's id."""
-    from innsight.study.model_file import FOR_USE
-
     root = workspace.root()
     model = innsight.Study.open(root).desk()
     model.require_no_late_column()
@@ -102,7 +101,7 @@ def _latest() -> str:
             "No run of this workspace has the results in metrics/. Run `innsight run` or "
             "`dvc repro` first, or give a run's id."
         )
-    if model.source.endswith(FOR_USE.rpartition("/")[2]):
+    if model.source.endswith(MODEL_FOR_USE.path.rpartition("/")[2]):
         # The scores are the evaluated model's, so the refitted one gets a run without any.
         study, dates = record, " to ".join(model.provenance.trained_on or ())
         record = replace(
@@ -112,7 +111,7 @@ def _latest() -> str:
             metrics={},
             tags=study.tags | {"kind": "for use", "trained_on": dates},
             artifacts=(),
-            model=root / FOR_USE,
+            model=root / MODEL_FOR_USE,
         )
         journal.keep(record, study)
     return str(Sender(tracking_uri()).writer.run_id(record.key))
