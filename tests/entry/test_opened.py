@@ -55,7 +55,7 @@ def test_an_opened_study_gives_no_result_of_another(study, studied):
 
 def test_a_model_alone_takes_a_history_in_memory(study, simulation, new):
     alone = Study.open(shutil.copy(study / "data/model_for_use.skops", "."))
-    one = simulation.table[:1].assign(arrival_date_year=2019)
+    one = simulation.table[:1].assign(lead_time=77)
     block = pd.concat([one] * 12)
     past = pd.concat([simulation.table, block])
     single, among_its_block, by_history = (

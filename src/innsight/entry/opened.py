@@ -113,7 +113,7 @@ class OpenedStudy(Study):
 
     @property
     def model(self) -> "CancellationClassifier":
-        return self._model.estimator() if self._source else super().model
+        return self._model().estimator() if self._source else super().model
 
     @cached_property
     def predictions(self) -> "pd.DataFrame":
