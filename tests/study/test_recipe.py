@@ -136,6 +136,17 @@ def test_a_model_of_format_1_loads_as_an_estimator(family):
     assert clone(model).family == family
 
 
+def test_a_registered_model_and_an_opened_study_give_the_same_estimator(shell, export, table):
+    shell(".", "innsight", "run", "dataset=portugal", f"data={export}", "training.half_life=90")
+    shell(".", "innsight", "register")
+    registered, study = innsight.load("models:/innsight/1"), innsight.Study.open()
+    for_use = innsight.load("data/model_for_use.skops")
+    assert (registered.predict_proba(table) == for_use.predict_proba(table)).all()
+    assert registered.get_params() == study.model.get_params() and registered.half_life == 90
+    test = scored_rows(study)
+    assert study.model.predict_proba(table)[test["row"], 1].tolist() == test["p"].tolist()
+
+
 class OnArrays(CancellationClassifier):
     """Describes the checks' arrays, whose width is known only when they are fitted."""
 
