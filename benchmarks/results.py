@@ -11,12 +11,14 @@ from pathlib import Path
 from pages import CHECKOUT, markdown, rewrite
 
 from innsight.ablation import report as ablation
+from innsight.ablation.stages import ABLATION_FIGURE
 from innsight.base.artifacts import Results
 from innsight.base.sections import Table
 from innsight.overbooking import report as backtest
 from innsight.recommend import report as recommend
 from innsight.study import report as scores
 from innsight.study.audit import report as audit
+from innsight.study.stages import SCORES, SPLIT
 
 DATA = Path(os.environ["INNSIGHT_DATA"]).resolve()
 SEARCHES = (
@@ -33,25 +35,20 @@ def results_of(folder, *commands):
     return Results(folder)
 
 
-def tables(module, results, *starts):
+def tables(section, *starts):
     """Return the report's tables whose captions start so."""
     return "\n\n".join(
         f"{table.caption}:\n\n{markdown(table.header, table.rows)}"
-        for table in module.section(results).evidence
+        for table in section.evidence
         if isinstance(table, Table) and table.caption.startswith(starts) and table.rows
     )
 
 
 def study_row(results):
-    found = results["metrics/scores.json"]
-    counts = (f"{found['rows'][key]:,}" for key in ("read", "kept", "test"))
-    figures = (
-        found["test"]["roc_auc"],
-        found["test"]["log_loss"],
-        found["baselines"]["column"]["roc_auc"],
-    )
-    start = results["metrics/split.json"]["test_from"]
-    return [found["about"]["dataset"], *counts, start, *(f"{figure:.4f}" for figure in figures)]
+    scored, start = results[SCORES], results[SPLIT].test_from
+    counts = (f"{count:,}" for count in (scored.rows.read, scored.rows.kept, scored.rows.test))
+    figures = (scored.test.roc_auc, scored.test.log_loss, scored.baselines.column.roc_auc)
+    return [scored.provenance.dataset, *counts, start, *(f"{figure:.4f}" for figure in figures)]
 
 
 def blocks(scratch):
@@ -61,7 +58,7 @@ def blocks(scratch):
         results_of(scratch / name, ["run", f"dataset={name}"]) for name in ("reservations", "agoda")
     ]
     searches = results_of(scratch / "searches", ["recommend", *SEARCHES, "--ablate"])
-    (CHECKOUT / "docs" / "waterfall.png").write_bytes(portugal["metrics/ablation.png"])
+    (CHECKOUT / "docs" / "waterfall.png").write_bytes(bytes(portugal[ABLATION_FIGURE]))
     header = ["Table", "Rows", "Kept", "Tested", "From", "AUC", "Log loss", "Best column's AUC"]
     findings = [
         *scores.scores_section(portugal).findings,
@@ -71,14 +68,13 @@ def blocks(scratch):
     return {
         "headline": "\n".join(f"- {finding}" for finding in findings),
         "studies": markdown(header, map(study_row, [portugal, *others])),
-        "ablation": tables(ablation, portugal, "From", "One column"),
+        "ablation": tables(ablation.ablation_section(portugal), "From", "One column"),
         "backtest": tables(
-            backtest,
-            portugal,
+            backtest.backtest_section(portugal),
             "Rooms",
             "Cost of a sold-out night at one property, counting its stays",
         ),
-        "recommend": tables(recommend, searches, "Scores"),
+        "recommend": tables(recommend.recommend_section(searches), "Scores"),
     }
 
 

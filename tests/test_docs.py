@@ -82,3 +82,12 @@ def test_the_python_example_of_the_method_runs(capsys):
     [code] = re.findall(r"```python\n(.*?)```", PAGES["method"].read_text(), re.DOTALL)
     exec(code, {})
     assert min(map(float, capsys.readouterr().out.strip("[]\n").split())) > 0.6
+
+
+def test_the_python_page_runs_in_order_and_writes_nothing(capsys, tmp_path):
+    exec("\n".join(re.findall(r"```python\n(.*?)```", PAGES["python"].read_text(), re.DOTALL)), {})
+    auc, threshold, dearer, mean = map(float, capsys.readouterr().out.split())
+    assert 0.65 < auc < 0.85
+    assert threshold < dearer == 0.8
+    assert 0.2 < mean < 0.5
+    assert not list(tmp_path.iterdir())

@@ -82,16 +82,6 @@ class Frame(Artifact["pd.DataFrame"]):
         return {title: {"template": template, **axes}}
 
 
-def _untyped(value: Any) -> Any:  # TRANSITIONAL
-    if isinstance(value, Value):
-        return plain(value)
-    return bytes(value) if hasattr(type(value), "from_bytes") else value
-
-
-def parsed(file: Path | bytes, source: str) -> Any:  # TRANSITIONAL
-    return Artifact(source).parse(file, source)
-
-
 class Results:
     """Artifacts' values in memory, over the files of `folder`."""
 
@@ -102,14 +92,10 @@ class Results:
         self.readable: set[str] | None = None  # of the folder's files; None for all
 
     def __setitem__(self, artifact: Artifact[T], value: T) -> None:
-        if isinstance(artifact, str) and artifact.endswith(".json"):  # TRANSITIONAL
-            value = plain(value)
-        self.values[os.fspath(artifact)] = value
-        self.unsaved.append(os.fspath(artifact))
+        self.values[artifact.path] = value
+        self.unsaved.append(artifact.path)
 
     def __getitem__(self, artifact: Artifact[T]) -> T:
-        if isinstance(artifact, str):  # TRANSITIONAL
-            return _untyped(self[Artifact(artifact)])
         path = artifact.path
         if path not in self.values:
             if self.readable is not None and path not in self.readable:
@@ -117,13 +103,10 @@ class Results:
             if self.folder is None or artifact not in self:
                 raise UserError(f"{path} is missing. Run `dvc repro` or `innsight run` first.")
             self.values[path] = artifact.parse(self.folder / path, str(self.folder / path))
-        if callable(self.values[path]):  # TRANSITIONAL
-            self.values[path] = self.values[path]()
-        self.values[path] = artifact._typed(self.values[path], path)  # TRANSITIONAL
         return self.values[path]  # type: ignore[no-any-return]
 
     def __contains__(self, artifact: Artifact[Any]) -> bool:
-        path = os.fspath(artifact)
+        path = artifact.path
         readable = self.readable is None or path in self.readable
         return path in self.values or bool(
             readable and self.folder and (self.folder / path).is_file()
@@ -168,7 +151,7 @@ class Results:
         """Write one artifact straight to `file`, which has the same suffix."""
         path = Path(artifact).as_posix()
         if path in self.unsaved or self.folder is None:
-            _write(self[Artifact(path)], file)  # TRANSITIONAL: self.values[path]
+            _write(self.values[path], file)
         else:
             shutil.copyfile(self.folder / path, file)
 

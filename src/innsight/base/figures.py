@@ -15,8 +15,7 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 from PIL import Image
 
-from innsight.base.legacy import caption
-from innsight.base.results import Interval, Line, Provenance
+from innsight.base.results import Line, Provenance
 
 BLUE, ORANGE, GREY, INK = "#17558c", "#e08a1e", "#8c8c8c", "#222222"
 PALE = "#c5d6e6"
@@ -53,7 +52,7 @@ def drawing(title: str, provenance: Provenance, width: float, height: float) -> 
         figure = Chart((width, height))
         FigureCanvasAgg(figure)
         retitle(figure.text(EDGE / width, 1 - EDGE / height, "", weight="bold", va="top"), title)
-        foot = caption(provenance)  # TRANSITIONAL: provenance.caption()
+        foot = provenance.caption()
         figure.text(EDGE / width, 0.08 / height, foot, size=8, color="#555555")
         yield figure
 
@@ -106,8 +105,6 @@ def not_applicable(subject: str, reason: str, provenance: Provenance) -> Figure:
 
 def png(figure: Figure) -> bytes:
     """Return the figure as a PNG file."""
-    if isinstance(figure, bytes):  # TRANSITIONAL
-        return figure
     figure.canvas.draw()
     return encoded(figure.canvas)
 
@@ -134,7 +131,6 @@ def bars(
     changes = any(line.start is not None for line in lines)
     for at, line in enumerate(lines):
         start, estimate = line.start or 0.0, line.estimate
-        estimate = Interval.model_validate(estimate)  # TRANSITIONAL
         if line.start is not None:
             axes.barh(at, estimate.value, 0.62, start, color=ORANGE, alpha=0.75)
         elif not np.isnan(estimate.value):

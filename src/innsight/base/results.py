@@ -31,9 +31,6 @@ class Value(BaseModel):
         alias_generator=lambda name: "about" if name == "provenance" else name,
     )
 
-    def __getitem__(self, key: str) -> Any:  # TRANSITIONAL
-        return plain(self)[key]
-
 
 def plain(value: Any) -> Any:
     """Return `value` as strict JSON: Python's own types, and null for a number that is none."""
@@ -170,5 +167,4 @@ class Line:
 
     @property
     def text(self) -> str:
-        estimate = Interval.model_validate(self.estimate)  # TRANSITIONAL
-        return format(estimate, ".3f" if self.start is None else "+.3f")
+        return format(self.estimate, ".3f" if self.start is None else "+.3f")

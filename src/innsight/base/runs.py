@@ -53,7 +53,6 @@ def provenance_tags(provenance: Provenance, scored_rows: str | None = None) -> d
 
     Runs with equal `scored_rows` were scored on the same rows, and so compare.
     """
-    provenance = Provenance.model_validate(provenance)  # TRANSITIONAL
     tags = {
         "dataset": provenance.dataset,
         "dataset_digest": provenance.digest,
