@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from innsight.base.settings import validated
-from innsight.decisions.pricing import room_costs, stakes, theory
 from innsight.decisions.threshold import GRID, by_budget, by_ratio, decision, payoffs
+from innsight.desk.pricing import room_costs, stakes, theory
 from innsight.errors import UserError
 from innsight.study.dedupe import COPIES
 from innsight.study.settings import Costs

@@ -15,7 +15,7 @@ from innsight.base.sections import Table, table_text
 from innsight.base.settings import Strict, fingerprint, read_yaml, validated
 from innsight.decisions import threshold
 from innsight.decisions.groups import by_group
-from innsight.decisions.pricing import theory
+from innsight.desk.pricing import theory
 from innsight.errors import UserError
 from innsight.explore import stages as explore
 from innsight.study import calibration, rates, stages

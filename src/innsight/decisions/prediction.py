@@ -9,7 +9,6 @@ from sklearn.pipeline import Pipeline
 from tqdm import tqdm
 
 from innsight.base.processes import cores
-from innsight.decisions.pricing import afforded, require_group_values, stakes
 from innsight.decisions.reasons import effects_of, reasons
 from innsight.decisions.report import costs_line
 from innsight.decisions.results import Choice
@@ -17,6 +16,7 @@ from innsight.decisions.stages import THRESHOLD
 from innsight.decisions.threshold import applied, choice, payoffs
 from innsight.desk.export import Rows, history, range_lines, read_export, training_profile
 from innsight.desk.model import AnyDesk
+from innsight.desk.pricing import afforded, require_group_values, stakes
 from innsight.desk.sheets import KEY, TRAINED_TO, Sheet, keys_of, require_room
 from innsight.errors import UserError
 from innsight.study.dedupe import block_columns

@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 
 from innsight.base.results import as_columns
-from innsight.decisions.pricing import NEVER, afforded, require_group_values, stakes
 from innsight.decisions.results import (
     Candidate,
     Choice,
@@ -21,6 +20,7 @@ from innsight.decisions.results import (
     Trial,
     Variant,
 )
+from innsight.desk.pricing import NEVER, afforded, require_group_values, stakes
 from innsight.study.bootstrap import Bootstrap, Estimate
 from innsight.study.dedupe import COPIES
 from innsight.study.noise import beats_noise, clusters, standard_error

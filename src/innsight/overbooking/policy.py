@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from innsight.decisions.pricing import room_costs
+from innsight.desk.pricing import room_costs
 from innsight.study.settings import Costs
 
 BLOCKS = 6  # a night's riskiest blocks, which keep their all-or-nothing shape
