@@ -21,6 +21,9 @@ from innsight.errors import UserError
 if TYPE_CHECKING:
     pass
 
+if TYPE_CHECKING:
+    from pandas import DataFrame  # noqa: F401
+
 T = TypeVar("T")
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 NEGATIVE = r"-\d+(\.\d+)?(e[-+]\d+)?"
@@ -72,7 +75,7 @@ class Artifact(Generic[T]):
         return value  # type: ignore[no-any-return]
 
 
-class Frame(Artifact["pd.DataFrame"]):
+class Frame(Artifact["DataFrame"]):
     """An artifact that is a table. Declaring one does not import pandas."""
 
     def plot(self, title: str, template: str = "simple", **labels: str) -> dict[str, Any]:

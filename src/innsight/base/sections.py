@@ -25,7 +25,7 @@ class Drawing:
 
             return image_figure(png)
 
-        drawing = cls(draw)
+        drawing = Drawing(draw)
         drawing.png = png
         return drawing
 

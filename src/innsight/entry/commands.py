@@ -37,8 +37,8 @@ def sweep(args: Namespace) -> None:
     """Run every combination of KEY=A,B settings, log each to MLflow, and rank them.
 
     Finished cells are kept under data/sweep, so an interrupted sweep resumes when it is run again.
-    With hydra/launcher=submitit_slurm, and settings such as hydra.launcher.partition=NAME, the cells
-    run on a Slurm cluster.
+    With hydra/launcher=submitit_slurm, and settings such as hydra.launcher.partition=NAME, the
+    cells run on a Slurm cluster.
     """
     overrides = pairs(args.settings)
     out = out_folder(overrides)
@@ -78,8 +78,10 @@ def _compare_arguments(parser: ArgumentParser) -> None:
 
 @command(_compare_arguments)
 def compare(args: Namespace) -> None:
-    """Print Markdown that compares two studies: what changed, whether they are comparable, and their
-    paired differences with intervals."""
+    """Compare two studies, in Markdown.
+
+    It says what changed and whether they are comparable, and gives paired differences.
+    """
     with working("comparing"):
         a, b = side(args.a), side(args.b)
         from innsight.entry.compare.markdown import comparison

@@ -75,7 +75,7 @@ class Experiment(ABC, Generic[C]):
         value = self.run(stage)._results[artifact]
         if isinstance(value, Result) and stage.sections:
             section = resolve_name(next(iter(stage.sections.values())))
-            return value.shown_as(partial(section, self._results))  # type: ignore[return-value]
+            return value.shown_as(partial(section, self._results))
         return value
 
     def summary(self) -> str:

@@ -16,8 +16,7 @@ from innsight.base import workspace
 from innsight.base.artifacts import Results
 from innsight.base.commands import command
 from innsight.base.settings import fingerprint, read_yaml
-from innsight.entry.pipelines import CANCELLATIONS
-from innsight.entry.report import REPORT
+from innsight.entry.pipelines import CANCELLATIONS, REPORT
 from innsight.entry.stage import DVC
 from innsight.entry.tracking import journal
 from innsight.entry.tracking.registry import FORMS, registered
@@ -46,7 +45,7 @@ def keep_pulled() -> None:
         return
     with suppress(KeyError, FileNotFoundError):
         for needed in read_yaml(root / "dvc.lock")["stages"]["track"]["deps"]:
-            if needed["path"] == REPORT:  # no run holds it, and `innsight report` rewrites it
+            if needed["path"] == REPORT.path:  # no run holds it, and `innsight report` rewrites it
                 continue
             content = (root / needed["path"]).read_bytes()
             if hashlib.md5(content, usedforsecurity=False).hexdigest() != needed["md5"]:
