@@ -1,6 +1,6 @@
 """How often the audit finds a planted leak, how often it cries wolf, and how its time grows.
 
-python benchmarks/audit.py [rates | alarms | scaling] [--tables N] [--rows N]
+python benchmarks/audit.py [rates | families | encodings | alarms | scaling] [--tables N] [--rows N]
 """
 
 import argparse
@@ -14,6 +14,8 @@ from scipy.special import logit
 from tqdm import tqdm
 
 from innsight.study.audit import Audit, audit
+from innsight.table.description import Column
+from innsight.table.kinds import guessed_kind
 from innsight.table.simulate import simulate
 from innsight.table.source import load_description
 
@@ -43,15 +45,11 @@ def planted(rows: int, seed: int, strength: float) -> dict[str, tuple[pd.DataFra
         return np.asarray(rng.random(rows)[party])
 
     told = np.where(draw() < strength, cancelled, draw() < cancelled.mean())
-    parts = table["arrival_date_year"].astype(str) + table["arrival_date_month"].astype(str)
-    arrival = pd.to_datetime(
-        parts + table["arrival_date_day_of_month"].astype(str), format="%Y%B%d"
-    )
     added = {
         "outcome as a value": np.where(told, "closed", np.where(draw() < 0.5, "paid", "billed")),
         "outcome as a threshold": (100 * (draw() + ~told)).round(1),
         "outcome as an empty cell": np.where(told, np.nan, (9 * draw()).round()),
-        "date before arrival": arrival
+        "date before arrival": _arrival(table)
         + pd.to_timedelta(np.where(told, -1, 1) * (1 + 9 * draw() // 1), "D"),
         "a duration": (-np.log(draw()) * np.where(told, 60, 300)).round(),
         "an id in order of outcome": [f"B{n}" for n in np.argsort(np.argsort(told + draw()))],
@@ -67,9 +65,13 @@ def planted(rows: int, seed: int, strength: float) -> dict[str, tuple[pd.DataFra
 
 
 def _audited(table: pd.DataFrame) -> Audit:
-    kept = {name: column for name, column in DATED.columns.items() if name in table}
-    description = DATED.model_copy(update={"columns": kept}) if STATUS[1] in table else UNDATED
-    return audit(table, description=description)
+    """Return the audit under the simulator's description, with any added column described too."""
+    description = DATED if STATUS[1] in table else UNDATED
+    columns = {
+        name: DATED.columns.get(name) or Column(kind=guessed_kind(table[name]), timing="booking")
+        for name in table.columns.drop("is_canceled")
+    }
+    return audit(table, description=description.model_copy(update={"columns": columns}))
 
 
 def rates(tables: int, rows: int) -> pd.DataFrame:
@@ -80,8 +82,99 @@ def rates(tables: int, rows: int) -> pd.DataFrame:
         for strength in STRENGTHS
         for kind, (table, name) in planted(rows, seed, strength).items()
     ]
-    shares = pd.DataFrame(verdicts).groupby(["kind", "strength"], sort=False)["verdict"]
+    return _shares(verdicts, "strength")
+
+
+def _shares(verdicts: list[dict[str, Any]], by: str) -> pd.DataFrame:
+    shares = pd.DataFrame(verdicts).groupby(["kind", by], sort=False)["verdict"]
     return shares.agg(lambda v: f"{(v != 'clear').mean():.0%}/{(v == 'leak').mean():.0%}").unstack()
+
+
+def _arrival(table: pd.DataFrame) -> pd.Series:
+    parts = table["arrival_date_year"].astype(str) + table["arrival_date_month"].astype(str)
+    return pd.to_datetime(parts + table["arrival_date_day_of_month"].astype(str), format="%Y%B%d")
+
+
+def family(table: pd.DataFrame, share: float, rng: np.random.Generator) -> pd.DataFrame:
+    """Return 2 to 8 columns that are erased, or filled in, for this share of one outcome.
+
+    Each has a kind and a filler of its own, and is also wrong at random in up to 5% of the rows.
+    """
+    rows, cancelled = len(table), table["is_canceled"].to_numpy() == 1
+    marked = (cancelled == rng.integers(2)) & (rng.random(rows) < share)
+    erased, noise, shared = rng.integers(2), rng.uniform(0, 0.05), rng.random(rows)
+    amount, columns = rng.lognormal(5, 0.7, rows), {}
+    for number in range(rng.integers(2, 9)):
+        kinds: list[tuple[Any, list[Any]]] = [
+            ((amount * rng.uniform(0.05, 2) * rng.normal(1, 0.05, rows)).round(2), [0, np.nan]),
+            (rng.integers(18, 90, rows), [0, -1, 999, np.nan]),
+            (rng.integers(1, 4, rows), [0, np.nan]),
+            (rng.choice(list("ABCDEFGH")[: rng.integers(2, 9)], rows), [None, "n/a", "keine"]),
+        ]
+        cells, fillers = kinds[rng.integers(len(kinds))]
+        touched = marked | ((shared if rng.integers(2) else rng.random(rows)) < noise)
+        filler = fillers[rng.integers(len(fillers))]
+        columns[f"late {number}"] = pd.Series(cells).mask(touched == erased, filler)
+    return pd.DataFrame(columns)
+
+
+def _flags(table: pd.DataFrame, described: bool) -> dict[str, str]:
+    result = _audited(table) if described else audit(table, "is_canceled")
+    return {name: c.verdict for name, c in result.columns.items() if c.verdict != "clear"}
+
+
+def families(tables: int, rows: int) -> pd.DataFrame:
+    """Return the share of families flagged whole / with a leak / with an honest column flagged."""
+    cells = []
+    for seed in tqdm(range(tables), "planted families", delay=2):
+        for size in (800, rows // 4):
+            table = simulate(size, seed, late_signal=0).table.drop(columns=STATUS)
+            for share in (0.3, 0.45, 0.6, 0.8, 1.0):
+                late = family(table, share, np.random.default_rng([seed, size, int(100 * share)]))
+                flags = _flags(table.join(late), seed % 2 == 1)
+                whole, others = set(late) <= set(flags), bool(set(flags) - set(late))
+                cells.append((size, share, whole, "leak" in flags.values(), others))
+    means = pd.DataFrame(cells).groupby([0, 1]).mean().rename_axis(["rows", "share"])
+    return means.map("{:.0%}".format).agg("/".join, axis=1).unstack()
+
+
+def encoded(table: pd.DataFrame, agents: np.ndarray) -> dict[str, pd.Series]:
+    """Return columns computed from the outcomes, and last two that use only what was known."""
+    y, arrival = table["is_canceled"], _arrival(table)
+    booked = arrival - pd.to_timedelta(table["lead_time"], "D")
+    agent = y.groupby(agents)
+    ones, size = agent.transform("sum"), agent.transform("size")
+    in_order = y[booked.sort_values().index]
+    segment = in_order.groupby(table["market_segment"])
+    daily = y.groupby(arrival).mean()
+    past = daily.asfreq("D").rolling(60, min_periods=1).mean().shift(1)
+    return {
+        "mean of a group": ones / size,
+        "the same in whole percent": (100 * ones / size).round(),
+        "the same, smoothed": (ones + 20 * y.mean()) / (size + 20),
+        "the same without the own row": (ones - y) / (size - 1),
+        "mean of the day of arrival": y.groupby(arrival).transform("mean"),
+        "mean of the last 50 bookings": in_order.rolling(50, min_periods=1).mean(),
+        "the same without the own": in_order.shift().rolling(50, min_periods=1).mean(),
+        "a segment's mean so far": segment.transform(lambda own: own.shift().expanding().mean()),
+        "mean of a centred fortnight": arrival.map(daily.rolling(15, 1, center=True).mean()),
+        "honest: arrivals before booking": booked.map(past),
+        "honest: a true rate by lead time": (table["lead_time"] // 20 / 50 + 0.2).clip(0, 1),
+    }
+
+
+def encodings(tables: int, rows: int) -> pd.DataFrame:
+    """Return the share of tables whose encoded column is flagged / called a leak."""
+    verdicts = []
+    for seed in tqdm(range(tables), "encodings", delay=2):
+        for size in (800, rows // 2):
+            simulation = simulate(size, seed, late_signal=0)
+            table = simulation.table.drop(columns=STATUS[0])
+            agents = np.random.default_rng([seed, 3]).integers(0, 60, size)[simulation.party]
+            for kind, cells in encoded(table, agents).items():
+                verdict = _audited(table.assign(planted=cells)).columns["planted"].verdict
+                verdicts.append({"kind": kind, "rows": size, "verdict": verdict})
+    return _shares(verdicts, "rows")
 
 
 def honest(rows: int, seed: int) -> dict[str, pd.DataFrame]:
@@ -95,8 +188,15 @@ def honest(rows: int, seed: int) -> dict[str, pd.DataFrame]:
         odds = logit(simulation.probability) + effect + rng.logistic(size=rows)[party]
         return table.assign(cause=cells, is_canceled=(odds > 0).astype(int))
 
+    price = table["adr"] * (table["stays_in_week_nights"] + 1) * (rng.random(rows) > 0.05)
+    direct = (rng.random(rows) < 0.3)[party]
+    fees = {"channel": np.where(direct, "direct", "agency"), "fee": 0.15 * price * ~direct}
     return {
         "as simulated": table,
+        "a price, its tax and its total": table.assign(
+            net=price, tax=price / 10, total=1.1 * price
+        ),
+        "no fee if direct, odds divided by 5": caused(direct, -1.6 * direct).assign(**fees),
         "a number, 3 log odds a deviation": caused(number.round(3), 3 * number),
         "a flag, odds divided by 20": caused(flag, -3.0 * flag),
         "300 agents, 1.5 log odds apart": caused(
@@ -111,8 +211,7 @@ def alarms(tables: int, rows: int) -> pd.DataFrame:
     for seed in tqdm(range(tables), "honest tables", delay=2):
         for size in (rows // 10, rows):
             for kind, table in honest(size, seed).items():
-                result = _audited(table) if seed % 2 else audit(table, "is_canceled")
-                verdicts = [column.verdict for column in result.columns.values()]
+                verdicts = _flags(table, seed % 2 == 1).values()
                 flags = {f"any {v}": v in verdicts for v in ("leak", "suspect")}
                 seen.append({"kind": kind, "rows": size, **flags})
     return pd.DataFrame(seen).groupby(["kind", "rows"], sort=False).mean().map("{:.0%}".format)
@@ -144,7 +243,7 @@ def scaling(tables: int, rows: int) -> pd.DataFrame:
 
 if __name__ == "__main__":
     parts: dict[str, Callable[[int, int], pd.DataFrame]] = {
-        part.__name__: part for part in (rates, alarms, scaling)
+        part.__name__: part for part in (rates, families, encodings, alarms, scaling)
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", nargs="?", choices=parts)

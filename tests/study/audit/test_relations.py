@@ -57,3 +57,22 @@ def test_an_amount_paid_in_full_only_by_those_who_stay(table, rng, flags):
 def test_a_date_that_crosses_the_others_only_mostly_is_suspect(dated, rng, flags):
     y = dated["y"] ^ (rng.random(len(dated)) < 0.15)
     assert flags(dated.assign(y=y)) == {"changed": ("suspect", CODE)}
+
+
+@pytest.mark.parametrize("kept", [(0.1, 0.5), (0.6, 0.8)])
+def test_the_quoted_price_is_not_blamed_for_the_late_amounts_made_from_it(table, rng, flags, kept):
+    quoted = rng.integers(100, 2000, len(table))
+    settled = quoted * np.where(table["y"], rng.uniform(*kept, len(table)), 1)
+    late = {"settled": settled, "gross": 1.07 * settled, "fee": 0.03 * settled}
+    assert set(flags(table.assign(quoted=quoted, **late))) == set(late)
+
+
+def test_a_tax_on_a_reduced_price_is_found_by_its_ratio(table, rng, flags):
+    quoted = rng.lognormal(6, 0.6, len(table))
+    tax = 0.1 * quoted * np.where(table["y"], rng.uniform(0.7, 0.9, len(table)), 1)
+    assert flags(table.assign(quoted=quoted, tax=tax)) == {"tax": ("suspect", CODE)}
+
+
+def test_a_count_is_no_changed_copy_of_the_flag_that_it_is_above_zero(table, rng, flags):
+    stays = rng.geometric(np.where(table["y"], 0.9, 0.55)) * (rng.random(len(table)) < 0.4)
+    assert flags(table.assign(stays=stays, returning=(stays > 0) * 1)) == {}

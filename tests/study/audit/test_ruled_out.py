@@ -40,11 +40,22 @@ def test_two_leaks_on_the_same_rows_do_not_excuse_each_other(table, parked, rng,
     assert flags(table.assign(x=parked * 1, fee=fee)) == {"x": LEAK, "fee": LEAK}
 
 
-def test_a_value_that_another_column_explains_is_not_flagged(table, rng, flags):
+def test_a_value_that_another_column_explains_is_doubted_only_as_far_as_that_column_is(
+    table, rng, flags
+):
     y = 4 * table["a"] + rng.logistic(size=len(table)) > 0
     marked = (table["a"] < -1.2) & (rng.random(len(table)) < 0.9)
     assert y[marked].sum() <= 2 < 100 < marked.sum() * y.mean()
-    assert flags(table.assign(y=y, x=marked)) == {"a": ("suspect", "dominant-column")}
+    assert flags(table.assign(y=y, x=marked)) == {
+        "a": ("suspect", "dominant-column"),
+        "x": ("suspect", "ruled-out"),
+    }
+
+
+def test_a_rare_label_that_never_cancels_does_not_cost_its_column(table, rng, flags):
+    table = pd.DataFrame({"a": rng.random(12_000), "y": (rng.random(12_000) < 0.3) * 1})
+    free = (table["y"] == 0) & (rng.random(len(table)) < 0.02)
+    assert flags(table.assign(x=np.where(free, "house", rng.choice(["p", "q"], len(table))))) == {}
 
 
 def test_a_block_of_copies_counts_once(table, flags):

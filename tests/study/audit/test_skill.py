@@ -1,18 +1,34 @@
 import numpy as np
 import pytest
+from scipy.stats import norm
 from sklearn.datasets import load_breast_cancer
 
 from innsight.study.audit import audit
+from innsight.table.description import Outcome
 
 
 def test_a_duration_that_follows_the_outcome_is_suspect(table, rng):
     table["x"] = rng.exponential(np.where(table["y"], 600, 100))
     column = audit(table, "y").columns["x"]
-    (finding,) = column.evidence
+    finding = column.evidence[0]
     assert (column.verdict, column.timing, finding.code) == ("suspect", None, "dominant-column")
     alone = audit(table.drop(columns="x"), "y")
     assert {column.verdict for column in alone.columns.values()} == {"clear"}
     assert finding.numbers["roc_auc_without"] == pytest.approx(0.75, abs=0.03)
+
+
+def test_near_functions_of_one_late_amount_do_not_cover_for_each_other(table, rng, flags):
+    x = rng.normal(size=len(table)) + 1.15 * table["y"]
+    family = {"x": x, "tax": np.exp(x) / 10, "band": (2 * x).round().map("band {}".format)}
+    assert flags(table.assign(**family)) == dict.fromkeys(family, ("suspect", "dominant-column"))
+
+
+def test_separate_columns_far_stronger_than_booking_data_are_each_suspect(table, rng, flags):
+    strong = {name: rng.normal(size=len(table)) + 1.4 * table["y"] for name in "pqrs"}
+    assert flags(table.assign(**strong)) == dict.fromkeys(strong, ("suspect", "too-strong"))
+    columns = audit(table.assign(**strong), Outcome(column="y", cancelled=["1"])).columns
+    expected = norm.cdf(1.4 / np.sqrt(2))
+    assert columns["p"].evidence[0].numbers["roc_auc"] == pytest.approx(expected, abs=0.02)
 
 
 def test_strong_honest_predictors_are_clear(flags):

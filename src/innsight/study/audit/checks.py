@@ -1,7 +1,8 @@
-"""The checks in their order: all of them for an audit, and those that give `leak` for a gate."""
+"""The checks in their order: all of them for an audit, and those that judge columns for a gate."""
 
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -9,14 +10,15 @@ import pandas as pd
 
 from innsight.errors import NotApplicableError, UserError
 from innsight.study.audit import copies, periods, skill
+from innsight.study.audit.blanks import find_blanks
 from innsight.study.audit.disguise import find_disguises
+from innsight.study.audit.encodings import find_encodings
 from innsight.study.audit.expectation import OutcomeModel
-from innsight.study.audit.findings import CHECKS, Audit, Evidence, Finding, Severity, judge
+from innsight.study.audit.findings import CHECKS, Audit, Evidence, Finding, Judged, judge
 from innsight.study.audit.relations import find_relations
 from innsight.study.audit.ruled_out import find_ruled_out
 from innsight.study.audit.sample import (
     AuditedTable,
-    Sample,
     copy_groups,
     draw_sample,
     from_bookings,
@@ -29,37 +31,100 @@ from innsight.study.splits import Chronological, Shuffled
 from innsight.table import schema
 from innsight.table.description import Description, Outcome
 
-LEAK_CHECKS = ("disguised-outcome", "ruled-out", "telling-relation")
+LEAK_CHECKS = (
+    "disguised-outcome",
+    "ruled-out",
+    "blank-by-outcome",
+    "encoded-outcome",
+    "telling-relation",
+)
 FEWEST = 10  # rows of the rarer outcome, below which finding nothing says nothing
 MOST_COLUMNS = 1000
 
 T = TypeVar("T")
 
 
-def _check_leaks(
-    sample: Sample, model: OutcomeModel, leaks_only: bool
-) -> tuple[Evidence, set[str]]:
-    """Return what LEAK_CHECKS find, and the columns that would drown out every later check."""
-    wanted: tuple[Severity, ...] = ("leak",) if leaks_only else ("leak", "suspect")
-    evidence = find_disguises(sample)
-    excluded = {name for name, _ in evidence}
-    evidence += find_ruled_out(sample, model, excluded, wanted)
-    excluded |= {name for name, finding in evidence if finding.verdict == "leak"}
-    evidence += find_relations(sample, model, excluded, leaks_only)
-    excluded |= {name for name, finding in evidence if finding.verdict == "leak"}
-    return [(name, finding) for name, finding in evidence if finding.verdict in wanted], excluded
+def _attempt(
+    skipped: dict[str, str], code: str, check: Callable[..., list[T]], *inputs: Any
+) -> list[T]:
+    """Return what a check finds, or note in `skipped` why it cannot run."""
+    try:
+        return check(*inputs)
+    except NotApplicableError as reason:
+        skipped[code] = str(reason)
+        return []
+
+
+def _peel(model: OutcomeModel, skipped: dict[str, str]) -> tuple[Evidence, set[str]]:
+    """Return the evidence on the columns, and those that would drown out every later check.
+
+    What is flagged is set aside and the rest examined again, until nothing new appears. Mere
+    strength is judged last, as an honest column looks strong beside a late one made from it.
+    """
+    sample = model.sample
+    kept: dict[tuple[str, str], Finding] = {}
+    excluded: set[str] = set()
+    proven: set[str] = set()  # the leaks
+    doubted: set[str] = set()  # suspects that have been set aside
+
+    def record(evidence: Evidence) -> None:
+        for name, finding in sorted(evidence, key=lambda entry: entry[1].verdict != "leak"):
+            # What shows only without a suspect may be honest, if that suspect is.
+            finding = replace(finding, verdict="suspect") if doubted else finding
+            if name in proven or (name in excluded and finding.verdict != "leak"):
+                continue
+            if finding.verdict == "leak" or (name, finding.code) not in kept:
+                kept[name, finding.code] = finding
+            if finding.verdict == "leak":
+                proven.add(name)
+                excluded.add(name)
+
+    def set_aside() -> bool:
+        # A suspect that dates the booking stays a feature, so it goes on explaining the others.
+        suspects = {name for name, _ in kept if not sample.columns[name].dating} - excluded
+        doubted.update(suspects)
+        excluded.update(suspects)
+        return bool(suspects)
+
+    record(disguises := find_disguises(sample))
+    excluded.update(name for name, _ in disguises)  # they would drown out every other check
+    record(find_encodings(sample, excluded))
+    record(_attempt(skipped, "grows-with-life", periods.find_growth, sample, excluded))
+    while True:
+        before = len(excluded)
+        for check in (find_ruled_out, find_blanks, find_relations):
+            record(check(sample, model, excluded))
+        record(skill.find_relatives(model, excluded))
+        if set_aside() or len(excluded) > before:
+            continue
+        record(skill.find_dominant(sample, model, excluded))
+        record(_attempt(skipped, "too-strong", skill.find_too_strong, sample, model, excluded))
+        if not set_aside():
+            return [(name, finding) for (name, _), finding in kept.items()], excluded - doubted
+
+
+def flagged(
+    bookings: pd.DataFrame, description: Description, names: list[str], rows: np.ndarray
+) -> dict[str, Finding]:
+    """Return the weightiest finding on each leak and suspect among the columns `names`.
+
+    Only those columns of the ingested bookings, the roles and the masked `rows` are read.
+    """
+    audited = from_bookings(bookings, description, names, rows)
+    evidence, _ = _peel(OutcomeModel(draw_sample(audited, copy_groups(audited))), {})
+    return {n: c.evidence[0] for n, c in _judged(evidence, names).items() if c.evidence}
 
 
 def leaks(
     bookings: pd.DataFrame, description: Description, names: list[str], rows: np.ndarray
 ) -> dict[str, Finding]:
-    """Return the leaks among the columns `names` of ingested bookings.
+    """Return those of the `flagged` columns that are leaks."""
+    findings = flagged(bookings, description, names, rows)
+    return {name: finding for name, finding in findings.items() if finding.verdict == "leak"}
 
-    Only those columns, the roles and the masked `rows` are read.
-    """
-    audited = from_bookings(bookings, description, names, rows)
-    sample = draw_sample(audited, copy_groups(audited))
-    return dict(_check_leaks(sample, OutcomeModel(sample), leaks_only=True)[0])
+
+def _judged(evidence: Evidence, names: list[str]) -> dict[str, Judged]:
+    return {name: judge([f for blamed, f in evidence if blamed == name]) for name in names}
 
 
 def _audited_table(
@@ -113,11 +178,7 @@ def audit(
     skipped: dict[str, str] = {}
 
     def attempt(code: str, check: Callable[..., list[T]], *inputs: Any) -> list[T]:
-        try:
-            return check(*inputs)
-        except NotApplicableError as reason:
-            skipped[code] = str(reason)
-            return []
+        return _attempt(skipped, code, check, *inputs)
 
     in_time = Chronological(description.test_from if description else None)
     in_time = splitter if isinstance(splitter, Chronological) else in_time
@@ -125,13 +186,11 @@ def audit(
     groups = copy_groups(audited)
     sample = draw_sample(audited, groups)
     model = OutcomeModel(sample)
-    evidence, excluded = _check_leaks(sample, model, leaks_only=False)
-    evidence += attempt("grows-with-life", periods.find_growth, sample, excluded)
-    evidence += skill.find_dominant(sample, model, excluded)
+    evidence, excluded = _peel(model, skipped)
     evidence += skill.find_telling_ids(sample, model, excluded)
     evidence += copies.find_effects_in_copies(sample, excluded)
     evidence += attempt("effect-flips", periods.find_flips, sample, excluded)
-    columns = {name: judge([f for n, f in evidence if n == name]) for name in audited.cells}
+    columns = _judged(evidence, list(audited.cells))
     early = [name for name in audited.compared if columns[name].verdict == "clear"]
     if description:
         early = [audited.headers[name] for name in booking_time_columns(description)]
@@ -143,7 +202,7 @@ def audit(
         skipped["repeated-guests"] = "needs the guest's id as a role"
     if (rarer := int(min(sample.y.sum(), (1 - sample.y).sum()))) < FEWEST:
         few = f"needs {FEWEST} {sample.unit} of each outcome, and one has {rarer}"
-        skipped |= dict.fromkeys((*LEAK_CHECKS, "dominant-column", "telling-id"), few)
+        skipped |= dict.fromkeys((*LEAK_CHECKS, "dominant-column", "too-strong", "telling-id"), few)
     rows = {"read": len(frame), "decided": len(groups), "examined": len(sample.y)}
     not_checked = {code: skipped[code] for code in CHECKS if code in skipped}
     return Audit(audited.target, rows, columns, table, not_checked)

@@ -10,7 +10,8 @@ from functools import cached_property
 import numpy as np
 from scipy.special import chdtrc, expit, gammainccinv, logit, ndtri
 
-from innsight.study.audit.sample import Sample
+from innsight.study.audit.sample import Sample, encode
+from innsight.table import schema
 
 ALPHA = 0.01  # each check's chance of a false finding in a whole table, shared among its tests
 MOST_COLUMNS = 20  # the strongest alone; a fit then costs the same however wide the table is
@@ -48,17 +49,21 @@ class OutcomeModel:
     def __init__(self, sample: Sample) -> None:
         self.sample = sample
         self.fitted: dict[tuple[str, ...], np.ndarray] = {}
+        self.columns = {n: c for n, c in sample.columns.items() if c.kind != "id"}
+        counted = any(c.dating and c.kind == "number" for c in self.columns.values())
+        if schema.LEAD in sample.roles and not counted:  # two dates hold it, which bins would miss
+            self.columns[schema.LEAD] = encode(schema.LEAD, "number", sample.roles[schema.LEAD])
+
+    @cached_property
+    def alone(self) -> dict[str, float]:
+        """Return the share of the outcome's variance that each column explains alone."""
+        y, rate = self.sample.y, float(self.sample.y.mean())
+        return {name: explained_share(c.bins, y, rate, 1) for name, c in self.columns.items()}
 
     @cached_property
     def ranked(self) -> list[str]:
         """Return the columns that say anything of the outcome alone, strongest first."""
-        y = self.sample.y
-        alone = {
-            name: explained_share(column.bins, y, float(y.mean()), 1)
-            for name, column in self.sample.columns.items()
-            if column.kind != "id"
-        }
-        return sorted((name for name in alone if alone[name] > 0), key=lambda name: -alone[name])
+        return sorted((n for n in self.alone if self.alone[n] > 0), key=lambda n: -self.alone[n])
 
     @cached_property
     def halves(self) -> list[tuple[np.ndarray, np.ndarray]]:
@@ -73,7 +78,7 @@ class OutcomeModel:
         excluded = set(without)
         names = tuple(name for name in self.ranked if name not in excluded)[:MOST_COLUMNS]
         if names not in self.fitted:
-            bins = [self.sample.columns[name].bins for name in names]
+            bins = [self.columns[name].bins for name in names]
             probabilities = np.empty(len(self.sample.y))
             for fit, rest in self.halves:
                 start, effects = _backfit([b[fit] for b in bins], self.sample.y[fit], bins)

@@ -33,6 +33,15 @@ CHECKS = {
         _ASK + _WITHHOLD,
         "check_in",
     ),
+    "blank-by-outcome": Check(
+        "If it is erased or filled in once the outcome is settled, its gaps give the outcome away.",
+        _ASK + _WITHHOLD,
+    ),
+    "encoded-outcome": Check(
+        "It was computed from outcomes that a new booking's value cannot draw on.",
+        "Leave it out, or compute it only from outcomes known on the day of booking.",
+        "outcome",
+    ),
     "telling-relation": Check(
         "Each column looks harmless alone, yet a model can compare the two and learn the outcome.",
         _ASK + _WITHHOLD,
@@ -46,6 +55,14 @@ CHECKS = {
     "dominant-column": Check(
         "The score rests on this column. It may be an honest predictor, or follow the outcome.",
         _ASK + _WITHHOLD,
+    ),
+    "too-strong": Check(
+        "What is known at booking seldom says so much, so the column may follow the outcome.",
+        _ASK + _WITHHOLD,
+    ),
+    "flagged-relative": Check(
+        "Withholding the other column would change little while this one stays.",
+        "Give the two the same timing.",
     ),
     "telling-id": Check(
         "A model given this id would learn how the file was put together.",
@@ -105,6 +122,12 @@ def new_finding(code: str, verdict: Severity, sentence: str, **numbers: Any) -> 
     check = CHECKS[code]
     sentence = sentence[0].upper() + sentence[1:]
     return Finding(code, verdict, sentence, numbers, check.consequence, check.remedy)
+
+
+def listed(names: list[str], most: int = 3) -> str:
+    """Return the first few names in quotes, and the number of the others."""
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(f'"{name}"' for name in names[:most]) + more
 
 
 Evidence = list[tuple[str, Finding]]  # each finding with the column that it blames

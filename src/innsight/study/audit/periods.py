@@ -42,7 +42,7 @@ def _amounts(column: CodedColumn) -> list[np.ndarray]:
     """Return what could grow, for each code: a rank, being filled, or one of two labels."""
     codes = np.arange(len(column.counts))
     if column.kind == "number":
-        return [column.counts.cumsum() - column.counts / 2]
+        return [column.ranks]
     return [codes > 0, *((codes == 1, codes == 2) if len(column.values) == 2 else ())]
 
 

@@ -15,7 +15,7 @@ import pandas as pd
 from innsight.study.audit.disguise import best_rule, describe_rule, fewest_mistakes
 from innsight.study.audit.expectation import OutcomeModel, explained_share
 from innsight.study.audit.findings import Evidence, Finding, new_finding
-from innsight.study.audit.ruled_out import LIMITS, shortfall
+from innsight.study.audit.ruled_out import FEW_VALUES, LIMITS, shortfall
 from innsight.study.audit.sample import CodedColumn, Sample, encode, spread
 from innsight.table import schema
 from innsight.table.dates import month_number
@@ -73,6 +73,7 @@ class Pair:
     second: CodedColumn
     copied: bool  # they agree far more often than chance would have it
     relation: CodedColumn  # 1 where the first is less, 2 equal, 3 greater or another category
+    as_ratio: bool = False  # the relation is then the first divided by the second
 
     @property
     def labels(self) -> list[str]:
@@ -111,13 +112,14 @@ def _screen(
     rows = spread(len(sample.y), SCREENED_ROWS)
     values, y = _on_one_scale(columns, rows), sample.y[rows] == 1
     shifted, blind = np.roll(values, len(rows) // 2, axis=1), max(min(y.sum(), (~y).sum()), 1)
-    filled = ~np.isnan(values)
+    filled, flag = ~np.isnan(values), np.array([len(column.values) == 2 for column in columns])
     for at, first in enumerate(columns[:-1]):
         own, others = values[at], values[at + 1 :]
         both = np.maximum((filled[at] & filled[at + 1 :]).sum(axis=1), 1)
         apart = np.maximum((filled[at] & ~np.isnan(shifted[at + 1 :])).sum(axis=1), 1)
         equal, chance = own == others, (own == shifted[at + 1 :]).sum(axis=1) / apart
         copied = equal.sum(axis=1) / both - chance > COPIED * (1 - chance)
+        copied &= (flag[at] == flag[at + 1 :]) | (first.kind != "number")  # a flag and its count
         mistakes, telling = np.zeros(len(others)), np.zeros(len(others))
         for way in (equal, own < others, own > others, ~(filled[at] & filled[at + 1 :])):
             count, ones = way.sum(axis=1), (way & y).sum(axis=1)
@@ -126,6 +128,35 @@ def _screen(
         separates = (first.kind == "number") & (mistakes <= MISTAKES * blind)
         for other in np.flatnonzero(copied | separates | (first.kind == "date")):
             yield telling[other], bool(copied[other]), first, columns[at + 1 + other]
+
+
+def _ratios(columns: list[CodedColumn], sample: Sample) -> list[Pair]:
+    """Return the amounts whose ratio says far more than either, as a tax on a part of a price."""
+    rows = spread(len(sample.y), SCREENED_ROWS)
+    amounts = [c for c in columns if c.kind == "number" and len(c.values) > FEW_VALUES]
+
+    def log(column: CodedColumn, rows: np.ndarray | slice) -> np.ndarray:
+        values = column.numbers(rows)
+        return np.asarray(np.log(np.where((values > 0) & (values < np.inf), values, np.nan)))
+
+    def explained(lines: np.ndarray) -> np.ndarray:
+        filled = ~np.isnan(lines)
+        means = np.nansum(lines, axis=1) / np.maximum(filled.sum(axis=1), 1)
+        lines, y = np.where(filled, lines - means[:, None], 0), sample.y[rows] - sample.y.mean()
+        return np.asarray((lines @ y) ** 2 / ((lines**2).sum(axis=1) * (y @ y) + 1e-9))
+
+    logs, telling = np.array([log(c, rows) for c in amounts]).reshape(-1, len(rows)), []
+    alone = explained(logs)
+    for at in range(len(amounts) - 1):
+        shares = explained(logs[at] - logs[at + 1 :])
+        least = np.maximum(2 * np.maximum(alone[at], alone[at + 1 :]), STRONG)
+        telling += [(shares[n], at, at + 1 + n) for n in np.flatnonzero(shares >= least)]
+    pairs = []
+    for _, one, other in sorted(telling, reverse=True)[: len(columns)]:
+        first, second = amounts[one], amounts[other]
+        ratio = pd.Series((log(first, slice(None)) - log(second, slice(None))).round(3))
+        pairs.append(Pair(first, second, False, encode("", "number", ratio), as_ratio=True))
+    return pairs
 
 
 def _pairs(sample: Sample, excluded: set[str]) -> list[Pair]:
@@ -144,7 +175,7 @@ def _pairs(sample: Sample, excluded: set[str]) -> list[Pair]:
         compared.append(
             Pair(first, second, copied, CodedColumn("", "category", codes, pd.RangeIndex(3)))
         )
-    return compared
+    return compared + _ratios(columns, sample)
 
 
 def _as_disguise(pair: Pair, sample: Sample, tests: int) -> Finding | None:
@@ -163,7 +194,6 @@ def _as_shortfall(
     sample: Sample,
     probabilities: Callable[[], np.ndarray],
     tests: int,
-    leaks_only: bool,
 ) -> Finding | None:
     """Return a finding if one way of comparing all but rules an outcome out."""
     ways, findings = pair.ways(), []
@@ -174,9 +204,11 @@ def _as_shortfall(
             short = shortfall(
                 sample, rows, side, probabilities() if fitted else None, 2 * len(ways) * tests
             )
-            halved = changed and short.bound <= LIMITS["suspect"][1]
+            halved = (
+                changed and short.bound <= LIMITS["suspect"][1] and not short.trifling(sample, side)
+            )
             severity = short.verdict or ("suspect" if halved else None)
-            if severity is None or (leaks_only and severity != "leak"):
+            if severity is None:
                 break
         else:
             first, second = pair.labels
@@ -188,7 +220,7 @@ def _as_shortfall(
 
 def _as_skill(pair: Pair, sample: Sample, probabilities: np.ndarray, tests: int) -> Finding | None:
     """Return a finding if the comparison says much that the two columns do not say apart."""
-    y, codes = sample.y, pair.relation.codes
+    y, codes = sample.y, pair.relation.bins if pair.as_ratio else pair.relation.codes
     explained = min(explained_share(codes, y, p, tests) for p in (probabilities, float(y.mean())))
     if explained < STRONG:
         return None
@@ -205,6 +237,8 @@ def _rewritten(pair: Pair) -> CodedColumn | None:
     On the rows where the two differ, the original still looks as it does on the other rows.
     """
     same, differ = pair.relation.codes == 2, pair.ways()["differs from"]
+    if not (same.any() and differ.any()):
+        return None
     distances = []
     for column in (pair.first, pair.second):
         usual, there = (
@@ -217,43 +251,44 @@ def _rewritten(pair: Pair) -> CodedColumn | None:
     return pair.first if distances[0] > distances[1] else pair.second
 
 
-def _later(pair: Pair, involved: Counter[str]) -> CodedColumn | None:
+def _later(pair: Pair, model: OutcomeModel, involved: Counter[str]) -> CodedColumn | None:
     """Return the column that was written later, or None where the data cannot tell."""
     first, second = pair.first, pair.second
     if first.dating != second.dating:
         return second if first.dating else first
-    if pair.copied and first.kind != "date" and (rewritten := _rewritten(pair)):
+    if first.kind == "date":
+        lead = involved[first.name] - involved[second.name]
+        return None if not lead else first if lead > 0 else second
+    if pair.copied and (rewritten := _rewritten(pair)):
         return rewritten
-    if involved[first.name] != involved[second.name]:
-        return first if involved[first.name] > involved[second.name] else second
-    return None
+    # Many late amounts may derive from one honest one, so blame the side that follows the outcome.
+    weaker, stronger = sorted((first, second), key=lambda column: model.alone[column.name])
+    return stronger if model.alone[stronger.name] > 2 * model.alone[weaker.name] else None
 
 
-def find_relations(
-    sample: Sample, model: OutcomeModel, excluded: set[str], leaks_only: bool
-) -> Evidence:
-    """Return the telling comparisons, each blamed on its later column or else on both."""
+def find_relations(sample: Sample, model: OutcomeModel, excluded: set[str]) -> Evidence:
+    """Return the telling comparisons, each blamed on its later column or else on both.
+
+    Both are blamed only if no other comparison puts the blame on one of them.
+    """
     compared = _pairs(sample, excluded)
     telling, tests = [], len(compared)
     for pair in compared:
         others = partial(model.probabilities, {*excluded, pair.first.name, pair.second.name})
-        finding = _as_disguise(pair, sample, tests) or _as_shortfall(
-            pair, sample, others, tests, leaks_only
-        )
-        if not finding and not leaks_only:
-            finding = _as_skill(pair, sample, model.probabilities(excluded), tests)
-        if finding:
+        finding = None
+        if not pair.as_ratio:
+            finding = _as_disguise(pair, sample, tests) or _as_shortfall(
+                pair, sample, others, tests
+            )
+        if finding := finding or _as_skill(pair, sample, model.probabilities(excluded), tests):
             telling.append((pair, finding))
+    telling.sort(key=lambda entry: entry[1].numbers["rows"], reverse=True)
     involved = Counter(column.name for pair, _ in telling for column in (pair.first, pair.second))
-    blamed: dict[str, Finding] = {}
-    for pair, finding in sorted(telling, key=lambda entry: entry[1].numbers["rows"], reverse=True):
-        if later := _later(pair, involved):
-            columns = [later]
-        else:
+    later = [_later(pair, model, involved) for pair, _ in telling]
+    evidence = [(c.name, finding) for c, (_, finding) in zip(later, telling, strict=True) if c]
+    blamed = {name for name, _ in evidence}
+    for pair, finding in telling:
+        if not blamed & (names := {pair.first.name, pair.second.name}):
             unsure = f"{finding.finding} The values cannot tell which of the two is written later."
-            columns = [pair.first, pair.second]
-            finding = replace(finding, verdict="suspect", finding=unsure)
-        for name in (column.name for column in columns):
-            if name not in blamed or (finding.verdict == "leak" != blamed[name].verdict):
-                blamed[name] = finding
-    return list(blamed.items())
+            evidence += [(n, replace(finding, verdict="suspect", finding=unsure)) for n in names]
+    return evidence

@@ -16,6 +16,7 @@ FEW_VALUES = 20  # among more, some agent or town is bound to be extreme for hon
 COMMON = 0.01  # the share of rows that one value among many must hold
 STEP = 0.5  # share of the expected that the next values must show, or the fall is gradual
 BESIDE = 50  # expected outcomes that make up "the next values"
+TRIFLE = 0.02  # share of an outcome; ruling out less adds under 0.01 to an AUC
 MOST_CLAIMS = 3  # for one column
 
 
@@ -35,6 +36,10 @@ class Shortfall:
             if self.observed <= ratio * self.expected and self.bound <= bound:
                 return verdict
         return None
+
+    def trifling(self, sample: Sample, side: int) -> bool:
+        """Return whether too few outcomes are missing to move a score."""
+        return bool(self.expected - self.observed < TRIFLE * (sample.y == side).sum())
 
     def numbers(self) -> dict[str, Any]:
         return asdict(self) | {"expected": round(self.expected, 1), "bound": round(self.bound, 3)}
@@ -105,14 +110,14 @@ def _tests(column: CodedColumn, sample: Sample) -> int:
     return 2 * len(sample.columns) * (2 + min(len(column.values), int(1 / COMMON)))
 
 
-def _screen(column: CodedColumn, sample: Sample, wanted: tuple[Severity, ...]) -> list[Claim]:
+def _screen(column: CodedColumn, sample: Sample) -> list[Claim]:
     """Return the strongest claims that hold against the overall rate. No model is fitted."""
     ones, rate = column.total(sample.y), float(sample.y.mean())
     held = []
     for side, observed, overall in ((1, ones, rate), (0, column.counts - ones, 1 - rate)):
         for claim in _claims(column, side, observed, overall):
             short = shortfall(sample, claim.of(column.codes), side, None, _tests(column, sample))
-            if _capped(claim, short.verdict) in wanted:
+            if short.verdict:
                 held.append((short.bound, claim))
     return [claim for _, claim in sorted(held, key=lambda pair: pair[0])[:MOST_CLAIMS]]
 
@@ -141,18 +146,16 @@ def _step(claim: Claim, sample: Sample, probabilities: np.ndarray) -> float:
     return min(steps)
 
 
-def find_ruled_out(
-    sample: Sample, model: OutcomeModel, disguised: set[str], wanted: tuple[Severity, ...]
-) -> Evidence:
-    """Return the columns with such a value, as far as their verdict is among `wanted`.
+def find_ruled_out(sample: Sample, model: OutcomeModel, flagged: set[str]) -> Evidence:
+    """Return the columns with such a value.
 
     A column is not explained away by a leak, nor by one that marks the same rows as it does.
     """
-    columns = [column for name, column in sample.columns.items() if name not in disguised]
-    claims = [claim for column in columns for claim in _screen(column, sample, wanted)]
+    columns = [column for name, column in sample.columns.items() if name not in flagged]
+    claims = [claim for column in columns for claim in _screen(column, sample)]
     some = spread(len(sample.y), 20_000)
     marks = np.array([claim.of(claim.column.codes[some]) for claim in claims], "float32")
-    shared, excluded = marks @ marks.T, set(disguised)
+    shared, excluded = marks @ marks.T, set(flagged)
     best: dict[str, Finding] = {}
     for at in np.argsort([-mark.sum() for mark in marks], kind="stable"):
         claim, name = claims[at], claims[at].column.name
@@ -166,7 +169,9 @@ def find_ruled_out(
         if verdict and (step := _step(claim, sample, probabilities)) < STEP:
             coarse = len(claim.column.values) <= FEW_VALUES  # so that a fall takes a step or two
             verdict = "suspect" if coarse and step >= STEP / 2 else None
-        if verdict is None or verdict not in wanted or name in excluded:
+        label = claim.column.kind == "category" and claim.low > 0 and not claim.rest
+        trifle = label and short.trifling(sample, claim.side)
+        if verdict is None or name in excluded or (trifle and verdict == "suspect"):
             continue
         where = sample.where(claim.column, claim.low, claim.high)
         if claim.rest:

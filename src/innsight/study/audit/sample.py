@@ -163,6 +163,11 @@ class CodedColumn:
         return self.total()
 
     @cached_property
+    def ranks(self) -> np.ndarray:
+        """Return each code's middle rank."""
+        return np.asarray(self.counts.cumsum() - self.counts / 2)
+
+    @cached_property
     def bin_of(self) -> np.ndarray:
         """Return each code's bin: runs of about equal size, or the commonest categories."""
         most = int(np.clip(np.sqrt(len(self.codes)) / 4, 2, MOST_BINS))
@@ -212,6 +217,16 @@ class Sample:
     copies: np.ndarray  # rows of the table that each stands for
     party: np.ndarray  # shared by rows booked on one day for one property and arrival
     unit: str  # what to call them: copies are kept where chance explains them
+
+    @property
+    def of_bookings(self) -> bool:
+        """Return whether the outcome is known to be a cancellation."""
+        return self.sides == SIDES
+
+    @cached_property
+    def usual(self) -> int:
+        """Return the outcome of those who stay or, in any other table, the commoner one."""
+        return 0 if self.of_bookings else round(self.y.mean())
 
     def independent(self, rows: np.ndarray) -> float:
         """Return the parties among the masked `rows`, as a share of them."""
