@@ -46,7 +46,12 @@ stages:
   gate:
     desc: Stop if a column that is declared `booking` leaks the outcome
     cmd: python3 stages/gate.py
-    deps: [data/settings/gate.json, data/known.parquet, data/parts.parquet, metrics/boundary.json]
+    deps:
+      - data/settings/gate.json
+      - data/bookings.parquet
+      - data/known.parquet
+      - data/parts.parquet
+      - metrics/boundary.json
     outs: [metrics/gate.json]
 
   train:

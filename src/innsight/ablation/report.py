@@ -54,6 +54,8 @@ def verdict(ablation: Ablation) -> str:
         return f"Only part of the ladder could be measured; it starts at {claimed}"
     in_time = honest.settings.split.in_time
     other = "an honest one" if in_time else "one without late columns, copies or split twins"
+    if ablation.provenance.doubts:
+        other = "a careful one, with an open doubt"
     return f"A hurried study scores {claimed}; {other}, {honest.test.roc_auc.value:.3f}"
 
 
@@ -65,6 +67,8 @@ def _findings(ablation: Ablation) -> Iterator[str]:
         if rung.change and rung.change.roc_auc.high < 0
     ]
     yield f"{verdict(ablation)}." + f" The false gains: {', '.join(gains)}." * bool(gains)
+    if doubts := ablation.provenance.doubts:
+        yield doubts.sentence()
     if honest and honest is not rungs[0]:
         hurried, other = tested_rows(rungs[0].scores), tested_rows(honest.scores)
         yield f"The hurried score counts {hurried}, and the other {other}."

@@ -14,11 +14,14 @@ from innsight.ablation.ladder import Ladder, Variant, whole_blocks
 from innsight.ablation.results import Ablation, Importance, Sample
 from innsight.base.artifacts import Results
 from innsight.base.processes import ROWS_IN_WORK, cores
-from innsight.base.results import as_columns
+from innsight.base.results import Doubts, Provenance, as_columns
 from innsight.base.sections import Drawing
 from innsight.errors import UserError
 from innsight.study import stages as study
+from innsight.study.audit.checks import flagged
+from innsight.study.audit.running import open_flags
 from innsight.study.evaluation import scored
+from innsight.table import schema
 
 
 def _studies(
@@ -75,6 +78,18 @@ def _table_rows(ablation: Ablation) -> Iterator[dict[str, Any]]:
         yield {"cell": name, "kind": "not applicable", "why": why}
 
 
+def _provenance(config: stages.AblationConfig, bookings: pd.DataFrame) -> Provenance:
+    """Return it with the open doubts on the honest rung's columns, if there are any."""
+    description, decided = config.dataset, bookings[schema.OUTCOME].notna().to_numpy()
+    early = [
+        name for name, column in description.candidates().items() if column.timing == "booking"
+    ]
+    names = [name for name in early if name not in config.boundary.drop]
+    doubted = names and open_flags(flagged(bookings, description, names, decided), description)
+    doubts = {"doubts": Doubts(columns=list(doubted))} if doubted else {}
+    return config.provenance().model_copy(update=doubts)
+
+
 def run_ablate(config: stages.AblationConfig, results: Results) -> None:
     everything, sample = results[study.BOOKINGS], results.branch()
     bookings = whole_blocks(everything, config.dataset, config.ablation.max_rows)
@@ -88,7 +103,7 @@ def run_ablate(config: stages.AblationConfig, results: Results) -> None:
     if not any(variant.kind == "rung" for variant in studied):
         raise UserError(f"No rung of the ablation can be studied. {outcomes[variants[0]]}")
     results[stages.ABLATION] = ablation = Ablation(
-        provenance=config.provenance(),
+        provenance=_provenance(config, bookings),
         made_from=config.hashes("dataset"),
         model=config.model.name,
         rows=Sample(table=len(everything), studied=len(bookings)),
@@ -105,6 +120,7 @@ def run_ablate(config: stages.AblationConfig, results: Results) -> None:
 
 def run_importance(config: stages.AblationConfig, results: Results) -> None:
     early, unseen = results.branch(), config.split.model_copy(update={"refit": False})
+    early.drop(study.GATE)  # or training would also measure the score without its doubts
     early[study.PARTS] = first = results[study.PARTS].iloc[:, :1]
     for stage in (study.encode, study.train):
         stage.run(config.model_copy(update={"split": unseen}), early)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Self
 from pydantic import BaseModel, BeforeValidator, ConfigDict, PrivateAttr
 
 from innsight.base.sections import Section, section_text
-from innsight.errors import UserError
+from innsight.errors import UserError, quoted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -58,6 +58,22 @@ def require_format(written: Any, known: int, source: str) -> None:
         )
 
 
+class Doubts(Value):
+    """The features that the audit suspects, and for which no reason is recorded."""
+
+    columns: list[str]
+    roc_auc_without: Number = math.nan  # on the test rows; NaN where it was not measured
+
+    def sentence(self) -> str:
+        them = "it" if len(self.columns) == 1 else "them"
+        without = f" Without {them}, AUC is {self.roc_auc_without:.3f}."
+        return (
+            f"OPEN DOUBT: the audit suspects that {quoted(self.columns)} may be written after "
+            f"booking, and the model uses {them}.{without * (not math.isnan(self.roc_auc_without))}"
+            " `innsight audit` shows why. Give each a later `timing`, or `keep: YOUR REASON`."
+        )
+
+
 class Provenance(Value):
     """The table behind a result. Training adds its boundary, dates and leaks."""
 
@@ -70,6 +86,7 @@ class Provenance(Value):
     dated_by: str = "arrivals"
     leaky: bool = False
     leaks: list[str] = []
+    doubts: Doubts | None = None
     refitted_from: str | None = None  # of a model for use: the evaluated archive's digest
 
     def caption(self) -> str:

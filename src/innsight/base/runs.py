@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from innsight.base import workspace
 from innsight.base.artifacts import Results
-from innsight.base.results import Provenance
+from innsight.base.results import Provenance, number
 from innsight.base.settings import as_word
 
 if TYPE_CHECKING:
@@ -53,12 +53,15 @@ def provenance_tags(provenance: Provenance, scored_rows: str | None = None) -> d
 
     Runs with equal `scored_rows` were scored on the same rows, and so compare.
     """
+    doubts = provenance.doubts
     tags = {
         "dataset": provenance.dataset,
         "dataset_digest": provenance.digest,
         "simulated": as_word(provenance.simulated),
         "leaky": as_word(provenance.leaky) if "leaky" in provenance.model_fields_set else None,
         "leaks": "; ".join(provenance.leaks),
+        "doubts": doubts and "; ".join(doubts.columns),
+        "roc_auc_without_doubts": doubts and number(doubts.roc_auc_without, ".3f"),
         "trained_on": " to ".join(provenance.trained_on or ()),
         "scored_rows": scored_rows,
         "git_commit": git_commit(),

@@ -16,7 +16,8 @@ NAMED: dict[Timing, str] = {
     "check_in": "a column of this name is commonly filled in at check-in",
     "outcome": "a column of this name is commonly written with the outcome",
 }
-PLANNED = ("arrival", "departure", "booked", "lead_time", "nights", "night", "property")
+FIXED = ("arrival", "booked", "lead_time", "night", "property")  # no study can do without these
+PLANNED = (*FIXED, "departure", "nights")
 
 
 def _timed(column: Column, timing: Timing, reason: str) -> Column:
@@ -43,7 +44,7 @@ def by_name(field: Field, roles: Roles, inference: Inference) -> Column:
 def audited(raw: pd.DataFrame, description: Description, source: str) -> dict[str, Column]:
     """Return the columns, with each that the audit doubts withheld for the audit's reason.
 
-    Those that date the stay predict well by nature, so only a sure leak withholds one of them.
+    A suspect that dates or places the booking stays, and each run names it as an open doubt.
     """
     read = [name for name in raw if name in (*description.needed(), schema.FILE, schema.FAULT)]
     verdicts = audit(raw[read], description=description, source=source).columns
@@ -53,7 +54,7 @@ def audited(raw: pd.DataFrame, description: Description, source: str) -> dict[st
         if judged is None or judged.verdict == "clear" or column.timing == "outcome":
             continue
         finding = f"audit, {judged.verdict}: {judged.evidence[0].finding}"
-        if judged.verdict == "suspect" and name in description.roles.inputs(*PLANNED):
+        if judged.verdict == "suspect" and name in description.roles.inputs(*FIXED):
             columns[name] = _timed(column, "booking", f"set when booking, but see the {finding}")
         else:
             unsure: Timing = "lifetime" if column.timing == "booking" else column.timing

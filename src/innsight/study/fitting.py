@@ -7,14 +7,18 @@ import pandas as pd
 
 from innsight.base.artifacts import Results
 from innsight.base.processes import cores
+from innsight.base.results import Doubts
 from innsight.study import stages, training
 from innsight.study.boundary import source_columns
+from innsight.study.dedupe import COPIES, block_columns
 from innsight.study.features import label
+from innsight.study.keys import row_keys
 from innsight.study.model_file import SavedModel
 from innsight.study.models import classifier, encoder
 from innsight.study.novelty import profile
 from innsight.study.recipe import recipe_of
 from innsight.study.results import Fit, Refit
+from innsight.study.scores import Ranking
 from innsight.study.settings import StudyConfig
 from innsight.study.splits import matured
 from innsight.table import schema
@@ -44,16 +48,42 @@ def _period(bookings: pd.DataFrame, rows: np.ndarray) -> list[str] | None:
     return [f"{day:%Y-%m-%d}" for day in (arrival.min(), arrival.max())]
 
 
-def run_train(config: StudyConfig, results: Results) -> None:
-    bookings, folds, split = results[stages.KNOWN], results[stages.FOLDS], config.split
+def _doubts(config: StudyConfig, results: Results, names: list[str]) -> Doubts:
+    """Return the doubted columns, with the test score of the same study without them."""
+    description, bookings = config.dataset, results[stages.KNOWN]
+    admitted = results[stages.COLUMNS].admitted
+    others = [c for c in admitted if source_columns(description, [c])[0] not in names]
+    if not others:
+        return Doubts(columns=names)
+    for name, alike in block_columns(description, others).items():  # they split blocks no more
+        sizes = bookings[COPIES].groupby(row_keys(bookings, alike)).transform("sum")
+        bookings = bookings.assign(**{name: sizes})
+    steps = encoder(description, others, config.features)
+    folds = training.encoded(bookings, results[stages.PARTS], steps)
+    test = _fit(config, bookings, folds)[1].query("part == 'test'")
+    return Doubts(columns=names, roc_auc_without=Ranking(test["y"], test["p"]).roc_auc())
+
+
+def _fit(
+    config: StudyConfig, bookings: pd.DataFrame, folds: list[training.Fold]
+) -> tuple[training.Trained, pd.DataFrame]:
+    """Return the fitted models, and their predictions."""
     unfitted = classifier(config.dataset, config.model, config.features, config.seed)
     with training.one_blas_thread():
-        fitted = training.trained(bookings, folds, unfitted, split, config.training, cores())
-        predictions = training.predictions(bookings, folds, fitted)
+        fitted = training.trained(bookings, folds, unfitted, config.split, config.training, cores())
+        return fitted, training.predictions(bookings, folds, fitted)
+
+
+def run_train(config: StudyConfig, results: Results) -> None:
+    bookings, folds, split = results[stages.KNOWN], results[stages.FOLDS], config.split
+    fitted, predictions = _fit(config, bookings, folds)
     model, leaks = fitted.pipelines[-1], _leaks(config, results)
     provenance = results[stages.COLUMNS].provenance.model_copy(
         update={"trained_on": _period(bookings, fitted.seen), "leaky": bool(leaks), "leaks": leaks}
     )
+    if (gate := results.get(stages.GATE)) and gate.doubts:
+        doubts = _doubts(config, results, list(gate.doubts))
+        provenance = provenance.model_copy(update={"doubts": doubts})
     optional: dict[str, Any] = {
         "tuning": fitted.tuning,
         "calibration_losses": fitted.calibration_losses,

@@ -200,8 +200,9 @@ def scores_summary(results: Results) -> Summary:
     odd = [f"{each.what} ({each.rows:,})" for each in ingestion.oddities]
     withheld = [each.column for each in results[COLUMNS].withheld]
     score, leak = score_line(scores, results[FIT].model), leak_line(scores)
+    doubts = scores.provenance.doubts
     return Summary(
-        warnings=[baseline_line(scores)],
+        warnings=[doubts.sentence() if doubts else "", baseline_line(scores)],
         lines=[
             rows_line(scores, results[SPLIT]),
             *ingestion.notes,
@@ -219,6 +220,7 @@ def scores_summary(results: Results) -> Summary:
         row={
             "dataset": scores.provenance.dataset,
             "leaky": scores.leaky,
+            **({"doubts": "; ".join(doubts.columns)} if doubts else {}),
             "validation_roc_auc": scores.validation.roc_auc,
             "validation_log_loss": scores.validation.log_loss,
             **dict(scores.test),

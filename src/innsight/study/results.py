@@ -194,7 +194,8 @@ class Gate(Result):
     checks: list[str]
     rows: int
     columns: list[str]
-    kept: dict[str, KeptLeak]
+    kept: dict[str, KeptLeak]  # the leaks and suspects that have a reason
+    doubts: dict[str, AuditFinding] = {}  # the suspects that have none
 
 
 class AuditedColumn(Value):

@@ -83,7 +83,7 @@ gate = Stage(
     "innsight.study.audit.running:run_gate",
     "Stop if a column that is declared `booking` leaks the outcome",
     settings=TABLE,
-    inputs=[KNOWN, PARTS, COLUMNS],
+    inputs=[BOOKINGS, KNOWN, PARTS, COLUMNS],
     outputs=[GATE],
 )
 encode = Stage(
@@ -97,7 +97,7 @@ train = Stage(
     "innsight.study.fitting:run_train",
     "Fit and calibrate the model",
     settings=FITTING,
-    inputs=[KNOWN, COLUMNS, SPLIT, GATE, FOLDS],
+    inputs=[KNOWN, PARTS, COLUMNS, SPLIT, GATE, FOLDS],
     outputs=[MODEL, PREDICTIONS, FIT],
 )
 _CAUGHT = "Share of cancellations caught"

@@ -97,6 +97,7 @@ outcome:
   - 'com+is+ion|comissao|provision|invoice|rechnung|factur|fatura|folio|review|feedback|satisf|bewertung'
 check_in:
   - 'parking|park(platz|eerplaats)|aparcamiento|estacionamento|parcheggio|garage|assign|zugewiesen|asignad|attribu|atribuid|upgrade|actual|tatsachlich|checked|minibar|extras|spend|consum'
+  - '(online|web|mobile|self|express) ?check ?(in|out)|check ?(in|out) (online|method|by|agent|user)\b'
   - '^(room|space|unit|zimmer|habitacion|chambre|quarto|camera) ?(no|nr|number|nummer|id)?$|^(n|no|numero) (d[eou] )?(habitacion|chambre|quarto)$'
   - '^(guest |customer )?(country|nationality|land|nationalitat|herkunftsland|pais|nacionalidade?|pays|nationalite|nazionalita|paese)( code)?$'
 lifetime:

@@ -4,6 +4,7 @@ import pytest
 
 from innsight import Study
 from innsight.base.artifacts import Results
+from innsight.entry.report import page
 from innsight.errors import UserError
 from innsight.study.stages import GATE, KNOWN, PARTS, gate
 from innsight.table import schema
@@ -66,7 +67,7 @@ def test_the_gate_loads_no_learning_library(shell, tmp_path):
 @pytest.mark.parametrize("dataset", ["portugal", "reservations", "agoda"])
 def test_the_shipped_descriptions_pass(real_data, dataset):
     study = Study(dataset=dataset)
-    assert study.result(GATE).kept == {}
+    assert study.result(GATE).kept == study.result(GATE).doubts == {}
     assert study.vary(dedupe="keep", split="random").result(GATE).kept == {}
 
 
@@ -74,3 +75,35 @@ def test_the_shipped_descriptions_pass(real_data, dataset):
 def test_portugal_with_parking_declared_booking_is_stopped(real_data):
     with pytest.raises(UserError, match=r"required_car_parking_spaces.* 0 of "):
         gated({"dataset": "portugal", f"{PARKING}.timing": "booking"})
+
+
+REQUESTS = "total_of_special_requests"
+DOUBTED = SMALL | {f"dataset.columns.{REQUESTS}.timing": "booking", "model": "logistic"}
+
+
+def test_an_open_doubt_is_named_first_with_the_score_without_it():
+    study = Study(**DOUBTED).run()
+    doubts, without = study.scores.provenance.doubts, study.vary(**{"boundary.drop": [REQUESTS]})
+    assert doubts.columns == [REQUESTS] and without.scores.provenance.doubts is None
+    assert doubts.roc_auc_without == pytest.approx(without.scores.test.roc_auc)
+    assert doubts.roc_auc_without < study.scores.test.roc_auc
+
+    results = Results()
+    study.pipeline.run(study.pipeline.main, study.config, results)
+    score = f"{doubts.roc_auc_without:.3f}"
+    first_screen = page(results).html.partition('<ul id="findings">')[0]
+    for text in (study.pipeline.summary(results).warnings[0], first_screen):
+        assert "OPEN DOUBT" in text and REQUESTS in text and score in text
+    tags = study.pipeline.main_run(study.config, results).tags
+    assert (tags["doubts"], tags["roc_auc_without_doubts"]) == (REQUESTS, score)
+
+
+def test_a_recorded_reason_closes_the_doubt():
+    study = Study(**DOUBTED | {f"dataset.columns.{REQUESTS}.keep": "asked in the form"})
+    assert study.scores.provenance.doubts is None
+    assert study.result(GATE).kept[REQUESTS].evidence.code == "grows-with-life"
+
+
+def test_an_ablation_calls_no_study_honest_beside_an_open_doubt():
+    text = str(Study(**DOUBTED | {"dataset.simulate.rows": "6000"}).ablate())
+    assert "OPEN DOUBT" in text and "an honest one" not in text

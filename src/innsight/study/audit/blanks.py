@@ -21,6 +21,7 @@ CODE = "blank-by-outcome"
 FILLERS = (*NO_VALUE, "0", "no", "false", "unknown")  # any other label may be one, on more evidence
 LEANS = 2.0  # odds ratio from which a blank can belong to a late family
 TOGETHER = 0.5  # Loevinger's H within one outcome: 0 if independent, 1 if one implies the other
+NEARLY_ALL = 0.9  # what so many of those who stay have was there at booking, and has been erased
 LINKED_ROWS = 20_000
 
 
@@ -157,7 +158,7 @@ def _limits(family: list[Blank], split: Split, sample: Sample) -> list[Limit]:
 def _finding(
     where: str, split: Split, verdict: Severity, sample: Sample, probabilities: np.ndarray
 ) -> Finding:
-    part, side, _ = split.marked
+    part, side, share = split.marked
     blank, chosen = split.counts[1] / split.counts.sum(axis=0), split.rows == part
     expected = float((1 - probabilities if side else probabilities)[chosen].sum())
     sentence = (
@@ -171,7 +172,7 @@ def _finding(
         rows=int(chosen.sum()),
         observed=int(split.counts[int(part), 1 - side]),
         expected=round(expected, 1),
-        timing="check_in" if side == sample.usual else "outcome",
+        timing="check_in" if side == sample.usual and share < NEARLY_ALL else "outcome",
     )
 
 

@@ -31,12 +31,9 @@ from innsight.study.splits import Chronological, Shuffled
 from innsight.table import schema
 from innsight.table.description import Description, Outcome
 
-LEAK_CHECKS = (
-    "disguised-outcome",
-    "ruled-out",
-    "blank-by-outcome",
-    "encoded-outcome",
-    "telling-relation",
+GATE_CHECKS = (
+    *("disguised-outcome", "ruled-out", "blank-by-outcome", "encoded-outcome", "telling-relation"),
+    *("grows-with-life", "dominant-column", "too-strong", "flagged-relative"),
 )
 FEWEST = 10  # rows of the rarer outcome, below which finding nothing says nothing
 MOST_COLUMNS = 1000
@@ -202,7 +199,7 @@ def audit(
         skipped["repeated-guests"] = "needs the guest's id as a role"
     if (rarer := int(min(sample.y.sum(), (1 - sample.y).sum()))) < FEWEST:
         few = f"needs {FEWEST} {sample.unit} of each outcome, and one has {rarer}"
-        skipped |= dict.fromkeys((*LEAK_CHECKS, "dominant-column", "too-strong", "telling-id"), few)
+        skipped |= {code: skipped.get(code, few) for code in (*GATE_CHECKS, "telling-id")}
     rows = {"read": len(frame), "decided": len(groups), "examined": len(sample.y)}
     not_checked = {code: skipped[code] for code in CHECKS if code in skipped}
     return Audit(audited.target, rows, columns, table, not_checked)

@@ -48,7 +48,9 @@ def _gate_line(gate: Gate) -> str:
     return (
         f"Before training, the gate examined the {len(gate.columns)} booking-time columns "
         f"on the {gate.rows:,} rows before the test part. "
-    ) + (f"Leaks kept for a stated reason: {kept}." if kept else "It found no leak.")
+        + (f"Flagged, and kept for a stated reason: {kept}." if kept else "It found no leak.")
+        + "".join(f' It doubts "{name}": {doubt.finding}' for name, doubt in gate.doubts.items())
+    )
 
 
 def _tables(audit: AuditResult) -> list[Table]:

@@ -13,13 +13,14 @@ from innsight.base.progress import working
 from innsight.base.results import FORMAT, Provenance, plain
 from innsight.errors import UserError
 from innsight.study import stages
-from innsight.study.audit import Finding, audit, leaks
-from innsight.study.audit.checks import LEAK_CHECKS
+from innsight.study.audit import Finding, audit
+from innsight.study.audit.checks import GATE_CHECKS, flagged
 from innsight.study.dedupe import booking_time_columns
 from innsight.study.preparing import raw_table
 from innsight.study.results import AuditResult, Gate, KeptLeak
 from innsight.study.settings import StudyConfig
 from innsight.study.splits import before_test, splitter
+from innsight.table import schema
 from innsight.table.description import Description, Outcome
 from innsight.table.headers import headers_of
 from innsight.table.read import read_table
@@ -28,15 +29,20 @@ from innsight.table.statuses import outcome_of, spelled_out
 from innsight.table.values import NO_VALUE, as_categories, distinct, looks_like_dates
 
 
+def open_flags(findings: dict[str, Finding], description: Description) -> dict[str, Finding]:
+    """Return the findings on the columns for which the description records no reason."""
+    return {n: f for n, f in findings.items() if not (description.columns[n].keep or "").strip()}
+
+
 def require_no_leak(
     bookings: pd.DataFrame, description: Description, names: list[str], rows: np.ndarray
 ) -> dict[str, Finding]:
-    """Return the leaks among `names` on the masked rows, or raise if one has no reason to stay."""
-    findings = leaks(bookings, description, names, rows)
+    """Return what is flagged among `names` on the masked rows. Raise on a leak without a reason."""
+    findings = flagged(bookings, description, names, rows)
     lines = "".join(
         f'  "{name}" [{finding.code}]: {finding.finding}\n'
-        for name, finding in findings.items()
-        if not (description.columns[name].keep or "").strip()
+        for name, finding in open_flags(findings, description).items()
+        if finding.verdict == "leak"
     )
     if lines:
         raise UserError(
@@ -52,15 +58,25 @@ def run_gate(config: StudyConfig, results: Results) -> None:
     columns = config.dataset.columns
     names = [name for name in results[stages.COLUMNS].features if columns[name].timing == "booking"]
     rows = before_test(results[stages.PARTS].iloc[:, 0])
-    kept = require_no_leak(results[stages.KNOWN], config.dataset, names, rows)
+    known, bookings = results[stages.KNOWN], results[stages.BOOKINGS]
+    if schema.CANCELLED_ON in bookings:  # no model may see it, but it shows which columns grow
+        positions = np.searchsorted(bookings[schema.ROW], known[schema.ROW])
+        known = known.assign(
+            **{schema.CANCELLED_ON: bookings[schema.CANCELLED_ON].array[positions]}
+        )
+    findings = require_no_leak(known, config.dataset, names, rows)
+    doubts = open_flags(findings, config.dataset)
     results[stages.GATE] = Gate(
         provenance=config.provenance(),
-        checks=list(LEAK_CHECKS),
+        checks=list(GATE_CHECKS),
         rows=rows.sum(),
         columns=names,
         kept={
-            name: KeptLeak(reason=columns[name].keep, evidence=plain(kept[name])) for name in kept
+            name: KeptLeak(reason=columns[name].keep, evidence=plain(finding))
+            for name, finding in findings.items()
+            if name not in doubts
         },
+        doubts=plain(doubts),
     )
 
 

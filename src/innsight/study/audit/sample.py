@@ -8,6 +8,7 @@ import pandas as pd
 
 from innsight.base.files import naming
 from innsight.errors import UserError, suggestion
+from innsight.study.dedupe import COPIES
 from innsight.study.keys import row_keys
 from innsight.table import schema
 from innsight.table.description import Column, Description, Kind, Outcome
@@ -307,7 +308,6 @@ def draw_sample(audited: AuditedTable, groups: np.ndarray) -> Sample:
     party = np.arange(len(rows))
     if schema.ARRIVAL in roles and schema.BOOKED in roles:
         party = pd.factorize(row_keys(roles, [schema.PROPERTY, schema.ARRIVAL, schema.BOOKED]))[0]
+    copies = np.bincount(groups, audited.roles.get(COPIES)).astype("int64")[groups[rows]]
     unit = "rows" if coarse else "distinct rows"
-    return Sample(
-        columns, y[rows], audited.sides, roles, np.bincount(groups)[groups[rows]], party, unit
-    )
+    return Sample(columns, y[rows], audited.sides, roles, copies, party, unit)
