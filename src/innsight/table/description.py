@@ -1,14 +1,17 @@
 """What a table means: the roles its columns play, and when each is written."""
 
+from collections.abc import Iterator
 from datetime import date
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Discriminator, Field, Tag, field_validator, model_validator
 
 from innsight.base.settings import Strict
 from innsight.errors import suggestion
+from innsight.table import schema
 
 FORMAT = 1
+ALWAYS = "always"  # since when the lines of a side table such as a calendar were known
 STATUSES = ("cancelled", "stayed", "open")  # what a value of the outcome can mean
 
 Kind = Literal["category", "number", "date", "id"]
@@ -108,6 +111,11 @@ class Roles(Strict):
                     names += [group.column for group in groups.values()]
         return list(dict.fromkeys(names))
 
+    def described(self) -> list[str]:
+        """Return those of the roles' columns that must stand under `columns`."""
+        free = ("outcome", "room_list", "booking_id", "guest_id", "snapshot")
+        return self.inputs(*(role for role in type(self).model_fields if role not in free))
+
 
 class Download(Strict):
     url: str
@@ -130,6 +138,74 @@ class Reading(Strict):
     from_name: dict[str, Literal["name", "date"] | dict[str, str]] = {}
 
 
+class Past(Strict):
+    """A feature of the bookings that were made before a booking's own day."""
+
+    past: Literal["rate", "count", "cancellations", "mean", "price"]
+    by: tuple[str, ...] = ()  # what they share with it
+    of: str | None = None  # the number of a mean
+    days: int | None = Field(None, ge=1, le=36_500)  # the window; None for all the past
+    shrink: float = Field(0, ge=0)  # adds this many bookings at the rate or mean of all
+
+    @field_validator("by", mode="before")
+    @classmethod
+    def _listed(cls, by: Any) -> Any:
+        return [by] if isinstance(by, str) else by
+
+    @model_validator(mode="after")
+    def _takes_effect(self) -> Self:
+        if (self.past == "mean") != bool(self.of):
+            raise ValueError("`past: mean`, and no other, needs `of` and a column")
+        if self.shrink and self.past not in ("rate", "mean"):
+            raise ValueError("only a rate or a mean can `shrink`")
+        return self
+
+    def shared(self) -> list[str]:
+        return list(self.by)
+
+
+class Join(Strict):
+    """A feature from a side table: its latest matching line that was known on booking."""
+
+    join: str  # the file
+    match: dict[str, str] = Field(min_length=1)  # each of its keys, and what that must equal
+    known: str  # its column of the day from which a line was known, or `always`
+    take: str | None = None  # its column of values. Without one, the lines are counted
+    kind: Literal["number", "category"] = "number"  # of those values
+    format: str | None = None  # of its dates
+    decimal: Literal[".", ","] | None = None
+    read: Reading = Reading()
+    sha256: str | None = None  # of the file as it was when the description was loaded
+
+    def shared(self) -> list[str]:
+        return list(self.match.values())
+
+
+def _form(feature: Any) -> str:
+    joins = isinstance(feature, Join) or (isinstance(feature, dict) and "join" in feature)
+    return "join" if joins else "past"
+
+
+def _is_dated(feature: Past | Join) -> bool:
+    return isinstance(feature, Past) or feature.known != ALWAYS
+
+
+Declared = Annotated[
+    Annotated[Past, Tag("past")] | Annotated[Join, Tag("join")], Discriminator(_form)
+]
+# What a declared feature may name beside columns: the bookings' column, and the roles behind it.
+ROLE_COLUMNS = {
+    "arrival": (schema.ARRIVAL, "arrival"),
+    "booked": (schema.BOOKED, "booked", "lead_time"),
+    "lead_time": (schema.LEAD, "lead_time", "booked"),
+    "nights": (schema.NIGHTS, "nights", "departure"),
+    "guests": (schema.GUESTS, "guests"),
+    "price": (schema.PRICE, "price"),
+    "property": (schema.PROPERTY, "property"),
+    "guest_id": (schema.GUEST, "guest_id"),
+}
+
+
 class Description(Strict):
     format: int = FORMAT
     name: str
@@ -142,6 +218,14 @@ class Description(Strict):
     exported: date | None = None  # later arrivals have no outcome yet
     roles: Roles
     columns: dict[str, Column]
+    features: dict[str, Declared] = Field({}, exclude_if=lambda features: not features)
+
+    @field_validator("features", mode="before")
+    @classmethod
+    def _without_nulls(cls, features: Any) -> Any:
+        if not isinstance(features, dict):
+            return features or {}
+        return {name: feature for name, feature in features.items() if feature is not None}
 
     @model_validator(mode="before")
     @classmethod
@@ -181,6 +265,70 @@ class Description(Strict):
         if self.roles.inputs("night", "snapshot") and not self.roles.booking_id:
             raise ValueError("roles.night and roles.snapshot need roles.booking_id, to join rows")
         return self
+
+    @model_validator(mode="after")
+    def _features_are_known_at_booking(self) -> Self:
+        for name, feature in self.features.items():
+            if name in self.needed() or name in self.roles.groups or name.startswith("@"):
+                raise ValueError(f"features.{name}: that name is taken. Choose another")
+            if fault := next(self._faults(feature), None):
+                raise ValueError(f"features.{name}: {fault}")
+        return self
+
+    def _faults(self, feature: Past | Join) -> Iterator[str]:
+        roles, of = self.roles, getattr(feature, "of", None)
+        if _is_dated(feature) and not (roles.arrival and roles.inputs("booked", "lead_time")):
+            yield "needs roles.arrival, and roles.booked or roles.lead_time, to tell what was known"
+        if getattr(feature, "past", None) == "price" and not roles.price:
+            yield "needs roles.price"
+        offered = [*self.columns, *roles.inputs("guest_id")]
+        offered += [word for word, (_, *behind) in ROLE_COLUMNS.items() if roles.inputs(*behind)]
+        for word in filter(None, (*feature.shared(), of)):
+            if word not in offered:
+                yield f'"{word}" is no described column or role.{suggestion(word, offered)}'
+        if of and self.kind_of(of) != "number":
+            yield f'a mean needs a number, and "{of}" is of kind {self.kind_of(of)}'
+        for name in self.read_by(feature.model_copy(update={"of": None})):
+            if name in self.columns and (timing := self.columns[name].timing) != "booking":
+                yield f'"{name}" is not known at booking (its timing is {timing}). Use another'
+
+    def column_of(self, word: str) -> str:
+        """Return the bookings' column for a declared feature's name of a column or role."""
+        if word == self.roles.guest_id and word not in self.columns:
+            return schema.GUEST
+        return word if word in self.columns else ROLE_COLUMNS[word][0]
+
+    def kind_of(self, word: str) -> Kind:
+        """Return the kind of that column."""
+        if word in self.columns:
+            return self.columns[word].kind
+        kinds: dict[str, Kind] = {schema.ARRIVAL: "date", schema.BOOKED: "date"}
+        kinds |= {schema.PROPERTY: "category", schema.GUEST: "id"}
+        return kinds.get(self.column_of(word), "number")
+
+    def read_by(self, feature: Past | Join) -> list[str]:
+        """Return the file's columns behind a declared feature, but for the outcome and its day."""
+        words = [*feature.shared(), *filter(None, [getattr(feature, "of", None)])]
+        columns = {self.column_of(word) for word in words}
+        if _is_dated(feature):
+            columns.add(schema.BOOKED)
+        if getattr(feature, "past", None) == "price":
+            columns |= {schema.PRICE, schema.PROPERTY, schema.NIGHTS}
+        roles = [
+            role
+            for column, *behind in ROLE_COLUMNS.values()
+            if column in columns
+            for role in behind
+        ]
+        if schema.PRICE in columns and self.roles.price and self.roles.price.per == "stay":
+            roles += ["nights", "departure", "rooms", "room_list"]
+        if {"booked", "departure"} & {*roles}:
+            roles.append("arrival")
+        return [name for name in self.needed() if name in {*columns, *self.roles.inputs(*roles)}]
+
+    def side_tables(self) -> dict[str, Join]:
+        """Return the declared features that join a file."""
+        return {name: join for name, join in self.features.items() if isinstance(join, Join)}
 
     def needed(self) -> list[str]:
         """Return every column that ingest reads."""

@@ -3,6 +3,7 @@
 import hashlib
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ from innsight.base import workspace
 from innsight.base.files import is_table, naming, protect, staging
 from innsight.base.settings import TextLoader, parse_text, read_yaml, validated
 from innsight.errors import UserError, suggestion
-from innsight.table.description import Description, Download
+from innsight.table.description import Description, Download, Roles
 from innsight.table.limits import require_bytes
 
 TIMEOUT = 20  # seconds without a byte
@@ -83,18 +84,36 @@ def given(key: str, text: str) -> Path:
     raise UserError(f"{key}={text}: no such file. Give the path of the table.")
 
 
+def _at_hand(file: str) -> Path | None:
+    """Return the path of a file that a description names."""
+    roots = (workspace.root(), workspace.main_root())
+    shared = [Path(folder) for folder in [os.environ.get("INNSIGHT_DATA")] if folder]
+    for base in (*shared, *(root / "data" / "raw" for root in roots), Path(), *roots):
+        if files_at(base / file):
+            return protect(base / file)
+    return None
+
+
+def side_files(description: Description, name: str) -> list[Path]:
+    """Return the files of the side table that the declared feature `name` joins."""
+    file = description.side_tables()[name].join
+    if path := _at_hand(file):
+        return files_at(path)
+    raise UserError(
+        f"features.{name} joins {file}: no such file. Put it beside the description, or in "
+        f"{workspace.main_root() / 'data' / 'raw'}."
+    )
+
+
 def located(description: Description, data: str | None) -> Path:
     """Return the table's path. One with a public address is downloaded if it is nowhere here."""
-    bases = (Path(), workspace.root(), workspace.main_root())
     if data is not None:
         return given("data", data)
     if description.file is None:
         raise UserError(f"The description {description.name} names no file. Add data=PATH.")
     raw = workspace.main_root() / "data" / "raw"
-    shared = [Path(folder) for folder in [os.environ.get("INNSIGHT_DATA")] if folder]
-    for base in (*shared, workspace.root() / "data" / "raw", raw, *bases):
-        if files_at(base / description.file):
-            return protect(base / description.file)
+    if path := _at_hand(description.file):
+        return path
     if description.download is None:
         raise UserError(
             f"{description.file}: no such file. Put it at {raw / description.file}, set "
@@ -118,13 +137,9 @@ def table_files(description: Description, data: str | None) -> list[Path]:
 def table_digest(description: Description, data: "str | InMemory | None") -> str:
     """Return the SHA-256 of the table, or of what a simulator makes it from."""
     if description.simulate is None:
-        if isinstance(data, InMemory):
-            return data.digest
-        files = table_files(description, data)
-        if len(files) == 1:
-            return file_digest(files[0])
-        listing = "".join(f"{file_digest(file)} {file.name}\n" for file in files)
-        return hashlib.sha256(os.fsencode(listing)).hexdigest()
+        return (
+            data.digest if isinstance(data, InMemory) else _digest(table_files(description, data))
+        )
     if data is not None:
         raise UserError(
             f"data={data}: dataset={description.name} is simulated and reads no file. Name the "
@@ -132,6 +147,13 @@ def table_digest(description: Description, data: "str | InMemory | None") -> str
         )
     code = (workspace.PACKAGE / "table" / "simulate.py").read_bytes()
     return hashlib.sha256(description.simulate.model_dump_json().encode() + code).hexdigest()
+
+
+def _digest(files: list[Path]) -> str:
+    if len(files) == 1:
+        return file_digest(files[0])
+    listing = "".join(f"{file_digest(file)} {file.name}\n" for file in files)
+    return hashlib.sha256(os.fsencode(listing)).hexdigest()
 
 
 def file_digest(path: Path) -> str:
@@ -177,11 +199,35 @@ def _values(path: Path, seen: tuple[Path, ...] = ()) -> dict[str, Any]:
     if path in seen:
         raise UserError(f"{path}: extends itself.")
     values = read_yaml(path, TextLoader)
-    if isinstance(values.get("file"), str) and files_at(path.parent / values["file"]):
-        values["file"] = str(path.parent / values["file"])
+    features = _mapping(values.get("features")).values()
+    for node, key in [(values, "file"), *((_mapping(feature), "join") for feature in features)]:
+        if isinstance(node.get(key), str) and files_at(path.parent / node[key]):
+            node[key] = str(path.parent / node[key])
     parent = values.pop("extends", None)
     inherited = _values(_path(str(parent)), (*seen, path)) if parent else {}
+    if inherited and _adds_columns(inherited, values):
+        columns = _mapping(inherited.get("columns"))
+        for name, keys in values["columns"].items():
+            columns[name] = _mapping(columns.get(name)) | keys if isinstance(keys, dict) else keys
+        values["columns"] = {name: keys for name, keys in columns.items() if keys is not None}
+    if isinstance(values.get("features"), dict):
+        values["features"] = _mapping(inherited.get("features")) | values["features"]
     return inherited | {"name": path.stem} | values
+
+
+def _mapping(value: Any) -> dict[str, Any]:
+    """Return the value if it has keys. Anything else is left for validation to refuse."""
+    return value if isinstance(value, dict) else {}
+
+
+def _adds_columns(inherited: dict[str, Any], values: dict[str, Any]) -> bool:
+    """Return whether a description's `columns` are too few to stand for the inherited ones."""
+    if not (own := _mapping(values.get("columns")).keys()):
+        return False
+    with suppress(ValueError):
+        if needed := Roles.model_validate((inherited | values).get("roles")).described():
+            return 2 * len(own & needed) <= len(needed)
+    return "roles" not in values and own.isdisjoint(_mapping(inherited.get("columns")))
 
 
 def _assign(node: dict[str, Any], key: str, value: Any) -> None:
@@ -212,7 +258,12 @@ def load_description(
             )
         except (AttributeError, TypeError, ValueError, yaml.YAMLError):
             raise UserError(f"dataset.{key}={text}: {path.name} has no such setting.") from None
-    return validated(Description, values, str(path))
+    description = validated(Description, values, str(path))
+    features = dict(description.features)
+    for name, join in description.side_tables().items():  # so every edit of one is a new setting
+        if side := _at_hand(join.join):
+            features[name] = join.model_copy(update={"sha256": _digest(files_at(side))})
+    return description.model_copy(update={"features": features}) if features else description
 
 
 class InMemory:

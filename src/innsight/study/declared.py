@@ -1,0 +1,190 @@
+"""The features that a description declares, each from what was known on the day of booking.
+
+A fact counts from the day after it happened. So a booking's value depends on no booking of its
+own day or later, and is the same alone, beside its history, as it is in the whole table.
+"""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from innsight.study.keys import key_groups, row_keys
+from innsight.table import schema
+from innsight.table.description import ALWAYS, Description, Join, Past
+
+DAY_ONE = pd.Timestamp("1700-01-01")
+DAYS = 2**18  # from then on: few enough for a group, a night and a day to share one int64
+MOST_NIGHTS = 30  # of a stay, on which its price is compared with others
+KEY, KNOWN, VALUE = "key", "known", "value"  # the columns of a side table's lines
+
+
+def declared(
+    bookings: pd.DataFrame, description: Description, lines: Mapping[str, pd.DataFrame]
+) -> pd.DataFrame:
+    """Return each declared feature, on the bookings' index. `lines` holds each join's table."""
+    features = {
+        name: _joined(bookings, description, feature, lines[name])
+        if isinstance(feature, Join)
+        else _past(bookings, description, feature).astype("float32")
+        for name, feature in description.features.items()
+    }
+    return pd.DataFrame(features, index=bookings.index, copy=False)
+
+
+def day_numbers(days: pd.Series) -> np.ndarray:
+    """Return days as numbers within DAYS, and NaN for an empty one."""
+    whole = days.to_numpy("datetime64[D]") - DAY_ONE.to_numpy().astype("datetime64[D]")
+    return np.asarray((whole / np.timedelta64(1, "D")).clip(1, DAYS - MOST_NIGHTS - 1))
+
+
+class _Lookback:
+    """For each booking, the count and sum of its group's facts from before its day."""
+
+    def __init__(self, group: np.ndarray, day: np.ndarray, window: int | None) -> None:
+        self.placed = (group >= 0) & ~np.isnan(day)
+        self.cells, self.cell = self._cells(group, day, self.placed)
+        self.window = window or DAYS
+
+    @staticmethod
+    def _cells(group: np.ndarray, day: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, ...]:
+        return np.unique(group[rows] * DAYS + day[rows].astype("int64"), return_inverse=True)
+
+    def totals(self, group: np.ndarray, day: np.ndarray, values: np.ndarray) -> np.ndarray:
+        """Return counts and sums, as two rows, for each distinct group and day of booking."""
+        facts = (group >= 0) & (day < DAYS) & ~np.isnan(values)
+        cells, cell = self._cells(group, day, facts)
+        daily = pd.DataFrame({"count": np.bincount(cell), "sum": np.bincount(cell, values[facts])})
+        # Sums restart in each group, so that not even their rounding depends on other rows.
+        running = np.hstack([np.zeros((2, 1)), daily.groupby(cells // DAYS).cumsum().to_numpy().T])
+        first_day = self.cells - self.cells % DAYS
+        first = np.searchsorted(cells, first_day)
+
+        def before(limits: np.ndarray) -> np.ndarray:
+            end = np.searchsorted(cells, limits)
+            return running.take(np.where(end > first, end, 0), axis=1)
+
+        totals = before(self.cells)
+        return totals if self.window == DAYS else totals - before(self.cells - self.window)
+
+    def of_rows(self, totals: np.ndarray) -> np.ndarray:
+        """Return those two rows for each booking, NaN where it has no group or no day."""
+        rows = np.full((2, len(self.placed)), np.nan)
+        rows[:, self.placed] = totals.take(self.cell, axis=1)
+        return rows
+
+
+def _looked_back(
+    group: np.ndarray, booked: np.ndarray, window: int | None, day: np.ndarray, values: np.ndarray
+) -> np.ndarray:
+    lookback = _Lookback(group, booked, window)
+    return lookback.of_rows(lookback.totals(group, day, values))
+
+
+def _keys(
+    bookings: pd.DataFrame, description: Description, columns: list[str]
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return a hash of each row's keys, and whether it has them all. A date is its day."""
+    keys, whole = bookings[columns], np.ones(len(bookings), bool)
+    for name in columns:
+        if name == schema.GUEST:
+            whole &= bookings[name].to_numpy() >= 0
+        elif name not in description.columns or not description.columns[name].empty:
+            whole &= bookings[name].notna().to_numpy()
+        if bookings[name].dtype.kind == "M":
+            keys = keys.assign(**{name: bookings[name].dt.normalize()})
+    return row_keys(keys, columns), whole
+
+
+def _groups(bookings: pd.DataFrame, description: Description, columns: list[str]) -> np.ndarray:
+    """Return a number that rows with equal keys share, and -1 where a key is missing."""
+    keys, whole = _keys(bookings, description, list(dict.fromkeys(columns)))
+    return np.where(whole, key_groups(keys)[0], -1)
+
+
+def _ratio(sums: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    return np.asarray(sums / np.where(counts > 0, counts, np.nan))
+
+
+def _past(bookings: pd.DataFrame, description: Description, feature: Past) -> np.ndarray:
+    booked = day_numbers(bookings[schema.BOOKED])
+    columns = [description.column_of(word) for word in feature.by]
+    if feature.past == "price":
+        group = _groups(bookings, description, [*columns, schema.PROPERTY])
+        return _relative_price(bookings, group, booked, feature.days)
+    group = _groups(bookings, description, columns)
+    facts = _facts(bookings, description, feature, booked)
+    counts, sums = _looked_back(group, booked, feature.days, *facts)
+    if feature.past in ("count", "cancellations"):
+        return np.asarray(counts)
+    if feature.shrink:
+        all_counts, all_sums = _looked_back(np.zeros_like(group), booked, feature.days, *facts)
+        counts, sums = counts + feature.shrink, sums + feature.shrink * _ratio(all_sums, all_counts)
+    return _ratio(sums, counts)
+
+
+def _facts(
+    bookings: pd.DataFrame, description: Description, feature: Past, booked: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the day on which each booking's fact was settled, and its value, or NaN for none.
+
+    A rate waits for the day of arrival also where a booking was cancelled long before: of the
+    arrivals to come only the cancellations are known, and they would inflate it.
+    """
+    if feature.past == "count":
+        return booked, np.ones(len(bookings))
+    if feature.of:
+        values = bookings[description.column_of(feature.of)].to_numpy("float64")
+        inputs = description.read_by(feature)
+        if all(c.timing == "booking" for n, c in description.columns.items() if n in inputs):
+            return booked, values
+    outcome = bookings[schema.OUTCOME].to_numpy("float64")
+    arrival, cancelled_on = day_numbers(bookings[schema.ARRIVAL]), np.full(len(bookings), np.nan)
+    if schema.CANCELLED_ON in bookings:
+        cancelled_on = day_numbers(bookings[schema.CANCELLED_ON])
+    if feature.past == "cancellations":
+        undated = np.isnan(cancelled_on)
+        day = np.maximum(booked, np.where(undated, arrival, cancelled_on))
+        return day, np.where((outcome == 1) | ~undated, 1, np.nan)
+    if feature.of:  # a late column may change until the guest has left
+        arrival, outcome = arrival + _nights(bookings), np.where(np.isnan(outcome), np.nan, values)
+    return np.maximum(booked, np.where(cancelled_on > arrival, cancelled_on, arrival)), outcome
+
+
+def _nights(bookings: pd.DataFrame) -> np.ndarray:
+    """Return the nights of each stay: at least one, also where they are not known."""
+    return np.asarray(np.fmax(bookings.get(schema.NIGHTS, np.ones(len(bookings))), 1))
+
+
+def _relative_price(
+    bookings: pd.DataFrame, group: np.ndarray, booked: np.ndarray, window: int | None
+) -> np.ndarray:
+    """Return each price over the mean of the earlier bookings that cover its first night."""
+    price, arrival = bookings[schema.PRICE].to_numpy(), day_numbers(bookings[schema.ARRIVAL])
+    night = np.where(np.isnan(arrival), -1, group * DAYS + np.nan_to_num(arrival).astype("int64"))
+    lookback, nights = _Lookback(night, booked, window), _nights(bookings)
+    totals, staying = np.zeros((2, len(lookback.cells))), np.flatnonzero(night >= 0)
+    for later in range(MOST_NIGHTS):
+        if len(staying := staying[nights[staying] > later]):
+            totals += lookback.totals(night[staying] + later, booked[staying], price[staying])
+    counts, sums = lookback.of_rows(totals)
+    return _ratio(price, _ratio(sums, counts))
+
+
+def _joined(
+    bookings: pd.DataFrame, description: Description, join: Join, lines: pd.DataFrame
+) -> np.ndarray | pd.Categorical:
+    """Return the value of the last matching line known on the day of booking, or their number."""
+    columns = [description.column_of(word) for word in join.shared()]
+    keys, whole = _keys(bookings, description, columns)
+    line_group, line_keys = pd.factorize(lines[KEY], sort=True)
+    group = np.where(whole, line_keys.get_indexer(keys), -1)
+    booked = np.ones(len(keys)) if join.known == ALWAYS else day_numbers(bookings[schema.BOOKED])
+    known = lines[KNOWN].to_numpy("float64") - 1  # a line counts on its day already
+    lookback = _Lookback(group, booked, None)
+    counts, _ = lookback.of_rows(lookback.totals(line_group, known, np.ones(len(lines))))
+    counts = np.nan_to_num(counts).astype("int64")
+    if join.take is None:
+        return np.where(whole & ~np.isnan(booked), counts, np.nan).astype("float32")
+    last = np.where(counts > 0, np.searchsorted(line_group, group) + counts - 1, -1)
+    return lines[VALUE].array.take(last, allow_fill=True)
