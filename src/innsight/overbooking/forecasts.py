@@ -12,7 +12,7 @@ from tqdm import tqdm
 
 from innsight.errors import NotApplicableError
 from innsight.overbooking.books import GRACE, NEVER, Books, day_date
-from innsight.overbooking.model import UNTAUGHT_SHOCK, corrections, faded, fitted
+from innsight.overbooking.model import UNTAUGHT_SHOCK, BooksModel, corrections, faded, fitted
 from innsight.overbooking.nights import Window, rates, tallied
 from innsight.overbooking.policy import RoomCosts, Shortfall, drifted, limits
 from innsight.overbooking.stages import Forecasting
@@ -123,6 +123,18 @@ class Outlook:
     chance: np.ndarray  # of each failing to arrive
     learned_until: int  # the model knows the arrivals before this day
     skipped: list[str]  # properties with bookings to come, but too few past ones
+    model: BooksModel  # before any drift
+
+
+def learning_day(books: Books, day: int) -> int:
+    """Return the day before which a model of `day` learns, if there is enough history for one.
+
+    Past the last cancellation on record, a table holds only the bookings that survived.
+    """
+    cancelled = books.cancelled[books.cancelled < day]
+    until = int(cancelled.max()) + 1 if len(cancelled) else day
+    _first_fit(books, until)
+    return until
 
 
 def outlook(
@@ -139,9 +151,7 @@ def outlook(
         raise NotApplicableError(
             f"No booking is on the books on {day_date(day)} and still to come."
         )
-    # Past the last cancellation on record, a table holds only the bookings that survived.
-    cancelled = books.cancelled[books.cancelled < day]
-    until = int(cancelled.max()) + 1 if len(cancelled) else day
+    until = learning_day(books, day)
     refits = _refit_days(books, until, until, settings)
     booked = np.bincount(books.property[entries], minlength=len(books.properties)) > 0
     busy = _busy_properties(books, until, settings) & booked
@@ -177,7 +187,7 @@ def outlook(
     drift = allowances("arrivals")[0][days_left, (busy.cumsum() - 1)[books.property[entries]]]
     chance = drifted(model.chance(entries, days_left), drift)
     forecasts = books.labelled(pd.concat(tables, ignore_index=True))
-    return Outlook(forecasts, entries, chance, until, list(books.properties[booked & ~busy]))
+    return Outlook(forecasts, entries, chance, until, list(books.properties[booked & ~busy]), model)
 
 
 def advice(

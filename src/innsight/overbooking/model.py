@@ -64,8 +64,11 @@ class BooksModel:
         """Return the chance of failing, for entries on the books so many days before arrival."""
         if not len(entries):
             return np.zeros(0)
-        inputs = _inputs(self.books, self.codes, entries, days_left)
-        return self.trees.predict_proba(inputs)[:, 1].clip(SUREST, 1 - SUREST)
+        chances = self.trees.predict_proba(self.inputs(entries, days_left))
+        return chances[:, 1].clip(SUREST, 1 - SUREST)
+
+    def inputs(self, entries: np.ndarray, days_left: np.ndarray) -> pd.DataFrame:
+        return _inputs(self.books, self.codes, entries, days_left)
 
 
 def fitted(books: Books, day: int, farthest: int, seed: int) -> BooksModel:

@@ -15,6 +15,7 @@ from innsight.study import stages as study
 from innsight.study.settings import StudyConfig
 
 FARTHEST = 365  # days ahead
+NIGHTS = 60  # that `overbook` forecasts by default
 
 
 class Forecasting(Group):

@@ -34,6 +34,8 @@ class Today:
 def own_day(bookings: pd.DataFrame) -> pd.Timestamp:
     """Return the day on which the table seems to have been drawn: that of its latest event."""
     events = bookings.filter([schema.BOOKED, schema.CANCELLED_ON])
+    if events.empty:
+        return pd.NaT
     return latest_day(pd.concat([days for _, days in events.items()], ignore_index=True))
 
 
@@ -109,7 +111,8 @@ def _each_once(
     arrival = history[schema.ARRIVAL]
     # An old history's open bookings have since arrived or cancelled, and it cannot say which.
     wanted = arrival <= (ended if ended < day - QUIET else day - DAY)
-    if not export[schema.OUTCOME].any():  # a block's size counts the rooms that it has lost
+    survivors = not export[schema.OUTCOME].any()
+    if survivors:  # a block's size counts the rooms that it has lost
         wanted |= (arrival >= day) & (history[schema.OUTCOME] == 1)
     history, names = history[wanted], [schema.PROPERTY, schema.ARRIVAL]
     cell, _ = key_groups(np.append(row_keys(export, names), row_keys(history, names)))
@@ -117,7 +120,9 @@ def _each_once(
     staying = np.append(export[STAYING], history[STAYING])
     # An export of the open bookings has fewer rows than the history, but may have more guests.
     more_guests = staying & (np.bincount(cell, side * staying)[cell] >= 0)
-    export_leads = (np.bincount(cell, side)[cell] >= 0) | more_guests
+    # Of two tables with the same bookings, one that shows no cancellation may hide some.
+    lead = np.bincount(cell, side)[cell]
+    export_leads = (lead > 0 if survivors else lead >= 0) | more_guests
     return [
         export[(export[schema.ARRIVAL] >= day) | export_leads[: len(export)]],
         history[(history[schema.ARRIVAL] >= day) | ~export_leads[len(export) :]],
