@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from innsight.drafting.described import describe
-    from innsight.entry.api import Study, audit
+    from innsight.entry.api import Study, audit, compare
     from innsight.entry.opened import load
     from innsight.entry.recommend import Recommender
     from innsight.entry.scaffold import init
@@ -25,6 +25,7 @@ __all__ = [
     "UserError",
     "__version__",
     "audit",
+    "compare",
     "describe",
     "init",
     "load",

@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from innsight.ablation.effects import Judge, effects_of_copies, less, with_luck_of_the_fit
-from innsight.study.bootstrap import Bootstrap, Estimate
+from innsight.ablation.effects import Judge, effects_of_copies, less
+from innsight.study.bootstrap import Bootstrap
 
 # 400 bookings. The first 200 have a second copy, and the model ranks those perfectly.
 BOOKING = np.concatenate([np.arange(400), np.arange(200)])
@@ -27,11 +27,3 @@ def test_easy_bookings_with_copies_change_the_population_alone():
 
 def test_knowing_only_the_copied_bookings_is_memorising_alone():
     assert effects(P, 0.5) == pytest.approx([0.5 - (1 - 1 / 18), 0])
-
-
-def test_a_seed_that_moves_the_score_beyond_its_noise_widens_an_interval():
-    noise = np.random.default_rng(1).normal(0, 0.003, 5000)
-    change = Estimate(0.0, noise)
-    assert (with_luck_of_the_fit(change, Estimate(0.002, noise)).draws == noise).all()
-    widened = with_luck_of_the_fit(change, Estimate(0.005, noise))
-    assert widened.draws.std() == pytest.approx(0.005, rel=0.05)

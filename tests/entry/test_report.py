@@ -147,6 +147,7 @@ def _swept(whole, scored_rows):
     results, table = whole.branch(), pd.DataFrame(cells)
     if scored_rows:
         table = ranked(table.assign(scored_rows=scored_rows, fixed="seed=1"), "validation_roc_auc")
+        table["verdict"] = table["rank"].map({1: "best", 2: "worse", 3: "worse"})
     results[SWEEP] = table
     return sweep.sweep_section(results)
 

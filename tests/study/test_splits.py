@@ -127,3 +127,16 @@ def test_days_of_which_mostly_cancellations_are_known_have_not(bookings, descrip
     assert (decided & (arrival >= TODAY)).sum() > 100
     assert not mature[arrival >= TODAY - pd.Timedelta(days=1)].any()
     assert (mature == decided)[arrival < TODAY - pd.Timedelta(days=30)].all()
+
+
+@pytest.mark.parametrize(("name", "dedupe"), [("grouped", "drop"), ("random", "group")])
+def test_a_row_keeps_its_part_unless_its_own_twins_change(every_row, name, dedupe):
+    before = divided(every_row, name, dedupe).iloc[:, 0]
+    first = every_row.groupby(TWIN)[ROW].transform("min")
+    parted = (first % 5 == 0) & (first != every_row[ROW])  # as a further column would part them
+    rows = every_row.assign(**{TWIN: every_row[TWIN].mask(parted, len(first) + every_row[ROW])})
+    after = divided(rows, name, dedupe).iloc[:, 0]
+    assert parted.any()
+    assert after[~parted].equals(before[~parted])
+    shares = before[first == every_row[ROW]].value_counts(normalize=True)
+    assert shares[["test", "validation"]].tolist() == pytest.approx([0.25, 0.15], abs=0.02)

@@ -36,7 +36,7 @@ def study(noise=0.0, rows=slice(None), y=Y, cluster=None, **about):
 
 
 def text(a, b):
-    return comparison(a, b, paired(a, b))
+    return str(comparison(a, b))
 
 
 def line(printed, start):
@@ -55,13 +55,13 @@ def test_the_difference_is_b_less_a_and_reads_the_right_way_round():
 
 def test_equal_studies_are_the_same_and_a_tiny_change_is_noise():
     assert text(study(), study()).count("| same |") == 4
-    assert "within noise" in line(text(study(), study(0.02)), "| ROC AUC")
+    assert "| same |" in line(text(study(), study(0.02)), "| ROC AUC")
 
 
 def test_rows_that_move_together_widen_the_interval():
     def width(cluster):
         a, b = (study(noise, cluster=cluster) for noise in (0.0, 2.0))
-        change = paired(a, b).scores["log_loss"][2]
+        change = paired(a, b).scores["log_loss"].change
         return change.high - change.low
 
     alike = np.argsort(np.argsort(np.where(Y, NOISE, -NOISE))) // 50

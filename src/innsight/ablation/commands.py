@@ -1,5 +1,6 @@
 """`innsight ablate`, `importance` and `reproduce`."""
 
+import json
 import os
 import sys
 from argparse import ArgumentParser, Namespace
@@ -9,6 +10,7 @@ import innsight
 from innsight.ablation import stages
 from innsight.base.artifacts import Results
 from innsight.base.commands import add_settings, command, out_folder
+from innsight.base.results import plain
 from innsight.base.settings import pairs
 from innsight.errors import UserError
 
@@ -33,6 +35,21 @@ def importance(args: Namespace) -> None:
     study = innsight.Study.from_words(args.settings)
     figure = os.path.relpath(study.save(stages.importance) / stages.IMPORTANCE_FIGURE)
     print(f"{study.importance()}\n\nThe figure is {figure}; `innsight report` includes it.")
+
+
+def _helps_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("name", metavar="NAME", help="a column, or an own or declared feature")
+    add_settings(parser, "dataset=portugal model=logistic. Further NAMEs are judged together")
+    parser.add_argument("--json", action="store_true", help="print the answer as JSON")
+
+
+@command(_helps_arguments)
+def helps(args: Namespace) -> None:
+    """Say whether a feature helps, with an interval, on time-ordered folds before the test part."""
+    names = [args.name, *(word for word in args.settings if "=" not in word)]
+    study = innsight.Study.from_words([word for word in args.settings if "=" in word])
+    answer = study.helps(*names)
+    print(json.dumps(plain(answer), indent=2) if args.json else answer)
 
 
 def _reproduce_arguments(parser: ArgumentParser) -> None:

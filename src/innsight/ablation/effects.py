@@ -13,12 +13,13 @@ from tqdm import tqdm
 
 from innsight.ablation.ladder import Variant
 from innsight.ablation.results import Cell, ColumnImportance, Copies, Intervals
-from innsight.study.bootstrap import Bootstrap, Estimate, units
+from innsight.study.bootstrap import SCORES, Bootstrap, Estimate, units
 from innsight.study.boundary import source_columns
 from innsight.study.dedupe import block_columns, copy_keys
 from innsight.study.noise import clusters
 from innsight.study.results import Scores
 from innsight.study.scores import log_losses
+from innsight.study.verdicts import contributions, luck, verdict, widened
 from innsight.table import schema
 from innsight.table.description import Description
 
@@ -67,29 +68,35 @@ def less(after: Estimates, before: Estimates) -> Estimates:
     return {name: after[name] - before[name] for name in after}
 
 
-def with_luck_of_the_fit(change: Estimate, by_seed: Estimate) -> Estimate:
-    """Widen `change` by what another seed moves the score beyond its own resampling noise.
+def luck_of_the_fit(studied: dict[Variant, Studied]) -> np.ndarray:
+    """Return how far a seed may move each score, from the reference and its reseeded fit."""
+    pair = [s.test for v, s in studied.items() if v.kind in ("reference", "reseeded")]
+    fits = [contributions(test["y"].to_numpy(), test["p"].to_numpy()) for test in pair]
+    return luck(fits[1] - fits[0]) if len(fits) == 2 else np.zeros(len(SCORES))
 
-    Resampling test rows holds two fitted models fixed, yet any new column also reshuffles a fit.
-    """
-    luck = np.sqrt(np.fmax(by_seed.value**2 - np.nanvar(by_seed.draws), 0))
-    noise = np.random.default_rng(0).normal(0, luck, len(change.draws))
-    return Estimate(change.value, change.draws + noise)
+
+def _changes(change: Estimates, by_seed: np.ndarray | None) -> Intervals:
+    """Return the intervals of changes between fits: resampling rows alone holds the fits fixed."""
+    intervals = _intervals(change)
+    if by_seed is None:
+        return intervals
+    return Intervals(**{n: widened(i, by) for (n, i), by in zip(intervals, by_seed, strict=True)})
 
 
 def cells(studied: dict[Variant, Studied], rungs: list[Variant]) -> Iterator[Cell]:
     """Yield each study, with its change from the rung above it or from the columns' reference."""
     above = {low: high for high, low in pairwise(rungs)}
-    by_kind = {variant.kind: variant for variant in studied}
+    by_kind, by_seed = {variant.kind: variant for variant in studied}, luck_of_the_fit(studied)
     for variant, study in studied.items():
         before = by_kind.get("reference") if variant.kind != "rung" else above.get(variant)
         compared: dict[str, Any] = {}
         if before in studied and before != variant:
-            change = less(study.estimates, studied[before].estimates)
-            if variant.kind in ("put back", "taken out") and "reseeded" in by_kind:
-                by_seed = less(studied[by_kind["reseeded"]].estimates, studied[before].estimates)
-                change = {n: with_luck_of_the_fit(change[n], by_seed[n]) for n in change}
-            compared = {"against": before.name, "change": _intervals(change)}
+            change = _changes(less(study.estimates, studied[before].estimates), by_seed)
+            compared = {
+                "against": before.name,
+                "change": change,
+                "verdict": verdict(change.roc_auc),
+            }
         test = _intervals(study.estimates)
         yield Cell(name=variant.name, **vars(variant), test=test, scores=study.scores, **compared)
 
@@ -103,11 +110,15 @@ def copies(studied: dict[Variant, Studied], judge: Judge) -> Copies | None:
         return None
     kept, dropped = shuffled["keep"], shuffled["drop"]
     whole = less(dropped.estimates, kept.estimates)
-    return effects_of_copies(judge, kept.test, dropped.test, whole)
+    return effects_of_copies(judge, kept.test, dropped.test, whole, luck_of_the_fit(studied))
 
 
 def effects_of_copies(
-    judge: Judge, kept: pd.DataFrame, dropped: pd.DataFrame, whole: Estimates
+    judge: Judge,
+    kept: pd.DataFrame,
+    dropped: pd.DataFrame,
+    whole: Estimates,
+    by_seed: np.ndarray | None = None,
 ) -> Copies | None:
     """Divide the `whole` change from dropping copies in two, given both studies' test rows.
 
@@ -122,8 +133,10 @@ def effects_of_copies(
         return None
     unseen = common.assign(p=dropped["p"].to_numpy()[survivor[survivor >= 0]])
     memorised = less(judge.scores(unseen), judge.scores(common))
-    population = _intervals(less(whole, memorised))
-    return Copies(common_rows=len(common), memorised=_intervals(memorised), population=population)
+    population = _changes(less(whole, memorised), by_seed)
+    return Copies(
+        common_rows=len(common), memorised=_changes(memorised, by_seed), population=population
+    )
 
 
 def shuffled_together(model: Pipeline) -> dict[str, list[str]]:

@@ -112,7 +112,7 @@ class Ladder:
         variants = [with_one("put back", name, "add") for name in late if name not in used]
         variants += [with_one("taken out", name, "drop") for name in dict.fromkeys(without)]
         reseeded = reference.changed("reseeded", "", seed=self.config.seed + 1)
-        return [reference, reseeded, *variants] if variants else []
+        return [reference, reseeded, *variants]
 
 
 def whole_blocks(bookings: pd.DataFrame, description: Description, rows: int) -> pd.DataFrame:

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from innsight.base.results import Interval, Number, Result, Value
+from innsight.base.results import Interval, Number, Result, Value, Verdict
 from innsight.study.results import Scores
 from innsight.study.settings import Boundary, Dedupe, Split
 
@@ -39,6 +39,7 @@ class Cell(Value):
     test: Intervals
     against: str | None = None  # the cell that `change` starts from
     change: Intervals | None = None
+    verdict: Verdict | None = None  # of that change
     scores: Scores
 
 
@@ -90,3 +91,22 @@ class Importance(Result):
     repeats: int
     roc_auc: Number
     columns: list[ColumnImportance]  # the most important first
+
+
+class FoldScores(Value):
+    period: list[str] | None  # the first and the last day of arrival
+    rows: int
+    without: Number  # AUC, as a mean over the seeds
+    including: Number
+
+
+class Help(Result):
+    """What some features change, on folds before the test part."""
+
+    features: list[str]
+    model: str
+    seeds: int
+    verdict: Verdict  # with them, against without
+    change: Intervals
+    folds: list[FoldScores]
+    late: list[str]  # columns in use that are written after booking

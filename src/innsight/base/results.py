@@ -4,7 +4,7 @@ import hashlib
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, is_dataclass
-from typing import TYPE_CHECKING, Annotated, Any, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, PrivateAttr
 
@@ -19,6 +19,7 @@ FORMAT = 1
 
 # Any float of a result. One that is undefined is NaN in memory, and null in a file.
 Number = Annotated[float, BeforeValidator(lambda number: math.nan if number is None else number)]
+Verdict = Literal["better", "worse", "same"]
 
 
 class Value(BaseModel):

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from innsight.ablation import stages as ablation
-from innsight.ablation.results import Ablation, Importance
+from innsight.ablation.results import Ablation, Help, Importance
 from innsight.base.artifacts import Results
 from innsight.decisions import stages as decisions
 from innsight.decisions.results import Groups, Threshold
@@ -31,12 +31,13 @@ if TYPE_CHECKING:
     from innsight.desk.export import Rows
     from innsight.desk.model import Desk
     from innsight.desk.sheets import Sheet
+    from innsight.entry.compare.pairing import Comparison
     from innsight.monitoring.saved import Saved
     from innsight.overbooking.sheet import Overbooking
     from innsight.study.recipe import CancellationClassifier
 
 
-__all__ = ["Study", "UserError", "audit"]
+__all__ = ["Study", "UserError", "audit", "compare"]
 
 
 def onward(folder: Path) -> str:
@@ -111,6 +112,25 @@ class Study(Experiment[Config]):
     def importance(self) -> Importance:
         """Measure how much the model leans on each column, by shuffling it."""
         return self.result(ablation.IMPORTANCE)
+
+    def helps(self, feature: str, *more: str) -> Help:
+        """Say whether a feature helps, or several together, on folds before the test period.
+
+        Each is a described column, in use or not, or an own or declared feature.
+        """
+        from innsight.ablation.helping import help_section, helped
+
+        names, boundary = [feature, *more], self.config.boundary
+        allowed = [name for name in boundary.drop if name not in names]
+        withheld = [n for n in names if n in self.config.dataset.columns or n in boundary.drop]
+        add = [*dict.fromkeys([*boundary.add, *withheld])]
+        including = self.vary(boundary={"add": add, "drop": allowed})
+        add = [name for name in boundary.add if name not in names]
+        without = self.vary(boundary={"add": add, "drop": [*allowed, *names]})
+        without.run(study.split)
+        without._results[study.GATE] = including.result(study.GATE)
+        answer = helped(names, *((side.config, side._results) for side in (without, including)))
+        return answer.shown_as(partial(help_section, answer))
 
     @property
     def threshold(self) -> Threshold:
@@ -222,3 +242,20 @@ def audit(
     results, statuses = Results(), {"cancelled": cancelled, "stayed": stayed, "open": open}
     results[study.AUDIT] = audit_table(table, target, statuses)
     return results[study.AUDIT].shown_as(partial(audit_section, results))
+
+
+def compare(
+    a: "Study | str | os.PathLike[str]", b: "Study | str | os.PathLike[str]" = "workspace"
+) -> "Comparison":
+    """Say whether B is `better` than A, `worse`, the `same` or `not_comparable`, in `.verdict`.
+
+    Each is a study, a git revision, a DVC experiment, an MLflow run's id or a folder of results.
+    """
+    from innsight.entry.compare.markdown import comparison
+    from innsight.entry.compare.sides import side, side_of
+
+    first, second = (
+        side_of(name, each) if isinstance(each, Study) else side(os.fspath(each))
+        for name, each in (("first study", a), ("second study", b))
+    )
+    return comparison(first, second)

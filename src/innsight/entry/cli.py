@@ -23,6 +23,7 @@ COMMANDS = {
     "sweep": ("entry", "run every combination of the settings, and rank them"),
     "ablate": ("ablation", "measure what each leak, duplicate and split adds to the score"),
     "importance": ("ablation", "measure how much the model leans on each column"),
+    "helps": ("ablation", "say whether a feature helps, on folds before the test period"),
     "reproduce": ("ablation", "set published figures beside measured ones"),
     "backtest": ("overbooking", "replay the nightly forecast and overbooking on the test period"),
     "predict": ("decisions", "score new bookings"),

@@ -1,5 +1,6 @@
 """`innsight run`, `sweep`, `report`, `compare` and `upgrade`."""
 
+import json
 import os
 import sys
 from argparse import ArgumentParser, Namespace
@@ -8,9 +9,9 @@ from pathlib import Path
 import innsight
 from innsight.base.commands import add_settings, command, out_folder
 from innsight.base.progress import working
+from innsight.base.results import plain
 from innsight.base.settings import pairs
 from innsight.entry.api import onward
-from innsight.entry.compare.sides import side
 from innsight.entry.config import settings
 from innsight.entry.pipelines import REPORT
 
@@ -74,21 +75,18 @@ def _compare_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "b", metavar="B", nargs="?", default="workspace", help="likewise. Default: the results here"
     )
+    parser.add_argument("--json", action="store_true", help="print the verdict and scores as JSON")
 
 
 @command(_compare_arguments)
 def compare(args: Namespace) -> None:
     """Compare two studies, in Markdown.
 
-    It says what changed and whether they are comparable, and gives paired differences.
+    It says what changed, and whether B is better, worse, the same within noise, or not comparable.
     """
     with working("comparing"):
-        a, b = side(args.a), side(args.b)
-        from innsight.entry.compare.markdown import comparison
-        from innsight.entry.compare.pairing import paired
-
-        text = comparison(a, b, paired(a, b))
-    print(text)
+        comparison = innsight.compare(args.a, args.b)
+    print(json.dumps(plain(comparison), indent=2) if args.json else comparison)
 
 
 @command(lambda parser: None)

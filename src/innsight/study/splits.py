@@ -83,12 +83,17 @@ class AsOf(Chronological):
 
 @dataclass(frozen=True)
 class Shuffled:
-    """Test on a random share of the rows, or of the groups that the columns `together` link."""
+    """Test on a random share of the rows, or of the groups that the columns `together` link.
+
+    Single rows are scikit-learn's own draw. A group's side follows from its first row's place in
+    the file, so it stays whatever becomes of other groups.
+    """
 
     test_share: float = 0.3
     seed: int = 0
     stratify: bool = False
     together: tuple[str, ...] = ()
+    depth: int = 0  # a draw among another's training rows needs lots of its own
 
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
         return 1
@@ -101,6 +106,11 @@ class Shuffled:
         groups, _ = pd.factorize(np.asarray(groups))
         first = np.flatnonzero(~pd.Index(groups).duplicated())
         labels = np.asarray(X[schema.OUTCOME] if y is None else y)[first] if self.stratify else None
+        if self.together:
+            places = X[schema.ROW].to_numpy()[first] if schema.ROW in X else first
+            tested = (self._lots(places, labels) < self.test_share)[groups]
+            yield np.flatnonzero(~tested), np.flatnonzero(tested)
+            return
         try:
             sides = train_test_split(
                 np.arange(len(first)),
@@ -114,6 +124,13 @@ class Shuffled:
         rows = np.argsort(order, kind="stable")
         trained = int((order < len(sides[0])).sum())
         yield rows[:trained], rows[trained:]
+
+    def _lots(self, places: np.ndarray, labels: np.ndarray | None) -> np.ndarray:
+        """Return a number from 0 to 1 for each place in the file, evenly spread within a label."""
+        lots = np.random.default_rng([self.seed, self.depth]).random(places.max() + 1)[places]
+        if labels is None:
+            return np.asarray(lots)
+        return np.asarray(pd.Series(lots).groupby(labels).rank(pct=True))
 
 
 def linked(bookings: pd.DataFrame, columns: list[str]) -> np.ndarray:
@@ -150,10 +167,9 @@ def held_out(
     training: pd.DataFrame, outer: Chronological | Shuffled, share: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the training rows that fit and those that validate, divided as `outer` divides."""
-    inner = replace(outer, test_share=share)
-    if isinstance(inner, Chronological):
-        inner = replace(inner, cutoff=None, folds=1)
-    return next(inner.split(training))
+    if isinstance(outer, Shuffled):
+        return next(replace(outer, test_share=share, depth=outer.depth + 1).split(training))
+    return next(replace(outer, test_share=share, cutoff=None, folds=1).split(training))
 
 
 def parts(
@@ -164,7 +180,7 @@ def parts(
     `fit` and `validation` rows lie before the test part and are divided in the same manner.
     `train` marks the other rows before it, and an empty cell a row that the fold does not use.
     """
-    needed = [schema.OUTCOME, schema.ARRIVAL, schema.BOOKED, schema.GUEST, COPIES, TWIN]
+    needed = [schema.ROW, schema.OUTCOME, schema.ARRIVAL, schema.BOOKED, schema.GUEST, COPIES, TWIN]
     slim = bookings[[name for name in needed if name in bookings]]
     folds = {}
     for fold, (train, test) in enumerate(outer.split(slim)):

@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from innsight.base.results import Interval
 from innsight.base.settings import as_word
-from innsight.entry.compare.pairing import Paired
+from innsight.entry.compare.pairing import Comparison, paired
 from innsight.entry.compare.sides import Side
+from innsight.study.verdicts import verdict
 
 NAMES = {"roc_auc": "ROC AUC", "pr_auc": "PR AUC", "log_loss": "Log loss", "brier": "Brier score"}
-HIGHER_IS_BETTER = ("roc_auc", "pr_auc")
+READINGS = {"better": "B is better", "worse": "B is worse", "same": "same"}
 ABSENT = "-"
 
 
@@ -26,18 +26,15 @@ def _table(header: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in (names, ["---"] * len(names), *rows))
 
 
-def reading(score: str, change: Interval) -> str:
-    if change.low == change.high == 0:
-        return "same"
-    if not (change.low > 0 or change.high < 0):
-        return "within noise"
-    return "B is better" if (change.low > 0) == (score in HIGHER_IS_BETTER) else "B is worse"
-
-
-def _verdict(pair: Paired) -> str:
+def _verdict(a: Side, b: Side, pair: Comparison) -> str:
     if pair.obstacles:
         return f"**Not comparable:** {', and '.join(pair.obstacles)}."
-    return "**Comparable:** the same test rows and the same boundary."
+    moved = any((side.predictions["part"] == "test").sum() > pair.rows for side in (a, b))
+    return (
+        f"**Comparable:** {'nearly ' * moved}the same test rows and the same boundary.\n\n"
+        f"**Verdict: {pair.verdict}.** B's ROC AUC differs from A's by "
+        f"{'no ' * (pair.verdict == 'same')}more than the noise of rows and seeds."
+    )
 
 
 def _warnings(letter: str, side: Side) -> Iterator[str]:
@@ -81,22 +78,23 @@ def _changes(a: Side, b: Side) -> str:
     return "\n\n".join(parts) or "No setting, column or table differs."
 
 
-def _differences(pair: Paired) -> str:
+def _differences(pair: Comparison) -> str:
     rows = (
         [
             NAMES[score],
-            f"{old:.4f}",
-            f"{new:.4f}",
-            f"{change.value:+.4f}",
-            f"{change.low:+.4f} to {change.high:+.4f}",
-            "not like for like" if pair.obstacles else reading(score, change),
+            f"{each.a:.4f}",
+            f"{each.b:.4f}",
+            f"{each.change.value:+.4f}",
+            f"{each.change.low:+.4f} to {each.change.high:+.4f}",
+            "not like for like" if pair.obstacles else READINGS[verdict(each.change, score)],
         ]
-        for score, (old, new, change) in pair.scores.items()
+        for score, each in pair.scores.items()
     )
     return (
         _table(["Score", "A", "B", "B - A", "95% interval", "Reading"], rows)
-        + f"\n\nOn the {pair.rows:,} test rows of both. Intervals come from resampling "
-        f"{pair.clusters:,} whole days of arrival, or groups of twins where there are no dates."
+        + f"\n\nOn the {pair.rows:,} test rows of both. Intervals count the noise of "
+        f"{pair.clusters:,} whole days of arrival, or groups of twins where there are no dates, "
+        "and allow for the luck of a seed by how much the two fits disagree."
     )
 
 
@@ -110,16 +108,17 @@ def _own(a: Side, b: Side) -> str:
             "Test ROC AUC": f"{scores.test.roc_auc:.4f}",
             "Test log loss": f"{scores.test.log_loss:.4f}",
             "Threshold": f"{threshold.threshold:.2f}",
-            "Cost a booking, at its own costs": f"{threshold.test.cost['chosen']:.2f}",
+            "Mean cost, at its own costs": f"{threshold.test.cost['chosen']:.2f}",
         }
 
     return _table(["", "A", "B"], zip(facts(a), facts(a).values(), facts(b).values(), strict=True))
 
 
-def comparison(a: Side, b: Side, pair: Paired) -> str:
+def comparison(a: Side, b: Side) -> Comparison:
+    pair = paired(a, b)
     parts = [
         f"## {quoted(a.name)} (A) and {quoted(b.name)} (B)",
-        _verdict(pair),
+        _verdict(a, b, pair),
         *_warnings("A", a),
         *_warnings("B", b),
         "### What changed",
@@ -129,4 +128,5 @@ def comparison(a: Side, b: Side, pair: Paired) -> str:
         _own(a, b),
         "Choose between settings by validation scores: choosing by test scores flatters them.",
     ]
-    return "\n\n".join(parts)
+    pair._markdown = "\n\n".join(parts)
+    return pair

@@ -1,24 +1,40 @@
 """Whether two studies can be compared, and their differences on the test rows that they share."""
 
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from typing import Literal
 
 import pandas as pd
 
-from innsight.base.results import Interval
+from innsight.base.results import Interval, Number, Value, Verdict
 from innsight.entry.compare.sides import Side
-from innsight.study.bootstrap import RESAMPLES, SCORES, Bootstrap
+from innsight.study.bootstrap import SCORES
+from innsight.study.verdicts import DECIDING, changes, contributions, verdict
 
-MANY_RESAMPLES, MANY_ROWS = 1000, 100_000  # above these rows, the bootstrap's usual number
 FEWEST_SHARED = 100
+# A described column may tell a few copies or twins apart, and so move them.
+NEARLY_ALL = 0.95
 
 
-@dataclass(frozen=True)
-class Paired:
+class Difference(Value):
+    a: Number
+    b: Number
+    change: Interval  # B less A
+
+
+class Comparison(Value):
+    """B against A. It prints, and displays in a notebook, as Markdown."""
+
+    verdict: Verdict | Literal["not_comparable"]  # by the test AUC
     obstacles: list[str]  # why the two are not comparable; empty if they are
     rows: int  # the shared test rows behind `scores`
     clusters: int
-    scores: dict[str, tuple[float, float, Interval]]  # A's, B's, and B less A
+    scores: dict[str, Difference]
+    _markdown: str = ""
+
+    def __str__(self) -> str:
+        return self._markdown
+
+    def _repr_markdown_(self) -> str:
+        return self._markdown
 
 
 def _tested(side: Side) -> pd.DataFrame:
@@ -26,8 +42,8 @@ def _tested(side: Side) -> pd.DataFrame:
     return test.set_index("row").sort_index()
 
 
-def paired(a: Side, b: Side) -> Paired:
-    """Compare the two on the same resamples of whole days, or of twins where there are no dates.
+def paired(a: Side, b: Side) -> Comparison:
+    """Compare the two row by row, with whole days as the units, or else twins.
 
     Rows are known by their place in the file. So two files are paired only where every test row
     has the same place, outcome and day in both.
@@ -46,7 +62,9 @@ def paired(a: Side, b: Side) -> Paired:
     elif not x["y"].equals(z["y"]):
         obstacles.append("they count different bookings as cancelled")
         shared = shared[:0]
-    elif not same_rows:
+    elif len(shared) < NEARLY_ALL * max(len(first), len(second)) or not (
+        same_rows or of_a.trained_on == of_b.trained_on
+    ):
         obstacles.append(
             f"their test rows differ ({len(first):,} and {len(second):,}, {len(shared):,} in both)"
         )
@@ -55,10 +73,19 @@ def paired(a: Side, b: Side) -> Paired:
     elif of_a.leaky != of_b.leaky:
         obstacles.append(f"only {'A' if of_a.leaky else 'B'} is leaky")
     if not len(shared) or x["y"].nunique() < 2 or (not same_rows and len(shared) < FEWEST_SHARED):
-        return Paired(obstacles, 0, 0, {})
-    resamples = MANY_RESAMPLES if len(shared) <= MANY_ROWS else RESAMPLES
-    bootstrap, y = Bootstrap(x["cluster"].to_numpy(), resamples), x["y"].to_numpy()
-    with ThreadPoolExecutor() as pool:
-        old, new = pool.map(bootstrap.scores, (y, y), (x["p"].to_numpy(), z["p"].to_numpy()))
-    scores = {n: (old[n].value, new[n].value, (new[n] - old[n]).interval()) for n in SCORES}
-    return Paired(obstacles, len(shared), bootstrap.size, scores)
+        obstacles = obstacles or ["they share too few test rows"]
+        return Comparison(
+            verdict="not_comparable", obstacles=obstacles, rows=0, clusters=0, scores={}
+        )
+    old, new = (contributions(x["y"].to_numpy(), each["p"].to_numpy()) for each in (x, z))
+    change = changes([new - old], x["cluster"].to_numpy())
+    return Comparison(
+        verdict="not_comparable" if obstacles else verdict(change[DECIDING]),
+        obstacles=obstacles,
+        rows=len(shared),
+        clusters=x["cluster"].nunique(),
+        scores={
+            name: Difference(a=before.mean(), b=after.mean(), change=change[name])
+            for name, before, after in zip(SCORES, old, new, strict=True)
+        },
+    )

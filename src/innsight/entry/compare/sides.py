@@ -20,12 +20,14 @@ from innsight.entry import stage
 from innsight.entry.tracking import journal
 from innsight.entry.tracking.registry import downloaded, reading
 from innsight.errors import UserError
-from innsight.study.report import SETTINGS, setting_words
+from innsight.study.report import SETTINGS, parameters, setting_words
 from innsight.study.results import Scores
 from innsight.study.stages import PREDICTIONS, SCORES
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from innsight.entry.api import Study
 
 FILES: tuple[Artifact[Any], ...] = (SCORES, THRESHOLD, PREDICTIONS)
 
@@ -61,6 +63,14 @@ def side(name: str) -> Side:
         f"{name} is no git revision, DVC experiment, MLflow run id or folder of results. "
         "`git log`, `dvc exp list` and `innsight ui` list them; `workspace` is the results here."
     )
+
+
+def side_of(name: str, study: "Study") -> Side:
+    """Return a study that is in memory, or has been opened."""
+    from innsight.entry.opened import OpenedStudy
+
+    settings = None if isinstance(study, OpenedStudy) else parameters(study.config)
+    return Side(name, study.scores, study.threshold, study.result(PREDICTIONS), settings)
 
 
 def _files(name: str, read: Callable[[str], bytes]) -> list[Any]:

@@ -5,24 +5,32 @@ from typing import Any
 from innsight.base.artifacts import Results
 from innsight.base.sections import Section, Table
 from innsight.entry.pipelines import SWEEP
-from innsight.entry.sweep.ranking import INCOMPARABLE, Board, boards, choices
+from innsight.entry.sweep.ranking import INCOMPARABLE, VERDICTS, Board, boards, choices
 from innsight.study import stages as study
 
 SCORES = {"validation_roc_auc": "Validation AUC", "roc_auc": "Test AUC", "log_loss": "Log loss"}
 
 
 def _findings(parts: list[Board], keys: list[str], own_rows: str | None) -> list[str]:
-    """Name a winner. Its score stands beside the page's own only if both count the same rows."""
+    """Name any winner. Its score stands beside the page's own only if both count the same rows."""
     contests = [board for board in parts if board.scored_rows and not board.leaky]
     if not contests:
         return ["No two cells without a leak were scored on the same rows, so none wins."]
     board = next((board for board in contests if board.scored_rows == own_rows), contests[0])
     best, own = board.cells.iloc[0], board.scored_rows == own_rows
     others = sum(len(part.cells) for part in parts if part is not board and not part.leaky)
+    finding = f"{choices(best, keys)} does best on the validation rows."
+    if "verdict" not in best:
+        finding = f"{choices(best, keys)} comes first. Sweep again to tell that from noise."
+    elif same := board.cells["verdict"].eq("same").sum():
+        finding = (
+            f"none wins: {same} are the same within the noise of rows and seeds. The first of them "
+            f"is {choices(best, keys)}."
+        )
     return [
         f"Of the {len(board.cells)} cells without a leak that were scored on "
         + ("the same rows as the score above" if own else "rows of their own")
-        + f", {choices(best, keys)} does best on the validation rows."
+        + f", {finding}"
         + f" Its test AUC is {best['roc_auc']:.3f}." * own
         + f" Scored on other rows, and so not compared: {others:,} more." * bool(others)
     ]
@@ -40,16 +48,18 @@ def sweep_section(results: Results) -> Section | None:
     keys = [key for key in leading if key != "dataset" or cells[key].nunique() > 1]
 
     def shown(leaky: bool, title: str, listed: Any) -> Table:
+        judged = ["verdict"] if "verdict" in listed and listed["verdict"].notna().all() else []
         rows = [
             [
                 *(str(row[key]) for key in keys),
                 *(f"{row[score]:.3f}" for score in SCORES),
                 f"{row['test_rows']:,.0f}",
+                *(row[name] for name in judged),
             ]
             for row in listed.to_dict("records")
         ]
         caption = f"{'Leaky cells' if leaky else 'Cells'} {title}"
-        return Table(caption, [*keys, *SCORES.values(), "Test rows"], rows)
+        return Table(caption, [*keys, *SCORES.values(), "Test rows", *map(str.title, judged)], rows)
 
     if "scored_rows" not in table:
         again = "This sweep does not say which rows it scored. Run it again to rank its cells."
@@ -62,4 +72,4 @@ def sweep_section(results: Results) -> Section | None:
     order = "Cells are ranked by their validation score, so that the test score chooses nothing."
     tables = [shown(board.leaky, board.title, board.cells) for board in parts]
     findings = [*_findings(parts, keys, own_rows), fixed]
-    return Section("The sweep", findings, [f"{order} {INCOMPARABLE}", *tables])
+    return Section("The sweep", findings, [f"{order} {VERDICTS} {INCOMPARABLE}", *tables])

@@ -26,11 +26,12 @@ from innsight.entry.sweep.cells import Cell, Launcher, Note, Outcome, route
 from innsight.entry.sweep.cluster import cluster
 from innsight.entry.sweep.engine import on_cores
 from innsight.entry.sweep.grid import PATHS, Point, grid, is_hydras
-from innsight.entry.sweep.ranking import ALIKE, leaderboard, ranked
+from innsight.entry.sweep.ranking import ALIKE, judged, leaderboard, ranked
 from innsight.entry.tracking import journal
 from innsight.entry.tracking.sending import Publisher
 from innsight.errors import UserError
 from innsight.recommend import stages as recommender
+from innsight.study.stages import PREDICTIONS
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -188,7 +189,10 @@ class Plan:
 
         table = pd.DataFrame(map(row, cells))
         columns = [*table.columns.drop("error", errors="ignore"), *ALIKE, *self.shown, "error"]
-        return ranked(table.reindex(columns=list(dict.fromkeys(columns))), next(iter(self.shown)))
+        table = ranked(table.reindex(columns=list(dict.fromkeys(columns))), next(iter(self.shown)))
+        if PREDICTIONS not in cells[0].outputs:
+            return table
+        return judged(table, lambda name: Results(cells[0].folder.with_name(name))[PREDICTIONS])
 
     def run(
         self,
