@@ -141,6 +141,14 @@ def test_a_booking_alone_on_its_own_morning_gets_the_same_value(form, seed):
     assert computed(then, description)[then.index.get_loc(row)] == values[row]
 
 
+@pytest.mark.parametrize("form", FORMS, ids=str)
+def test_a_large_table_taken_in_parts_gives_the_same_values(form, monkeypatch):
+    description, raw = declaring(f=form | {"by": ["email"]}), table(0, 200)
+    at_once = computed(raw, description)
+    monkeypatch.setattr("innsight.study.declared.ROWS_AT_ONCE", 30)
+    pd.testing.assert_series_equal(computed(raw, description), at_once, check_exact=True)
+
+
 def test_early_cancellations_do_not_inflate_a_rate():
     raw = table(0, 5).assign(
         status=list("cscco"),

@@ -4,18 +4,19 @@ A fact counts from the day after it happened. So a booking's value depends on no
 own day or later, and is the same alone, beside its history, as it is in the whole table.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 import pandas as pd
 
-from innsight.study.keys import key_groups, row_keys
+from innsight.study.keys import row_keys
 from innsight.table import schema
 from innsight.table.description import ALWAYS, Description, Join, Past
 
 DAY_ONE = pd.Timestamp("1700-01-01")
 DAYS = 2**18  # from then on: few enough for a group, a night and a day to share one int64
 MOST_NIGHTS = 30  # of a stay, on which its price is compared with others
+ROWS_AT_ONCE = 250_000  # few enough to stay in the processor's cache, so that time grows evenly
 KEY, KNOWN, VALUE = "key", "known", "value"  # the columns of a side table's lines
 
 
@@ -43,17 +44,17 @@ class _Lookback:
 
     def __init__(self, group: np.ndarray, day: np.ndarray, window: int | None) -> None:
         self.placed = (group >= 0) & ~np.isnan(day)
-        self.cells, self.cell = self._cells(group, day, self.placed)
+        self.cell, self.cells = self._cells(group, day, self.placed)
         self.window = window or DAYS
 
     @staticmethod
     def _cells(group: np.ndarray, day: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, ...]:
-        return np.unique(group[rows] * DAYS + day[rows].astype("int64"), return_inverse=True)
+        return tuple(pd.factorize(group[rows] * DAYS + day[rows].astype("int64"), sort=True))
 
     def totals(self, group: np.ndarray, day: np.ndarray, values: np.ndarray) -> np.ndarray:
         """Return counts and sums, as two rows, for each distinct group and day of booking."""
         facts = (group >= 0) & (day < DAYS) & ~np.isnan(values)
-        cells, cell = self._cells(group, day, facts)
+        cell, cells = self._cells(group, day, facts)
         daily = pd.DataFrame({"count": np.bincount(cell), "sum": np.bincount(cell, values[facts])})
         # Sums restart in each group, so that not even their rounding depends on other rows.
         running = np.hstack([np.zeros((2, 1)), daily.groupby(cells // DAYS).cumsum().to_numpy().T])
@@ -74,13 +75,6 @@ class _Lookback:
         return rows
 
 
-def _looked_back(
-    group: np.ndarray, booked: np.ndarray, window: int | None, day: np.ndarray, values: np.ndarray
-) -> np.ndarray:
-    lookback = _Lookback(group, booked, window)
-    return lookback.of_rows(lookback.totals(group, day, values))
-
-
 def _keys(
     bookings: pd.DataFrame, description: Description, columns: list[str]
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -96,10 +90,16 @@ def _keys(
     return row_keys(keys, columns), whole
 
 
-def _groups(bookings: pd.DataFrame, description: Description, columns: list[str]) -> np.ndarray:
-    """Return a number that rows with equal keys share, and -1 where a key is missing."""
+def _parts(
+    bookings: pd.DataFrame, description: Description, columns: list[str]
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Yield rows that make up whole groups of equal keys, and the number of each row's group."""
     keys, whole = _keys(bookings, description, list(dict.fromkeys(columns)))
-    return np.where(whole, key_groups(keys)[0], -1)
+    count = len(keys) // ROWS_AT_ONCE + 1
+    part = np.where(whole, keys % count, count).astype("uint16")  # which NumPy sorts by radix
+    ends = np.bincount(part, minlength=count).cumsum()[:count]
+    for rows in filter(len, np.split(np.argsort(part, kind="stable"), ends)[:count]):
+        yield rows, pd.factorize(keys[rows])[0]
 
 
 def _ratio(sums: np.ndarray, counts: np.ndarray) -> np.ndarray:
@@ -110,15 +110,22 @@ def _past(bookings: pd.DataFrame, description: Description, feature: Past) -> np
     booked = day_numbers(bookings[schema.BOOKED])
     columns = [description.column_of(word) for word in feature.by]
     if feature.past == "price":
-        group = _groups(bookings, description, [*columns, schema.PROPERTY])
-        return _relative_price(bookings, group, booked, feature.days)
-    group = _groups(bookings, description, columns)
-    facts = _facts(bookings, description, feature, booked)
-    counts, sums = _looked_back(group, booked, feature.days, *facts)
+        parts = _parts(bookings, description, [*columns, schema.PROPERTY])
+        return _relative_price(bookings, parts, booked, feature.days)
+    day, values = _facts(bookings, description, feature, booked)
+
+    def totals_by(columns: list[str]) -> np.ndarray:
+        totals = np.full((2, len(bookings)), np.nan)
+        for rows, group in _parts(bookings, description, columns):
+            lookback = _Lookback(group, booked[rows], feature.days)
+            totals[:, rows] = lookback.of_rows(lookback.totals(group, day[rows], values[rows]))
+        return totals
+
+    counts, sums = totals_by(columns)
     if feature.past in ("count", "cancellations"):
         return np.asarray(counts)
     if feature.shrink:
-        all_counts, all_sums = _looked_back(np.zeros_like(group), booked, feature.days, *facts)
+        all_counts, all_sums = totals_by([])
         counts, sums = counts + feature.shrink, sums + feature.shrink * _ratio(all_sums, all_counts)
     return _ratio(sums, counts)
 
@@ -157,18 +164,26 @@ def _nights(bookings: pd.DataFrame) -> np.ndarray:
 
 
 def _relative_price(
-    bookings: pd.DataFrame, group: np.ndarray, booked: np.ndarray, window: int | None
+    bookings: pd.DataFrame,
+    parts: Iterator[tuple[np.ndarray, np.ndarray]],
+    booked: np.ndarray,
+    window: int | None,
 ) -> np.ndarray:
     """Return each price over the mean of the earlier bookings that cover its first night."""
     price, arrival = bookings[schema.PRICE].to_numpy(), day_numbers(bookings[schema.ARRIVAL])
-    night = np.where(np.isnan(arrival), -1, group * DAYS + np.nan_to_num(arrival).astype("int64"))
-    lookback, nights = _Lookback(night, booked, window), _nights(bookings)
-    totals, staying = np.zeros((2, len(lookback.cells))), np.flatnonzero(night >= 0)
-    for later in range(MOST_NIGHTS):
-        if len(staying := staying[nights[staying] > later]):
-            totals += lookback.totals(night[staying] + later, booked[staying], price[staying])
-    counts, sums = lookback.of_rows(totals)
-    return _ratio(price, _ratio(sums, counts))
+    nights, usual = _nights(bookings), np.full(len(bookings), np.nan)
+    for rows, group in parts:
+        night = np.where(np.isnan(arrival[rows]), -1, group * DAYS + arrival[rows]).astype("int64")
+        lookback = _Lookback(night, booked[rows], window)
+        totals, staying = np.zeros((2, len(lookback.cells))), rows
+        for later in range(MOST_NIGHTS):
+            stays = (nights[staying] > later) & (night >= 0)
+            staying, night = staying[stays], night[stays]
+            if len(staying):
+                totals += lookback.totals(night + later, booked[staying], price[staying])
+        counts, sums = lookback.of_rows(totals)
+        usual[rows] = _ratio(sums, counts)
+    return _ratio(price, usual)
 
 
 def _joined(
