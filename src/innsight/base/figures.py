@@ -16,6 +16,7 @@ from matplotlib.text import Text
 from PIL import Image
 
 from innsight.base.results import Line, Provenance
+from innsight.base.wording import Wording
 
 BLUE, ORANGE, GREY, INK = "#17558c", "#e08a1e", "#8c8c8c", "#222222"
 PALE = "#c5d6e6"
@@ -55,6 +56,15 @@ def drawing(title: str, provenance: Provenance, width: float, height: float) -> 
         foot = provenance.caption()
         figure.text(EDGE / width, 0.08 / height, foot, size=8, color="#555555")
         yield figure
+        if provenance.event:
+            _reword(figure, provenance.wording)
+
+
+def _reword(figure: Figure, wording: Wording) -> None:
+    values = {text for axes in figure.axes for text in axes.texts}
+    for text in figure.findobj(Text):
+        text.set_text((wording.label if text in values else wording.phrase)(text.get_text()))
+    retitle(figure.texts[0], figure.texts[0].get_text())
 
 
 def image_figure(file: bytes) -> Figure:

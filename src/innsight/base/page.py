@@ -31,8 +31,8 @@ TERMS = (
     (
         "Copy, twin",
         "copies|twins",
-        "A copy repeats another row exactly, as the rooms of a block do. Twins agree in all that "
-        "is known at booking.",
+        "A copy repeats another row exactly. The rooms of a block often do. Twins agree in all "
+        "that is known at booking.",
     ),
     (
         "Cramér's V",
@@ -112,8 +112,10 @@ def _template() -> jinja2.Template:
 
 
 def whole_page(provenance: Provenance, sections: Sequence[Section], notice: str = "") -> str:
+    say = provenance.wording.prose
+    terms = {term: said for term, meaning in terms_in(sections).items() if (said := say(meaning))}
     return _template().render(
-        provenance=provenance, sections=sections, terms=terms_in(sections), notice=notice
+        provenance=provenance, sections=sections, terms=terms, notice=say(notice)
     )
 
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 from pydantic import BaseModel, BeforeValidator, ConfigDict, PrivateAttr
 
 from innsight.base.sections import Section, section_text
+from innsight.base.wording import Wording
 from innsight.errors import UserError, quoted
 
 if TYPE_CHECKING:
@@ -89,6 +90,12 @@ class Provenance(Value):
     leaks: list[str] = []
     doubts: Doubts | None = None
     refitted_from: str | None = None  # of a model for use: the evaluated archive's digest
+    event: str | None = None  # of a table that is not a hotel's
+    own_names: list[str] = []  # its columns that could be taken for a hotel's words
+
+    @property
+    def wording(self) -> Wording:
+        return Wording(self.event, tuple(self.own_names))
 
     def caption(self) -> str:
         """Return it in a line, for the foot of a figure."""
@@ -119,7 +126,7 @@ class Result(Value):
 
     def shown_as(self, section: Callable[[], Section]) -> Self:
         shown = self.model_copy()
-        shown._section = section
+        shown._section = lambda: self.provenance.wording.section(section())
         return shown
 
     def figures(self) -> list["Figure"]:

@@ -67,7 +67,12 @@ class Pipeline:
     def summary(self, results: Results) -> Summary:
         """Return the account of a run, from each stage whose main result is there."""
         parts = (s.summary for s in self.stages if s.summary and s.outputs[0] in results)
-        return sum((resolve_name(part)(results) for part in parts), Summary())
+        summary = sum((resolve_name(part)(results) for part in parts), Summary())
+        if self is not CANCELLATIONS or study.SCORES not in results:
+            return summary
+        said = results[study.SCORES].provenance.wording.lines
+        texts = {"warnings": summary.warnings, "lines": summary.lines, "note": summary.note}
+        return replace(summary, **{name: said(lines) for name, lines in texts.items()})
 
     def main_run(self, config: Settings, results: Results) -> Record:
         summary = self.summary(results)

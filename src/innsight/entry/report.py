@@ -102,12 +102,15 @@ def page(results: Results, notes: Sequence[str] = ()) -> Page:
         causes = stale(results, pipeline)
         outputs = [SWEEP, *(output for stage in pipeline.stages for output in stage.outputs)]
         current = results.branch(output for output in outputs if output not in causes)
-        origins += [
+        own = [
             Provenance.model_validate(plain(current[artifact])["about"])
             for artifact in _in_order_of_trust(pipeline)
             if artifact in current
         ]
-        sections += filter(None, _sections(pipeline, current))
+        origins += own
+        for section in filter(None, _sections(pipeline, current)):
+            if (worded := own[0].wording.section(section) if own else section).title:
+                sections.append(worded)
         for artifact, cause in causes.items():
             left_out[cause].append(artifact.path)
     if not origins:

@@ -36,11 +36,11 @@ class ScoresDrawing(Drawing):
         super().__init__(self._figure)
 
     def _figure(self) -> Figure:
-        self._fill(figure := _empty_axes())
+        self._fill(figure := _empty_axes(self.scores.provenance.event))
         return figure
 
     def __bytes__(self) -> bytes:
-        figure, background = _shared_axes()
+        figure, background = _shared_axes(self.scores.provenance.event)
         figure.canvas.restore_region(background)
         texts, marks = self._fill(figure)
         with matplotlib.rc_context(STYLE):
@@ -55,12 +55,14 @@ class ScoresDrawing(Drawing):
         """Put the scores on empty axes. Return the texts that it set, and the marks it added."""
         test, column, deciles = self.scores.test, self.scores.baselines.column, self.deciles
         (roc, precision, reliability), (title, foot) = figure.axes, figure.texts
+        provenance = self.scores.provenance
         figures.retitle(
             title,
-            f"The model ranks a cancellation above a stay {test.roc_auc:.1%} of the time; "
+            provenance.wording.phrase("The model ranks a cancellation above a stay")
+            + f" {test.roc_auc:.1%} of the time; "
             f"{figures.shortened(column.name, 30)} alone, {column.roc_auc:.1%}",
         )
-        foot.set_text(self.scores.provenance.caption())
+        foot.set_text(provenance.wording.phrase(provenance.caption()))
         headings = [
             roc.set_title(f"ROC: AUC {test.roc_auc:.3f}"),
             precision.set_title(f"Precision and recall: PR-AUC {test.pr_auc:.3f}"),
@@ -79,8 +81,8 @@ class ScoresDrawing(Drawing):
         return [title, foot, *headings], marks
 
 
-def _empty_axes() -> Figure:
-    nameless = Provenance(format=FORMAT, dataset="", simulated=False)
+def _empty_axes(event: str | None) -> Figure:
+    nameless = Provenance(format=FORMAT, dataset="", simulated=False, event=event)
     with figures.drawing("", nameless, 11, 4.2) as figure:
         figure.texts[1].set_text("")
         margins = {"left": 0.065, "right": 0.975, "top": 0.83, "bottom": 0.17, "wspace": 0.28}
@@ -97,8 +99,8 @@ def _empty_axes() -> Figure:
 
 
 @cache
-def _shared_axes() -> tuple[Any, Any]:
+def _shared_axes(event: str | None) -> tuple[Any, Any]:
     """Return a figure of empty axes, and its pixels."""
-    figure: Any = _empty_axes()
+    figure: Any = _empty_axes(event)
     figure.canvas.draw()
     return figure, figure.canvas.copy_from_bbox(figure.bbox)

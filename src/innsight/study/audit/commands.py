@@ -71,8 +71,10 @@ def audit(args: Namespace) -> None:
 def _text(result: AuditResult) -> str:
     width = min(shutil.get_terminal_size((100, 24)).columns, 100)
 
+    say = result.provenance.wording.phrase
+
     def wrapped(text: str, indent: int = 0) -> str:
-        lines = textwrap.fill(printable(text), max(width - indent, 30))
+        lines = textwrap.fill(printable(say(text)), max(width - indent, 30))
         return textwrap.indent(lines, " " * indent)
 
     def told(finding: AuditFinding, advise: bool = True) -> list[str]:
