@@ -53,8 +53,12 @@ FURTHER: dict[Artifact[Any], tuple[str, ...]] = {
     BACKTEST: ("books", "walk_cap"),
 }
 FITTING = ("ingest", "dedupe", "boundary", "split", "gate", "train", "evaluate")
-# Of a description, what changes no number. Its `file` counts through the table's digest.
-REMARKS = {"file": True, "download": True, "credit": True, "columns": {"__all__": {"reason"}}}
+# Of a description, what changes no number. Its files count through their digests.
+REMARKS = {
+    **dict.fromkeys(("file", "download", "credit"), True),
+    "columns": {"__all__": {"reason"}},
+    "features": {"__all__": {"join", "sha256"}},
+}
 
 
 def _identity(study: Results) -> str:
@@ -157,6 +161,7 @@ def _since_unknown(study: Results) -> Edits:
     if MODEL in study:
         rows = study[MODEL].pipeline["rows"]
         changes += _differences(_described(rows.described()), _described(config.dataset))
+        changes += _side_table_changes(rows.described(), config.dataset)
     return Edits(changes, certain=False)
 
 
@@ -191,12 +196,20 @@ def _table_changes(digest: str, config: Config) -> list[str]:
     return []
 
 
+def _side_table_changes(then: Description, now: Description) -> list[str]:
+    digests = {name: join.sha256 for name, join in then.side_tables().items()}
+    return [
+        f"the side table of {name} has changed"
+        for name, join in now.side_tables().items()
+        if name in digests and join.sha256 not in (None, digests[name])
+    ]
+
+
 def _between(then: Config, now: Config, keys: Collection[str]) -> Edits:
     old, new = (config.values(*keys) | _described(config.dataset) for config in (then, now))
     table = _table_changes(then.digest, now)
-    return Edits(
-        table + _differences(old, new), now.costs, now.dataset, None if table else then.digest
-    )
+    changes = table + _side_table_changes(then.dataset, now.dataset) + _differences(old, new)
+    return Edits(changes, now.costs, now.dataset, None if table else then.digest)
 
 
 def description_today(
