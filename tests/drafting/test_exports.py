@@ -298,7 +298,7 @@ def test_a_column_that_cancelling_sets_to_zero_plays_no_role(role, column, truth
     assert told.description.roles.inputs(role) == [column]
 
 
-def test_personal_details_under_innocent_names_are_left_out(truth, tmp_path):
+def test_personal_details_under_innocent_names_are_left_out_or_masked(truth, tmp_path):
     phones = [f"+351 912 000 {n % 40:03}" for n in truth.index]
     extra = {
         "a": truth["name"],
@@ -314,7 +314,9 @@ def test_personal_details_under_innocent_names_are_left_out(truth, tmp_path):
         "room guest": truth["name"],
     }
     plain(truth).assign(**extra).to_csv(tmp_path / "a.csv")
-    assert set(draft_of(tmp_path).left_out) == {"name", *extra}
+    draft = draft_of(tmp_path)
+    masked = {name for name, column in draft.description.columns.items() if column.mask}
+    assert (set(draft.left_out), masked) == ({"name", *extra} - {"g", "h"}, {"g", "h"})
 
 
 def test_an_e_mail_address_is_never_taken_for_the_booking_id(truth, tmp_path):
@@ -332,7 +334,7 @@ def test_a_status_that_only_mentions_cancelling_or_checking_in_is_no_label(truth
             *("Awaiting check-in", "Pre check-in", "Check-in pendiente", "Incomplete"),
         ],
     }
-    words = [word for found in meanings.values() for word in found]
+    words = [word for listed in meanings.values() for word in listed] + meanings["stayed"]
     plain(truth).assign(status=np.resize(words, len(truth))).to_csv(tmp_path / "a.csv")
     outcome = draft_of(tmp_path, Hints({"target": "status"})).description.roles.outcome
     for meaning, expected in meanings.items():

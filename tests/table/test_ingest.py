@@ -152,15 +152,27 @@ def test_without_booking_dates_the_last_guest_to_arrive_dates_the_export():
     assert labels(ingest(LIVE, described(LIVE, {"arrival": "arrival"}))) == [1, 0, -1, -1, -1]
 
 
-def test_a_flag_of_0_on_future_arrivals_is_no_stay_whatever_the_late_columns_hold(
-    simulation, description, bookings
-):
+def test_a_flag_of_0_on_future_arrivals_is_no_stay(simulation, description, bookings):
     assert bookings[schema.OUTCOME].notna().all()
     made = (bookings[schema.BOOKED] <= "2017-03-01").to_numpy()
     raw, future = simulation.table[made].copy(), bookings[schema.ARRIVAL][made] > "2017-03-01"
-    for name in ("is_canceled", "reservation_status_date"):
-        assert ingest(raw, description).bookings[schema.OUTCOME].isna().tolist() == future.tolist()
-        raw[name] = np.random.default_rng(0).permutation(raw[name])
+    raw.loc[(bookings[schema.CANCELLED_ON][made] > "2017-03-01").to_numpy(), "is_canceled"] = 0
+    assert ingest(raw, description).bookings[schema.OUTCOME].isna().tolist() == future.tolist()
+
+
+@pytest.mark.parametrize(
+    ("ended", "exported"),
+    [
+        (["2020-02-12"], "2020-02-12"),
+        (["2020-04-01", "2020-04-20", "2020-05-03"], "2020-05-03"),
+        (["2020-05-03"], "2020-02-10"),  # a slip of the pen
+        (["2020-06-01"] * 3, "2020-02-10"),  # the arrival, written as the day of cancelling
+    ],
+)
+def test_the_export_does_not_precede_its_cancellations(ended, exported):
+    later = table(",".join(LIVE), *(f"2020-01-15,2020-06-01,X,{day}" for day in ended))
+    raw = pd.concat([LIVE, later], ignore_index=True)
+    assert ingest(raw, described(raw, DATED)).exported.day == pd.Timestamp(exported)
 
 
 def test_nights_are_joined_into_stays():

@@ -14,7 +14,6 @@ from innsight.base.progress import working
 from innsight.base.sections import Section, Table
 from innsight.drafting.draft import Draft, drafted
 from innsight.drafting.hints import checked_options
-from innsight.drafting.privacy import NAMES
 from innsight.errors import UserError, printable, quoted
 from innsight.table import schema
 from innsight.table.description import Description, Roles
@@ -29,6 +28,7 @@ PREFACE = """\
 #   outcome    written when the booking ends
 # A doubtful column starts out withheld. If you know that it is final at booking, give it
 # `timing: booking`. The audit can miss a late column: only the hotel knows when each is written.
+# `mask: true` shows a column's values as opaque codes. If none is personal, delete it.
 """
 PUT_BACK = "{kind: category, timing: booking}"
 HEADINGS = {
@@ -118,10 +118,11 @@ class DraftedDescription(Description):
 
     def _notes(self) -> list[str]:
         notes = [f"Note: {notice}" for notice in self._notices]
-        if doubted := [name for name, why in self._left_out.items() if why == NAMES]:
+        if masked := [name for name, column in self.columns.items() if column.mask]:
             notes.append(
-                f"Note: {quoted(doubted)} {NAMES}. To put back one that holds none, add a line "
-                f"such as `{_inline(doubted[0])}: {PUT_BACK}` under `columns:` in the description."
+                f"Note: {quoted(masked)} might hold personal details, so outputs show opaque codes "
+                "for the values. The model learns as much. To see a column in clear, delete its "
+                "`mask: true` in the description."
             )
         return notes
 

@@ -10,16 +10,20 @@ from innsight.base.files import date_in_name, naming, stem_of
 from innsight.base.settings import validated
 from innsight.drafting.fields import Field, fields_of
 from innsight.drafting.hints import Hints, flag
-from innsight.drafting.privacy import PERSONAL, number_privacy
+from innsight.drafting.privacy import LONG, PERSONAL, number_privacy
 from innsight.drafting.roles import (
     NEARLY_ALL,
     Inference,
     infer_amounts,
+    infer_cancelled_on,
     infer_dates,
     infer_dates_by_order,
+    infer_group,
+    infer_guest,
     infer_room_list,
     infer_shape,
     likely_target,
+    timeline,
 )
 from innsight.drafting.timings import audited, by_name, without_rewritten
 from innsight.errors import UserError, quoted, suggestion
@@ -31,6 +35,7 @@ from innsight.table.outcome import outcomes
 from innsight.table.read import read_tables
 from innsight.table.statuses import outcome_of
 from innsight.table.typed_files import frame_as_text
+from innsight.table.values import FEW, as_categories
 from innsight.table.vocabulary import says
 
 SNAPSHOT, PROPERTY = "date of the file", "name of the file"
@@ -102,10 +107,7 @@ def _infer_roles(raw: pd.DataFrame, hints: Hints) -> tuple[Inference, dict[str, 
     target = (
         fields[inference.said["target"]] if "target" in inference.said else likely_target(fields)
     )
-    dates = [name for name, field in fields.items() if field.kind == "date"]
-    outcome = outcome_of(raw, target.name, dates, hints.statuses, inference.notices)
-    inference.give("outcome", target.name, outcome.model_dump())
-    labels = outcomes(raw[target.name], outcome)
+    inference.give("outcome", target.name, {"column": target.name})
     inference.choose(
         "booking_id",
         None,
@@ -113,12 +115,19 @@ def _infer_roles(raw: pd.DataFrame, hints: Hints) -> tuple[Inference, dict[str, 
     )
     inference.choose("guest_id", None)
     _infer_property(inference)
-    infer_dates(inference, labels)
+    infer_dates(inference)
     from_name = _from_names(raw, inference) if schema.FILE in raw else {}
     infer_shape(inference)
     infer_dates_by_order(inference)
     infer_amounts(inference)
     infer_room_list(inference, raw)
+    infer_group(inference)
+    infer_guest(inference)
+    dates = [name for name, field in fields.items() if field.kind == "date"]
+    days = timeline(inference, raw.get(schema.FILE))
+    outcome = outcome_of(raw, target.name, dates, hints.statuses, inference.notices, days)
+    inference.roles["outcome"] = outcome.model_dump()
+    infer_cancelled_on(inference, outcomes(raw[target.name], outcome))
     if "night" in inference.roles:  # these two are counted from the rows
         inference.roles.setdefault("nights", ["nights in the stay"])
         inference.roles.setdefault("rooms", "rooms in the stay")
@@ -177,7 +186,8 @@ def _from_names(raw: pd.DataFrame, inference: Inference) -> dict[str, str]:
 def _columns(inference: Inference, roles: Roles) -> tuple[dict[str, Column], dict[str, str]]:
     """Return the columns to describe, and why each of the others is left out."""
     columns, left_out = {}, {}
-    playing = roles.inputs(*Roles.model_fields.keys() - {"room_list"})  # only its count is needed
+    # Of these two, only a count and a code are needed.
+    playing = roles.inputs(*Roles.model_fields.keys() - {"room_list", "group_id"})
     for name, field in inference.fields.items():
         if name in (roles.guest_id, roles.snapshot):
             continue
@@ -188,16 +198,29 @@ def _columns(inference: Inference, roles: Roles) -> tuple[dict[str, Column], dic
             if named or name == inference.said.get("booking_id"):
                 columns[name] = Column(kind="id", timing="booking", reason="given when booking")
         elif name == roles.property:
-            columns[name] = by_name(
-                replace(field, kind="category", spelling=None), roles, inference
-            )
+            hotel = by_name(_as_category(field), roles, inference)
+            columns[name] = hotel.model_copy(update={"mask": None})  # options and sheets name it
+        elif name not in playing and _are_codes(field):
+            columns[name] = by_name(_as_category(field), roles, inference)
         elif name not in playing and (why := _why_left_out(field)):
             left_out[name] = why
         else:
             columns[name] = by_name(field, roles, inference)
+    for name in roles.inputs("arrival"):  # the name of a month must be read
+        columns[name] = columns[name].model_copy(update={"mask": None})
     counted = Column(kind="number", timing="booking", reason="counted from the booking's rows")
     columns |= {name: counted for name in roles.inputs("nights", "rooms") if name not in columns}
     return columns, left_out
+
+
+def _as_category(field: Field) -> Field:
+    return replace(field, kind="category", spelling=None, values=as_categories(field.values))
+
+
+def _are_codes(field: Field) -> bool:
+    """Return whether these are long numbers that many bookings share, as of rates or agents."""
+    long = field.kind == "number" and number_privacy(field.values) == LONG
+    return long and field.values.count() >= FEW * field.values.nunique()
 
 
 def _why_left_out(field: Field) -> str | None:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import pandas as pd
 
-from innsight.drafting.privacy import HEADED, SAMPLE, text_privacy
+from innsight.drafting.privacy import SAMPLE, header_privacy, is_doubtful, text_privacy
 from innsight.errors import UserError
 from innsight.table import limits, schema
 from innsight.table.dates import AmbiguousError
@@ -32,9 +32,9 @@ class Field:
         setting = "format" if self.kind == "date" else "decimal"
         spelling = {setting: self.spelling} if self.spelling not in (None, ".") else {}
         empty = "not given" if 0 < self.filled < 0.9 else None  # too common to be a gap
-        return Column.model_validate(
-            {"kind": self.kind, "timing": "booking", "empty": empty, **spelling}
-        )
+        doubtful = self.kind == "category" and is_doubtful(self.values.value_counts())
+        settings = {"empty": empty, "mask": doubtful or None, **spelling}
+        return Column.model_validate({"kind": self.kind, "timing": "booking", **settings})
 
     @cached_property
     def filled(self) -> float:
@@ -89,8 +89,8 @@ def _field(cells: pd.Series, dates: str | None, decimal: str | None) -> Field:
     sample = texts.head(SAMPLE)
     if texts.empty:
         return Field(name, "category", as_categories(cells), private="is empty")
-    if says(name, "personal"):
-        return Field(name, "id", as_categories(cells), private=HEADED)
+    if why := header_privacy(name):
+        return Field(name, "id", as_categories(cells), private=why)
     when = says(name, "dated", "arrival", "departure", "cancelled_on") or rank(name, "booked") == 0
     when = when and not says(name, "booking_id", "coded")
     dated = looks_like_dates(sample) or (when and sample.str.fullmatch(COUNTED_DAY).mean() > 0.9)
@@ -101,7 +101,7 @@ def _field(cells: pd.Series, dates: str | None, decimal: str | None) -> Field:
     if counted and (field := _read(cells, kind="number", decimal=decimal)):
         return field
     values = as_categories(cells)
-    return Field(name, "category", values, private=text_privacy(name, texts, values.count()))
+    return Field(name, "category", values, private=text_privacy(name, values.value_counts()))
 
 
 def _read(cells: pd.Series, **settings: str | None) -> Field | None:

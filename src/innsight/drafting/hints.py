@@ -22,6 +22,7 @@ ROLES = {
     "property": "the hotel",
     "booking_id": "the booking's number",
     "guest_id": "the guest's number",
+    "group_id": "the group or block that a booking belongs to",
     "night": "the night's date, where each night of a stay has a row",
     "snapshot": "the snapshot's date, where a booking recurs as it stood on several days",
 }

@@ -1,7 +1,6 @@
-"""How much a text reads like a person's name. The lists of words are people.yaml."""
+"""Whether a text is plainly a person's name, or plainly none. The words are in people.yaml."""
 
 import re
-from enum import IntEnum
 from functools import cache
 from pathlib import Path
 
@@ -9,20 +8,8 @@ from innsight.base.settings import read_yaml
 from innsight.table.dates import folded, is_filler, month_number
 
 LANGUAGES = ("en", "de", "es", "fr", "pt", "it", "nl")
-PARTS = r"[()\[\]|;:]| [-\u2013/] "  # "Sunny Travel (Anna)" names a firm and a person
-WORD = r"[^\W_]+(?:['\u2019-][^\W_]+)*"
-JOINT = r"(?<=[a-z])(?=[A-Z][a-z])|(?<=[a-z])(?=\d)"  # within AnnaSmith and asmith2
-SYLLABLE = r"(?=.*[AEIOU])[A-Z]{2,3}"
-SHORTEST_WITHIN = 5  # letters of a name that is looked for in a login, such as asmith
-
-
-class Likeness(IntEnum):
-    NONE = 0  # everyday words, codes, a firm or a place
-    TRACE = 1  # an unknown word beside everyday ones
-    WORD = 2  # an unknown word by itself
-    PAIR = 3  # unknown words, or one with an initial, written as a name is
-    NAME = 4  # a common name by itself
-    FULL_NAME = 5  # a common name or a title, with another word
+JOINT = r"(?<=[a-z])(?=[A-Z][a-z])"  # within AnnaSmith
+MOST_DIGITS = 4  # of a plain value, which may hold a year
 
 
 @cache
@@ -48,65 +35,39 @@ def _known() -> frozenset[str]:
 
 @cache
 def _everyday() -> frozenset[str]:
-    return _listed()["ordinary"] | {word for key in _known() for word in key.split("-")}
-
-
-def _is_code(word: str) -> bool:
-    """Return whether it is written like BB, DBLK or 3D1N."""
-    vowels = re.search("[aeiouy]", folded(word))
-    short = len(word) <= 3 or not vowels or not word.isalpha()
-    return word[0].isdigit() or (word.isascii() and short and word.isupper())
+    parts = {word for key in _known() for word in key.split("-")}
+    return _listed()["owners"] | _listed()["ordinary"] | parts
 
 
 def _sort(word: str) -> str:
-    """Return what one word is: "name", "title", "everyday", "initial" or "unknown"."""
-    names, plain = _listed()["names"], re.sub("['\u2019]", "", folded(word))
-    pieces = plain.split("-")
-    if names.intersection(pieces):
+    """Return what one word is: "name" (or title), "everyday", "code" or "unknown"."""
+    plain = folded(word)
+    if plain in _listed()["names"] or plain in _listed()["titles"]:
         return "name"
-    if plain in _listed()["titles"]:
-        return "title"
-    if len(word) == 1 and word.isascii() and word.isalpha():
-        return "initial"
-    if _is_code(word) or month_number(plain) or is_filler(plain):
+    if plain in _everyday() or month_number(plain) or is_filler(plain):
         return "everyday"
-    if plain in _everyday() or any(len(p) > 2 and p in _everyday() for p in pieces):
-        return "everyday"
-    if any(len(rest) >= SHORTEST_WITHIN and rest in names for rest in (plain[1:], plain[:-1])):
-        return "name"
-    return "everyday" if word.isascii() and len(word) <= 2 and word.islower() else "unknown"
+    short = len(word) <= 3 or not re.search("[aeiouy]", plain)
+    return "code" if word.isascii() and short and (word.isupper() or len(word) < 3) else "unknown"
 
 
-def _of_part(part: str, of_a_sort: bool = False) -> Likeness:
-    words = [word for word in re.findall(WORD, re.sub(JOINT, " ", part)) if not word.isdigit()]
-    if len(words) > 1 and _listed()["owners"].intersection(map(folded, words)):
-        # A person may stand beside the firm, as in "Sunny Travel, Anna Smith"
-        pieces = re.split("[,/]", part)
-        beside = len(pieces) > 1 and Likeness.FULL_NAME in map(_of_part, pieces)
-        return Likeness.FULL_NAME if beside else Likeness.NONE
-    if _key(part) in _listed()["owners"] or _key(part) in _known():
-        return Likeness.NONE
-    sorts = [_sort(word) for word in words]
-    unknown = [word for word, sort in zip(words, sorts, strict=True) if sort == "unknown"]
-    if "name" in sorts and len(words) == 1:  # BEN is also Benin
-        return Likeness.WORD if _is_code(words[0]) else Likeness.NAME
-    if of_a_sort and "name" in sorts and sorts.count("everyday") == len(words) - 1 > 1:
-        return Likeness.TRACE
-    if "name" in sorts or ("title" in sorts and unknown):
-        return Likeness.FULL_NAME
-    if not unknown:
-        return Likeness.NONE
-    if part.isupper():  # a short name then looks like a code
-        unknown += [w for w in words if re.fullmatch(SYLLABLE, w) and w.lower() not in _everyday()]
-    capitals = sum(not word[0].islower() for word in unknown)
-    if (capitals or len(unknown)) + ("initial" in sorts) > 1:
-        return Likeness.PAIR
-    return Likeness.TRACE if "everyday" in sorts else Likeness.WORD
+def _sorts(text: str) -> list[str]:
+    if _key(text) in _known() or month_number(folded(text)):
+        return []
+    words = re.findall(r"[^\W\d_]+", text)
+    return [
+        _sort(part)
+        for word in words
+        for part in ([word] if folded(word) in _everyday() else re.split(JOINT, word))
+    ]
 
 
-def likeness(text: str, of_a_sort: bool = False) -> Likeness:
-    """Return how much the most name-like part of a text reads like a person's name.
+def is_full_name(text: str) -> bool:
+    """Return whether it is a common name or a title with more words, none of them everyday."""
+    sorts = _sorts(text)
+    return len(sorts) > 1 and "name" in sorts and "everyday" not in sorts
 
-    A sort of room or rate may have a name among everyday words: King Juliet Balcony.
-    """
-    return max(_of_part(part, of_a_sort) for part in re.split(PARTS, text))
+
+def is_plain(text: str) -> bool:
+    """Return whether it has only everyday words, short codes and short numbers."""
+    digits = sum(map(str.isdigit, text))
+    return digits <= MOST_DIGITS and {"everyday", "code"}.issuperset(_sorts(text))

@@ -1,4 +1,4 @@
-# Words by which a category is told from a person's name: in lower case and without accents.
+# Words by which a value is told to be a name, or plainly none: in lower case and without accents.
 # Countries, languages, currencies, months and weekdays come from Babel.
 
 # Common given names and surnames. None is also an everyday word of a hotel's system.
@@ -75,7 +75,7 @@ titles: |
   dhr dott dr familia familie famille frau herr madam madame mevr miss mlle mme monsieur mr mrs ms
   mx prof senhor senhora senor senora signor signora sir sra srta
 
-# Words that make a name a firm's, a room's or a place's, as in "Maria Tours" or "San Jose".
+# Words of firms, rooms and places, as in "Sunny Tours" or "San Jose".
 owners: |
   ag agence agencia agency agentur agenzia airlines airways associates bank bv com consulting corp
   corporation cruises dmc foundation gmbh holding holdings holiday holidays inc industries institute

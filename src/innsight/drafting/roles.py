@@ -10,12 +10,13 @@ import pandas as pd
 
 from innsight.drafting.fields import Field
 from innsight.drafting.hints import flag
-from innsight.drafting.privacy import NAMES
+from innsight.drafting.privacy import NAMES, number_privacy
 from innsight.errors import UserError, quoted
 from innsight.study.audit.sample import spread
 from innsight.table.description import Kind
-from innsight.table.roles import days_of, listed_rooms, room_counts
-from innsight.table.statuses import MOST_STATUSES
+from innsight.table.outcome import latest_day
+from innsight.table.roles import days_after, days_of, listed_rooms, room_counts
+from innsight.table.statuses import MOST_STATUSES, Timeline, meaning_of
 from innsight.table.values import distinct
 from innsight.table.vocabulary import rank, says
 
@@ -23,6 +24,7 @@ NEARLY_ALL = 0.95
 LONGEST_USUAL_STAY = 21  # nights
 ORDERED_ROWS = 50_000  # on which each order of the dates is tried
 REPEATED = 1.15  # rows for each id
+FEWEST_GUESTS, MOST_VISITS = 100, 10  # of an id that may be a guest's; visits on average
 SEPARATORS = (",", ";", "|", "\n", "+", "/", "&")
 LEAST_ALONE = 0.7  # the share of listed rooms that are also some booking's only one
 
@@ -52,6 +54,8 @@ class Inference:
     def days(self, role: str) -> pd.Series | None:
         """Return the days of a role, if a column plays it."""
         name = self.roles.get(role)
+        if isinstance(name, dict) and "plus_days" in name:
+            return days_after(*(self.fields[column].values for column in name.values()))
         if isinstance(name, dict):
             return days_of({part: self.fields[column].values for part, column in name.items()})
         return self.fields[name].values.dt.normalize() if name else None
@@ -95,15 +99,17 @@ def likely_target(fields: dict[str, Field]) -> Field:
         if field.kind == "category"
         and field.filled > 0.95
         and any(says(value, "cancelled") for value in field.values.cat.categories)
-        and not any(says(value, "earlier") for value in field.values.cat.categories)
     ]
+    flags = [f for f in few if f.values.nunique() == 2 and _is_flag(f.values)]
     named = [f for f in usable if rank(f.name, "cancelled_on") == 0]
     dates = [field for field in named if field.kind == "date" and field.filled < 0.95]
     tiers = (
         [field for field in worded if says(field.name, "status")],
         [field for field in few if field.values.nunique() <= 2 and any(field is f for f in named)],
         dates,
-        worded,
+        [field for field in flags if meaning_of(field.name, False) == "cancelled"],
+        [f for f in worded if not any(says(v, "earlier") for v in f.values.cat.categories)],
+        [f for f in flags if says(f.name, "inverse") and says(f.name, "stayed")],
     )
     best = next((tier for tier in tiers if tier), [])
     if len(best) != 1:
@@ -116,23 +122,22 @@ def likely_target(fields: dict[str, Field]) -> Field:
     return best[0]
 
 
-def infer_dates(inference: Inference, outcome: np.ndarray) -> None:
-    """Find the days of cancelling, arriving, leaving and booking."""
+def _is_flag(values: pd.Series) -> bool:
+    return all(says(str(value), "affirmed", "denied") for value in values.dropna().unique())
+
+
+def infer_dates(inference: Inference) -> None:
+    """Find the days of cancelling, arriving, leaving and booking by their names."""
 
     def planned(field: Field) -> bool:
         other = says(field.name, "other_date", "cancelled_on", "snapshot")
         return field.filled >= NEARLY_ALL and not other
 
-    def on_cancelling(field: Field) -> bool:
-        filled = field.values.notna().to_numpy()
-        return bool(filled[outcome == 1].mean() > 0.5 and filled[outcome == 0].mean() < 0.05)
-
     target = inference.fields[inference.roles["outcome"]["column"]]
     if target.kind == "date" and "cancelled_on" not in inference.said:
         inference.give("cancelled_on", target.name)
-    elif not inference.choose("cancelled_on", "date", lambda f: not says(f.name, "other_date")):
-        for column in list(filter(on_cancelling, inference.free("date")))[:1]:
-            inference.infer("cancelled_on", column.name, "only cancelled bookings have it")
+    else:
+        inference.choose("cancelled_on", "date", lambda f: not says(f.name, "other_date"))
     if (
         "," in inference.said.get("arrival", "")
         and inference.said["arrival"] not in inference.fields
@@ -145,6 +150,30 @@ def infer_dates(inference: Inference, outcome: np.ndarray) -> None:
             _infer_parts(inference, [named[0].name for named in parts])
     inference.choose("departure", "date", planned)
     inference.choose("booked", "date", lambda f: planned(f) and not says(f.name, "night"))
+
+
+def infer_cancelled_on(inference: Inference, outcome: np.ndarray) -> None:
+    """Where no name gave the day of cancelling, take a date that only cancelled bookings have."""
+    for column in inference.free("date"):
+        filled = column.values.notna()
+        fits = filled[outcome == 1].mean() > 0.5 and filled[outcome == 0].mean() < 0.05
+        if fits and "cancelled_on" not in inference.roles:
+            inference.infer("cancelled_on", column.name, "only cancelled bookings have it")
+
+
+def timeline(inference: Inference, files: pd.Series | None) -> Timeline:
+    """Return the days that show what a status means. Each file has its own day of export."""
+    arrival, booked, today = map(inference.days, ("arrival", "booked", "snapshot"))
+    if booked is None and arrival is not None and "lead_time" in inference.roles:
+        booked = days_after(arrival, -inference.fields[inference.roles["lead_time"]].values)
+    events = inference.days("cancelled_on") if booked is None else booked
+    if today is None and events is not None:
+        each_file = np.zeros(len(events)) if files is None else files
+        today = events.groupby(each_file).transform(latest_day)
+    departure = inference.days("departure")
+    if departure is None and arrival is not None and (nights := _nights(inference)) is not None:
+        departure = days_after(arrival, nights)
+    return Timeline(today, arrival, departure, inference.roles.get("cancelled_on"))
 
 
 def _infer_parts(inference: Inference, names: list[str]) -> None:
@@ -259,11 +288,20 @@ def infer_amounts(inference: Inference) -> None:
     """Find the lead time, nights, rooms, guests and price, and a segment to report by."""
     roles = inference.roles
     inference.choose("lead_time", "number")
+    if "arrival" not in roles and {"booked", "lead_time"} <= roles.keys():
+        roles["arrival"] = {"date": roles["booked"], "plus_days": roles["lead_time"]}
+        inference.notices.append(
+            f'arrival: "{roles["booked"]}" plus "{roles["lead_time"]}" days. --arrival chooses a '
+            "column instead."
+        )
     nights = inference.named("nights", inference.free("number"))
     if "nights" not in inference.said and nights and rank(nights[0].name, "nights") == 2:
         roles["nights"] = [column.name for column in nights]  # weekend and week nights
     elif column := inference.choose("nights", "number"):
         roles["nights"] = [column.name]
+    elif (stay := _nights(inference)) is not None and stay.nunique() > 2:
+        equal = [f.name for f in inference.free("number") if (f.values == stay).all()]
+        roles |= {"nights": equal[:1]} if equal else {}
     if (
         "rooms" not in inference.said
         or inference.fields[inference.said["rooms"]].kind != "category"
@@ -290,20 +328,56 @@ def _per(price: Field, inference: Inference) -> str:
         per_night = says(price.name, "per_night")
         if per_night or "night" not in inference.roles:
             return "night" if per_night else "stay"
-    arrival, departure = inference.days("arrival"), inference.days("departure")
-    if "night" in inference.roles:
-        stays = inference.fields[inference.roles["booking_id"]].values
-        nights = (
-            inference.fields[inference.roles["night"]].values.groupby(stays).transform("nunique")
-        )
-    elif "nights" in inference.roles:
-        nights = sum(inference.fields[name].values for name in inference.roles["nights"])
-    elif arrival is not None and departure is not None:
-        nights = (departure - arrival).dt.days
-    else:
+    if (nights := _nights(inference)) is None:
         return "night"
     varied = nights.nunique() > 1 and price.values.nunique() > 1
     return "stay" if varied and price.values.rank().corr(nights.rank()) > 0.35 else "night"
+
+
+def _nights(inference: Inference) -> pd.Series | None:
+    """Return the length of each row's stay, if the roles so far give it."""
+    roles, fields = inference.roles, inference.fields
+    if "night" in roles:
+        stays = fields[roles["booking_id"]].values
+        return fields[roles["night"]].values.groupby(stays).transform("nunique")
+    if "nights" in roles:
+        return sum(fields[name].values for name in roles["nights"])
+    arrival, departure = inference.days("arrival"), inference.days("departure")
+    return None if arrival is None or departure is None else (departure - arrival).dt.days
+
+
+def infer_group(inference: Inference) -> None:
+    """Take a column that is named for a group, if the bookings that share a value come together."""
+    arrival = inference.days("arrival")
+
+    def together(field: Field) -> bool:
+        if arrival is None or not field.values.dropna().duplicated().any():
+            return False
+        days = arrival.groupby(field.values)
+        spans = (days.transform("max") - days.transform("min")).dt.days.dropna()
+        return bool((spans <= LONGEST_USUAL_STAY).mean() > 0.5)
+
+    inference.choose("group_id", None, lambda f: says(f.name, "group_id") and together(f))
+
+
+def infer_guest(inference: Inference) -> None:
+    """Find an id that recurs in a few rows each, as a guest's does, where no name gave one.
+
+    One that would be left out anyway is taken. One that is personal, or a feature, is offered.
+    """
+    for column in inference.free(None):
+        rows, ids = column.values.count(), column.values.nunique()
+        recurs = ids > FEWEST_GUESTS and REPEATED <= rows / ids <= MOST_VISITS
+        numbered = says(column.name, "numbered") and not says(column.name, "booking_id")
+        if "guest_id" in inference.roles or not (recurs and numbered):
+            continue
+        if column.kind == "number" and number_privacy(column.values) and column.filled == 1:
+            inference.infer("guest_id", column.name, "each of its numbers recurs in a few rows")
+        else:
+            inference.notices.append(
+                f'guest_id: each value of "{column.name}" recurs in a few rows. If it stands for '
+                "the guest, name it with --guest-id, so that a split can keep each on one side."
+            )
 
 
 def infer_room_list(inference: Inference, raw: pd.DataFrame) -> None:

@@ -7,7 +7,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from innsight.table import schema
-from innsight.table.values import spelling_key
+from innsight.table.values import FEW, identities, with_rare_masked
 
 EMPTY, OTHER, FIRST_LEVEL = 0, 1, 2
 MOST_LEVELS = 250
@@ -41,7 +41,9 @@ class Codes(TransformerMixin, BaseEstimator):  # type: ignore[misc]
                 self.columns_ = [c for c in self.columns_ if c not in calendar] or self.columns_
         self.levels_: dict[str, np.ndarray] = {}  # arrays, which skops saves far faster than lists
         for name in X[self.columns_].select_dtypes("category"):
-            spellings = X[name].cat.categories
+            spellings = (
+                with_rare_masked(X[name]) if self.min_count < FEW else X[name]
+            ).cat.categories
             counts = np.bincount(
                 X[name].cat.codes.astype("int64") + 1, minlength=len(spellings) + 1
             )
@@ -64,8 +66,8 @@ class Codes(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return np.array([*self.columns_, *[DAY_OF_YEAR] * self.seasons_], object)
 
     def _codes(self, column: pd.Series, name: str) -> np.ndarray:
-        levels = spelling_key(pd.Index(self.levels_[name], dtype="str"))
-        position = levels.get_indexer(spelling_key(column.cat.categories))
+        levels = pd.Index(identities(pd.Index(self.levels_[name], dtype="str")))
+        position = levels.get_indexer(identities(column.cat.categories))
         codes = np.append(np.where(position < 0, OTHER, position + FIRST_LEVEL), EMPTY)
         return np.asarray(codes.astype("uint8")[column.cat.codes])
 

@@ -9,16 +9,17 @@ import numpy as np
 import pandas as pd
 from pandas.util import hash_array
 
-from innsight.table.values import spelling_key
+from innsight.table.values import identities
 
 ROWS_AT_ONCE = 32_768  # few enough for hashing's many passes to stay in the processor's cache
+EMPTY = np.uint64(2**64 - 1)
 
 
 def _hasher(column: pd.Series) -> Callable[[slice], np.ndarray]:
     """Return the function that hashes some rows of the column, however they are spelled."""
     if isinstance(column.dtype, pd.CategoricalDtype):
-        names, codes = spelling_key(column.cat.categories), column.array.codes
-        each = hash_array(pd.Categorical.from_codes(np.append(np.arange(len(names)), -1), names))
+        codes = column.array.codes
+        each = np.append(identities(column.cat.categories), EMPTY)
         return lambda rows: each.take(codes[rows])
     if column.dtype.kind == "M":
         seconds = column.to_numpy("datetime64[s]")

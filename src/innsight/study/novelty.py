@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from innsight.table.description import DateParts, Description
-from innsight.table.values import spelling_key
+from innsight.table.values import identities, spelling_key
 
 LEAST_ROWS = 100  # fewer show no shift that chance could not make
 LEAST_SHIFT = 0.2  # share of the bookings that would have to move, to restore the old spread
@@ -16,11 +16,17 @@ FAR = 3  # times the largest usual size, or a third of the smallest
 Profile = dict[str, dict[str, Any]]
 
 
+def _ranks(column: pd.Series, seen: dict[str, Any]) -> np.ndarray:
+    """Return each category's place among those seen, or -1."""
+    known = pd.Index(identities(pd.Index(seen["values"], dtype="str")))
+    return np.asarray(known.get_indexer(identities(column.cat.categories)))
+
+
 def _bins(column: pd.Series, seen: dict[str, Any]) -> np.ndarray:
     """Return each cell's bin: 0 if empty, else by a number's edges or a category's rank."""
     if "edges" in seen:
         return np.where(column.isna(), 0, 1 + np.searchsorted(seen["edges"], column))
-    rank = pd.Index(seen["values"]).get_indexer(spelling_key(column.cat.categories))
+    rank = _ranks(column, seen)
     bins = np.where((rank < 0) | (rank >= MOST_BINS), MOST_BINS, rank) + 1
     return np.asarray(np.append(bins, 0)[column.cat.codes])
 
@@ -54,7 +60,7 @@ def unseen(bookings: pd.DataFrame, known: Profile) -> dict[str, np.ndarray]:
     novel = {}
     for name, seen in known.items():
         if "values" in seen:
-            new = ~spelling_key(bookings[name].cat.categories).isin(seen["values"])
+            new = _ranks(bookings[name], seen) < 0
             novel[name] = np.append(new, False)[bookings[name].cat.codes]
     return {name: rows for name, rows in novel.items() if rows.any()}
 

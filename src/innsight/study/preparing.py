@@ -21,7 +21,7 @@ from innsight.study.settings import StudyConfig
 from innsight.study.splits import Chronological, before_test, parts, splitter, straddling
 from innsight.table import schema
 from innsight.table.headers import named_columns
-from innsight.table.ingest import ingest
+from innsight.table.ingest import for_storing, ingest
 from innsight.table.read import read_tables
 from innsight.table.simulate import simulate
 from innsight.table.source import InMemory, table_digest, table_files
@@ -43,7 +43,7 @@ def run_ingest(config: StudyConfig, results: Results) -> None:
     raw, source = raw_table(config)
     ingested, provenance = ingest(raw, config.dataset, source), config.provenance()
     outcome = ingested.bookings[schema.OUTCOME]
-    results[stages.BOOKINGS] = provenance.stamp(ingested.bookings)
+    results[stages.BOOKINGS] = provenance.stamp(for_storing(ingested.bookings, config.dataset))
     results[stages.SET_ASIDE] = provenance.label(ingested.set_aside)
     results[stages.INGESTION] = Ingestion(
         provenance=provenance,

@@ -36,6 +36,10 @@ def delimited(data: bytes, reading: Reading) -> pd.DataFrame:
     if any(f'{separator} "' in line for line in lines):
         data = re.sub(re.escape(separator).encode() + b' +"', f'{separator}"'.encode(), data)
     rows, ends = _split(lines, separator)
+    if max(map(len, rows), default=0) == 1 and _holds_a_table(lines):
+        cells = csv.reader(io.StringIO(data.decode("utf-8-sig"), newline=""), delimiter=separator)
+        unquoted = "\n".join("".join(row) for row in cells).encode()
+        return delimited(unquoted, reading.model_copy(update={"encoding": "utf_8"}))
     at = header_position(rows, reading.header_row)
     named = max((place + 1 for place, name in enumerate(rows[at]) if name.strip()), default=1)
     widths = Counter(len(row) for row in rows[at + 1 :] if len(row) >= named)
@@ -47,6 +51,12 @@ def delimited(data: bytes, reading: Reading) -> pd.DataFrame:
     if b'"' in data:
         _require_closed_quotes(columns, separator, ends[at])
     return tidied([*rows[at], *[""] * width][:width], columns, faults)
+
+
+def _holds_a_table(lines: list[str]) -> bool:
+    """Return whether each line is quoted whole, as when a table was saved from column A."""
+    filled = [line for line in lines if line.strip()]
+    return all(line.startswith('"') and any(m in line for m in SEPARATORS) for line in filled)
 
 
 def _as_utf8(data: bytes, encoding: str | None) -> bytes:

@@ -30,7 +30,14 @@ class Column(Strict):
     empty: str | None = None  # what an empty cell means, where it is not a gap in the data
     format: str | None = None  # of a date: day-first, month-first, or as for strptime
     decimal: Literal[".", ","] | None = None  # settles a number such as 1.234
+    mask: bool | None = _unwritten()  # a category whose values appear as opaque codes only
     keep: str | None = None  # why it stays a feature although the audit calls it a leak
+
+    @model_validator(mode="after")
+    def _masks_a_category(self) -> Self:
+        if self.mask and self.kind != "category":
+            raise ValueError("`mask` needs `kind: category`")
+        return self
 
 
 class Outcome(Strict):
@@ -58,6 +65,13 @@ class DateParts(Strict):
     day: str
 
 
+class DateOffset(Strict):
+    """An arrival that the table gives as the day of booking and the lead time."""
+
+    date: str
+    plus_days: str
+
+
 class Price(Strict):
     column: str
     per: Literal["night", "stay"] = "night"  # of one room for a night, or of the whole booking
@@ -79,7 +93,7 @@ class Group(Strict):
 
 class Roles(Strict):
     outcome: Outcome
-    arrival: str | DateParts | None = None
+    arrival: str | DateParts | DateOffset | None = None
     booked: str | None = None
     lead_time: str | None = None
     cancelled_on: str | None = None
@@ -92,6 +106,7 @@ class Roles(Strict):
     property: str | None = None
     booking_id: str | None = None
     guest_id: str | None = None
+    group_id: str | None = _unwritten()  # the group or block; only an opaque code is kept
     night: str | None = None  # where a row is one night of a stay: that night's date
     snapshot: str | None = None  # where a booking recurs as it stood on several days: that day
     groups: dict[str, Group] = {}
@@ -105,6 +120,8 @@ class Roles(Strict):
                     names.append(name)
                 case DateParts(year=year, month=month, day=day):
                     names += [year, month, day]
+                case DateOffset(date=start, plus_days=days):
+                    names += [start, days]
                 case tuple(several):
                     names += several
                 case dict(groups):
@@ -113,7 +130,7 @@ class Roles(Strict):
 
     def described(self) -> list[str]:
         """Return those of the roles' columns that must stand under `columns`."""
-        free = ("outcome", "room_list", "booking_id", "guest_id", "snapshot")
+        free = ("outcome", "room_list", "booking_id", "guest_id", "group_id", "snapshot")
         return self.inputs(*(role for role in type(self).model_fields if role not in free))
 
 
@@ -250,6 +267,10 @@ class Description(Strict):
             "property": ("category", "id"),
             "groups": parts,
         }
+        if isinstance(offset := self.roles.arrival, DateOffset):
+            if (offset.date, offset.plus_days) != (self.roles.booked, self.roles.lead_time):
+                raise ValueError("roles.arrival must add roles.lead_time to roles.booked")
+            del kinds["arrival"]
         for role, allowed in kinds.items():
             for name in self.roles.inputs(role):
                 if name not in self.columns:

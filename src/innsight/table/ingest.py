@@ -16,6 +16,7 @@ from innsight.table.outcome import Exported, export_day, still_to_come
 from innsight.table.roles import with_roles
 from innsight.table.rows import Rows, typed_rows
 from innsight.table.shapes import without_repeats
+from innsight.table.values import with_rare_masked
 
 UNDATED = (
     "Some bookings are open. Without roles.arrival, the early cancellations among them cannot be "
@@ -60,6 +61,15 @@ def ingest(raw: pd.DataFrame, description: Description, source: str = "the table
         _require_both_outcomes(bookings, description)
     bookings = bookings.drop(columns=list(shapes.KEYS), errors="ignore")
     return Ingested(bookings, len(raw), rows.set_aside, odd, notes, exported)
+
+
+def for_storing(bookings: pd.DataFrame, description: Description) -> pd.DataFrame:
+    """Return the bookings with an opaque code for each category that few of them share."""
+    read = description.roles.inputs("arrival")  # a month's name
+    names = [n for n, column in description.candidates().items() if column.kind == "category"]
+    names += [*map(schema.group_column, description.roles.groups)]
+    names += [schema.PROPERTY] if description.roles.property else []
+    return bookings.assign(**{n: with_rare_masked(bookings[n]) for n in names if n not in read})
 
 
 def scorable(

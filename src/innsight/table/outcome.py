@@ -9,10 +9,15 @@ from innsight.errors import UserError
 from innsight.table import schema
 from innsight.table.dates import NEVER
 from innsight.table.description import Description, Outcome
-from innsight.table.roles import WAITING, saying
+from innsight.table.roles import WAITING, saying, stands
 from innsight.table.values import NO_VALUE, among, as_categories, distinct, row_number
+from innsight.table.vocabulary import says
 
 UNLIKELY = 1e-6
+STRAY = 2  # so few records long after the last booking are mistyped
+LAST_CANCELLATION = "the day of the last cancellation"
+MONTHS = pd.Timedelta(days=90)
+LULL = pd.Timedelta(days=7)
 
 
 def outcomes(cells: pd.Series, outcome: Outcome) -> np.ndarray:
@@ -52,8 +57,7 @@ class Exported:
 def export_day(bookings: pd.DataFrame, description: Description) -> Exported | None:
     """Return the day after which no arrival has an outcome yet, or None if all may have one.
 
-    Where the table dates its bookings, those dates alone decide, so that no outcome and no late
-    column bears on which rows are studied.
+    It is the last day on which the table records a booking, a cancellation or a stay.
     """
     outcome = description.roles.outcome
     if schema.ARRIVAL not in bookings:
@@ -63,21 +67,45 @@ def export_day(bookings: pd.DataFrame, description: Description) -> Exported | N
     arrival, undecided = bookings[schema.ARRIVAL], outcome.filled or bool(outcome.open)
     if schema.BOOKED in bookings and (bookings[schema.BOOKED] <= arrival).any():
         last = latest_day(bookings[schema.BOOKED].where(bookings[schema.BOOKED] <= arrival))
-        if undecided or _bookings_stop(bookings, last):
-            return Exported(last, "the last day on which a booking was made")
+        if not (undecided or _bookings_stop(bookings, last)):
+            return None
+        exported = Exported(last, "the last day on which a booking was made")
     elif outcome.open and (bookings[schema.OUTCOME] == 0).any():
         last = latest_day(arrival.where(bookings[schema.OUTCOME] == 0))
-        return Exported(last, "the last day on which a guest arrived")
+        exported = Exported(last, "the last day on which a guest arrived")
     elif outcome.filled and schema.CANCELLED_ON in bookings:
-        return Exported(
-            latest_day(bookings[schema.CANCELLED_ON]), "the day of the last cancellation"
-        )
-    return None
+        return Exported(latest_day(bookings[schema.CANCELLED_ON]), LAST_CANCELLATION)
+    else:
+        return None
+    for evidence, days in _records(bookings, outcome).items():
+        later = days[days > exported.day]
+        if len(later) > STRAY or later.max() - exported.day <= LULL:
+            exported = Exported(_without_strays(later), evidence)
+    return exported
+
+
+def _records(bookings: pd.DataFrame, outcome: Outcome) -> dict[str, pd.Series]:
+    """Return the days of what has surely happened, each under the words for its last."""
+    arrival, records = bookings[schema.ARRIVAL], {}
+    if schema.CANCELLED_ON in bookings:
+        days = bookings[schema.CANCELLED_ON].dropna()
+        if (days < arrival[days.index]).mean() > 0.5:  # some systems write the arrival there
+            records[LAST_CANCELLATION] = days
+    if any(says(status, "settled") for status in outcome.stayed):  # "completed" may be the booking
+        left = arrival[stands(bookings, schema.DEPARTED)]
+        records["the last arrival of a guest who has checked out"] = left
+    return records
+
+
+def _without_strays(days: pd.Series) -> pd.Timestamp:
+    """Return the last day that lies within months of the few before it."""
+    last = days.nlargest(STRAY + 1)
+    return last[last <= last.min() + MONTHS].max()
 
 
 def latest_day(days: pd.Series) -> pd.Timestamp:
     """Return the last day, passing over a mistyped one that lies months beyond all others."""
-    return days.where(days <= days.quantile(0.99) + pd.Timedelta(days=90)).max()
+    return days.where(days <= days.quantile(0.99) + MONTHS).max()
 
 
 def _bookings_stop(bookings: pd.DataFrame, last: pd.Timestamp) -> bool:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from innsight.table import schema
 from innsight.table.dates import folded, month_number
-from innsight.table.description import DateParts, Description, Outcome, Roles
+from innsight.table.description import DateOffset, DateParts, Description, Outcome, Roles
 from innsight.table.headers import named_columns
 from innsight.table.values import among, as_categories, as_kind, as_numbers, distinct, spelling_key
 
@@ -39,7 +39,7 @@ def with_roles(frame: pd.DataFrame, description: Description) -> pd.DataFrame:
 
     # The hour of an arrival or departure is mostly stamped at the desk, on those who came.
     for name in roles.inputs("arrival", "departure"):
-        if name in frame and frame[name].dtype.kind == "M":
+        if name in frame and frame[name].dtype.kind == "M" and name != roles.booked:
             frame[name] = frame[name].dt.normalize()
     if has("arrival"):
         frame[schema.ARRIVAL] = arrival_days(frame, roles)
@@ -50,8 +50,7 @@ def with_roles(frame: pd.DataFrame, description: Description) -> pd.DataFrame:
     elif has("arrival") and has("booked"):
         frame[schema.LEAD] = _days(frame[schema.ARRIVAL] - frame[schema.BOOKED])
     if has("arrival") and has("lead_time") and not has("booked"):
-        lead = pd.to_timedelta(frame[schema.LEAD].round().where(lambda d: d.abs() < 1e4), unit="D")
-        frame[schema.BOOKED] = (frame[schema.ARRIVAL] - lead).astype("datetime64[s]")
+        frame[schema.BOOKED] = days_after(frame[schema.ARRIVAL], -frame[schema.LEAD])
     if has("nights"):
         frame[schema.NIGHTS] = frame[list(roles.nights)].sum(axis=1, min_count=1)
     elif has("arrival") and has("departure"):
@@ -86,8 +85,15 @@ def _days(spans: pd.Series) -> pd.Series:
     return spans / pd.Timedelta(days=1)
 
 
+def days_after(start: pd.Series, days: pd.Series) -> pd.Series:
+    span = pd.to_timedelta(days.round().where(days.abs() < 1e4), unit="D")
+    return (start.dt.normalize() + span).astype("datetime64[s]")
+
+
 def arrival_days(frame: pd.DataFrame, roles: Roles) -> pd.Series:
     """Return the day of arrival, NaT where the calendar has no such day."""
+    if isinstance(roles.arrival, DateOffset):
+        return days_after(frame[roles.arrival.date], frame[roles.arrival.plus_days])
     if not isinstance(roles.arrival, DateParts):
         return frame[roles.arrival].dt.normalize()
     return days_of({part: frame[name] for part, name in roles.arrival})

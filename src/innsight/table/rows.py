@@ -16,7 +16,7 @@ from innsight.table.headers import headers_of, named_columns
 from innsight.table.oddities import Oddity, mistyped_years
 from innsight.table.outcome import outcomes
 from innsight.table.roles import arrival_days, room_counts, standings
-from innsight.table.values import Parsed, as_categories, parsed, unreadable_error
+from innsight.table.values import Parsed, as_categories, masked, parsed, unreadable_error
 
 PLACING = ("arrival", "booked", "night")  # a row is set aside if one of these dates is mistyped
 OWN_NAMES = {*shapes.KEYS, *(value for key, value in vars(schema).items() if key.isupper())}
@@ -58,6 +58,8 @@ def typed_rows(
         typed[shapes.BOOKING] = as_categories(typed.get(roles.booking_id, cells[roles.booking_id]))
     if roles.guest_id in cells:
         typed[schema.GUEST] = pd.Series(pd.factorize(as_categories(cells[roles.guest_id]))[0])
+    if roles.group_id in cells:
+        typed[schema.BLOCK_ID] = masked(as_categories(cells[roles.group_id]))
     if (listing := roles.room_list) and listing.column in cells:
         typed[schema.LISTED_ROOMS] = room_counts(cells[listing.column], listing.separator)
     if schema.FILE in raw:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from pandas.util import hash_array
 
 from innsight.errors import UserError
 from innsight.table.dates import NEVER, ORDERS, dates
@@ -20,6 +21,8 @@ PADDING = " \t\r\n\0\u00a0\u200b\u202f\u3000\ufeff"
 COUNT = r"(\d{5}|\d{10,})([.,]\d+)?"
 CODE_LIKE = r"0\d+|-?\d{16,}"  # leading zeros, or more digits than a float keeps
 MOSTLY = 0.9
+FEW = 10  # a category that fewer bookings share could single out a guest
+OPAQUE = r"#[0-9a-f]{16}"  # the code that stands for a masked value
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,34 @@ def spelling_key(texts: pd.Index) -> pd.Index:
     return pd.Index(keys, dtype="str")
 
 
+def identities(texts: pd.Index) -> np.ndarray:
+    """Return a number that a category shares with its other spellings and with its opaque code.
+
+    Saved models and sheets rest on these numbers, so they must never change.
+    """
+    keys = spelling_key(texts)
+    numbers = hash_array(keys.to_numpy(object), categorize=False)
+    coded = np.asarray(keys.str.fullmatch(OPAQUE), bool)
+    numbers[coded] = np.frombuffer(bytes.fromhex("".join(keys[coded]).replace("#", "")), ">u8")
+    return np.asarray(numbers)
+
+
+def masked(values: pd.Series, hidden: np.ndarray | slice = slice(None)) -> pd.Series:
+    """Return a categorical with opaque codes for its `hidden` categories, by default all."""
+    texts = values.cat.categories.to_numpy(object, copy=True)
+    numbers = identities(values.cat.categories[hidden]).tolist()
+    texts[hidden] = [f"#{number:016x}" for number in numbers]
+    merged, texts = pd.factorize(texts)  # a table may hold a value beside its code
+    coded = categorical(np.append(merged, -1)[values.cat.codes], pa.array(texts, pa.string()))
+    return coded.set_axis(values.index).rename(values.name)
+
+
+def with_rare_masked(values: pd.Series) -> pd.Series:
+    """Return a categorical with opaque codes for the categories that few of its rows share."""
+    rare = values.value_counts(sort=False).to_numpy() < FEW
+    return masked(values, rare) if rare.any() else values
+
+
 def distinct(cells: pd.Series, empty: tuple[str, ...] = EMPTY) -> tuple[np.ndarray, pd.Series]:
     """Return each cell's code and the trimmed texts. The last text is empty, for code -1."""
     if isinstance(cells.dtype, pd.CategoricalDtype):
@@ -61,7 +92,8 @@ def parsed(cells: pd.Series, column: Column) -> Parsed:
     """Return the cells as their described kind, and which of them could not be read as that."""
     none = np.zeros(len(cells), bool)
     if column.kind in ("category", "id"):
-        return Parsed(as_categories(cells), none)
+        values = as_categories(cells)
+        return Parsed(masked(values) if column.mask else values, none)
     if column.kind == "number" and pd.api.types.is_numeric_dtype(cells):
         values = cells.astype("float64")
         endless = np.isinf(values.to_numpy())
@@ -116,8 +148,14 @@ def as_dates(cells: pd.Series, spelling: str | None = None) -> pd.Series:
 
 
 def as_categories(cells: pd.Series) -> pd.Series:
-    """Return a categorical, sorted by `spelling_key`, each value as it is first spelled."""
+    """Return a categorical, sorted by `spelling_key`, each value as it is first spelled.
+
+    An opaque code joins its value, if the cells hold both.
+    """
     codes, texts = distinct(cells)
+    if (coded := texts.str.fullmatch(OPAQUE)).any():
+        clear = texts.mask(coded).groupby(identities(pd.Index(texts.fillna("")))).transform("first")
+        texts = texts.mask(coded & clear.notna(), clear)
     keys = pa.array(spelling_key(pd.Index(texts)))
     ranks = pc.rank(keys, tiebreaker="dense").to_numpy().astype("int32") - 1
     merged = np.where(texts.isna(), -1, ranks)
@@ -129,7 +167,7 @@ def as_categories(cells: pd.Series) -> pd.Series:
 
 def among(categories: pd.Series, values: tuple[str, ...]) -> np.ndarray:
     """Return which cells of a categorical hold one of `values`, however it is spelled."""
-    wanted = spelling_key(categories.cat.categories).isin(spelling_key(pd.Index(values)))
+    wanted = np.isin(identities(categories.cat.categories), identities(pd.Index(values)))
     return np.asarray(np.append(wanted, False)[categories.cat.codes])
 
 

@@ -20,7 +20,7 @@ night: ['stay date|\bnight\b|nacht\b|aufenthalt|\bnoche\b|\bnuit(ee)?\b|\bnoite\
 snapshot: ['snap ?shot|\bas (of|at)\b|\basof\b|extract|export|report date|stichtag|\bstand\b|corte|captur']
 lead_time: ['lead ?(time|days)|^lead$|booking window|days (in advance|ahead|before|prior|to arrival)|vorlauf|antelacion|antecedencia|anticip|delai']
 nights:
-  - '^((no|nr|num|number|nb|nombre|numero|n|anzahl|total|count) )?((of|de) )?(nights?|nts|nachte|naechte|ubernachtungen|noches|nuits|nuitees|noites|notti|nachten)( count)?$'
+  - '^((no|nr|num|number|nb|nombre|numero|n|anzahl|total|count) )?((of|des?) )?(nights?|nts|nachte|naechte|ubernachtungen|noches|nuits|nuitees|noites|notti|nachten)( count)?$'
   - '^los$|length of stay|stay length|^duration|aufenthaltsdauer'
   - 'week.*nights?'
 rooms: ['^((no|nr|num|number|nb|nombre|numero|n|anzahl|total|count) )?((of|de) )?(rooms?|rms|units|zimmer|zimmeranzahl|habitaciones|chambres|quartos|camere|kamers)( (count|booked|qty))?$']
@@ -34,13 +34,14 @@ price:
   - '(grand|room|accommodation) total|total (amount|price|cost|value)|^total$|selling amount|gesamt|(importe|montant|valor|precio|prix|preco) total'
   - 'price|\brate\b|preis|precio|prix|preco|prezzo|prijs|tarif'
   - 'amount|revenue|betrag|umsatz|importe|montant|valor|importo|bedrag|total'
-property: ['^(h )?(hotel|property|resort|haus|betrieb|establecimiento|propiedad|etablissement|propriedade|unidade|struttura|albergo)( ?(id|code|name|no|number))?$|^(nombre|nom|nome|codigo|code) d[eou]l? (hotel|etablissement)$']
+property: ['^(h )?(hotel|property|resort|haus|betrieb|establecimiento|propiedad|etablissement|propriedade|unidade|struttura|albergo)( ?(id|code|name|no|number))?$|^(id|cod|codigo|codice|code|no|nr|num|numero|name|nombre|nom|nome) (of |d[aeiou]?l? ?l? )?(hotel|property|resort|establecimiento|propiedad|etablissement|propriedade|struttura|albergo)$|^(отель|гостиница|объект|酒店|ホテル|otel)$']
 booking_id:
   - '(book(ing)?|reservation|res|resv|confirmation|conf|buchungs?|reservierungs?|boekings?) ?(id|no|nr|number|num|nummer|ref|reference|code)$'
   - '^(n|no|num|numero|id|ref|codigo|cod|code) (d[aeiu] )?(la )?(reserva|reservation|prenotazione|confirmacion|confirmation)$|localizador'
   - '^(id|number|identifier|ref|reference|booking|reservation|confirmation|reserva|buchung|nr|nummer)$'
 guest_id:
   - '(guest|customer|client|profile|member|user|gast|kunden) ?(id|no|nr|number|nummer)$|^(id|n|no|numero|codigo) (d[eou]l? )?(client|huesped|hospede)'
+group_id: ['^((id|code|codigo|cod|no|numero|name|nombre|nom|nome) (d[eiou]l? )?)?(group|block|allotment|party|gruppen?|kontingent|grupo|groupe|gruppo|groep|bloque|bloco?)( block| booking| reservation)? ?(id|code|no|nr|number|nummer|name|naam|ref|reference|header id)?$']
 segment: ['segment|market|markt|mercado', 'channel|source|origin$|kanal|quelle|canal|origen|origem|fuente']
 status: ['status|\bstate\b|estado|statut|\betat\b|stato|situacao|outcome']
 year: ['\b(year|jahr|ano|annee|anno)\b|jahr$']
@@ -50,6 +51,7 @@ day: ['\b(day( of month)?|date|tag|dia|jour|giorno)$|tag$|^(dia|jour)\b']
 # Words that change what a header means
 dated: ['date|datum|fecha|\bdata\b|\b(at|on|am|le|em|dt|utc)$|time']
 coded: ['\b(id|code|codigo|key|agent|company)$|^(id|code|codigo)\b']
+numbered: ['\b(id|key|no|nr|nbr|num|number|numero|ref|hash|uuid)\b|nummer$']
 other_date: ['actual|original|\breal|tatsachlich|reelle|effective|deadline|policy|\bfree\b|frist|limite|\bdue\b|updat|modif|chang|geandert']
 earlier: ['previous|\bprev\b|prior|\bpast\b|histor|fruher|bisherig|anterior|previa|precedent|policy|terms|bedingung|politi|condi[tc]|cancell?able|refundable|marital']
 inverse: ['\b(not|non|nicht|stayed|showed|arrived|honou?red|kept|completed|fulfilled|checked|angereist)\b']
@@ -66,11 +68,12 @@ unsettled:
 settled: ['cancell?ed|storniert|cancel+a[dt][ao]\b|an+ul+(ad[ao]|at[ao]|ee?)\b|geannuleerd|no ?show|checked|departed|abgereist']
 cancelled: ['cancel|^(cxl|cnl|can|canc|cx|n ?s|nos|nshow)$|did ?n.?t (arrive|show|come)|niet verschenen|storn|an+ul|no ?show|nicht (erschienen|angereist)|no presen|non presen|nao comparec|abgesagt|void|avbok|a[fv]bestil|kansell|zrusen|lemond|iptal|batal|отмен|ακυρ|取消|キャンセル']
 stayed:
-  - 'check(ed)? ?(out|in)|^(c ?o|c ?i|ckot|ckin|out|in?h|ok)$|in ?house|due out|depart|stayed|complet|processed|started|arrived|closed|finish|fulfil|honou?red|^show'
+  - 'check(ed)? ?(out|in)|^(c ?o|c ?i|ckot|ckin|out|in?h|ok)$|in ?house|hosting|due out|depart|stayed|complet|processed|started|arrived|closed|finish|fulfil|honou?red|^show'
   - 'abgereist|(aus|ein)gecheckt|angereist|im haus|salida|alojad|hospedad|finaliz|en casa|disfrutad|\bparti|termin|present|en sejour|^arrive|conclu|realizad|saida|in casa|(uit|in)gecheckt|vertrokken'
 open:
   - 'confirm|reserv|^res$|booked|\bopen|pending|option|tentative|provisional|wait|due in|expected|guarante|definit|upcoming|future|active|^new|on the books|hold|quir|request'
   - 'bestatigt|gebucht|offen|pendi?ente|abierta|attente|a venir|aberta|conferm|in arrivo|bevestigd'
+tentative: ['pend|option|tentative|provisional|hold|quir|request|unconfirm|draft|quote|offer|angebot|attente']
 affirmed: ['^(1|1 0+|true|t|yes|y|x|ja|j|wahr|si|s|sim|oui|o|vrai|verdadero|verdadeiro)$']
 denied: ['^(0|0 0+|false|f|no|n|nein|nee|falsch|nao|non|faux|falso)$']
 
@@ -79,15 +82,13 @@ personal:
   - 'e ?mail|\bmail\b|correo|courriel|phone|\btel\b|telef|^mob(ile?)?( n|$)|\bgsm\b|handy|movil|celular|telemovel|\bfax\b|contact'
   - '\b(card|cc|pan|cvv|cvc)\b(?! (type|brand))|creditcard|last ?(4|four)|karte|tarjeta|\bcarte\b|cartao|\biban\b|account n|passport|reisepass|ausweis|pas+e?a?porte?|\b(dni|nif|cpf|ssn|ip)\b|document|tax id|loyalty (n|id)'
   - 'address|adress|street|strasse|direccion|morada|endereco|indirizzo|\bzip\b|post ?(al|code)|\bplz\b|birth|\bdob\b|geburt|nacimiento|naissance|nascimento|\bplate|kennzeichen|matricula'
-  - '^(main |lead |primary )?(guest|customer|client|cliente|gast|kunde|huesped|hospede|ospite|titular|booker|holder)$|\bby$|(guest|customer|client|holder|first|last|full) name|surname|(vor|nach|gast|kunden|first|last|full|user)name|apellido|prenom|apelido|sobrenome|cognome'
-  - '(?<!channel )(?<!channel)(manager|clerk|receptionist|cashier|employee|sales ?(person|man|rep|representative|executive)|consultant|coordinator|concierge|housekeeper|mitarbeiter(in)?|bearbeiter(in)?|empleado|recepcionista|receptionniste|funcionario|vendedor|medewerker)( name)?$|^(staff|user|login|benutzer|usuario|utilisateur|utilizador|utente|gebruiker)( member| name)?$|(booked|created|entered|made|modified|updated|cancell?ed|taken|sold)by$|(erstellt|angelegt|gebucht|geandert) von$|(cread|criad|reservad)[oa] por$|(cree|reserve)e? par$'
+  - '^(nom|nombre|nome|naam|name) (d[aeiou][ls]? |of |van )?(voyageur|client|huesped|hospede|ospite|viajero|gast|guest)|^(main |lead |primary )?(guest|customer|client|cliente|gast|kunde|huesped|hospede|ospite|titular|booker|holder)$|\bby$|(guest|customer|client|holder|first|last|full) name|surname|(vor|nach|gast|kunden|first|last|full|user)name|apellido|prenom|apelido|sobrenome|cognome'
+  - '(?<!channel )(?<!channel)(manager|creator|clerk|receptionist|cashier|employee|sales ?(person|man|rep|representative|executive)|consultant|coordinator|concierge|housekeeper|mitarbeiter(in)?|bearbeiter(in)?|empleado|recepcionista|receptionniste|funcionario|vendedor|medewerker)( name)?$|^(staff|user|login|benutzer|usuario|utilisateur|utilizador|utente|gebruiker)( member| name)?$|(booked|created|entered|made|modified|updated|cancell?ed|taken|sold)by$|(erstellt|angelegt|gebucht|geandert) von$|(cread|criad|reservad)[oa] por$|(cree|reserve)e? par$'
 
-# What a header says of its values, by which those that might be names are judged
-name: ['\b(name|names|naam)\b|^(nombre|nom|nome)( |$)']
-place: ['region|provinc|country|national|\bland\b|\bpais|\bpays\b|\bcity|\btown|county|destination|stadt|\bort\b|wohnort|ciudad|cidade|\bville\b|citta|plaats|language|\bstate\b|bundesland|kanton|district']
-sort: ['\b(type|tipo|class|group code|status|method|plan|tier|level)\b|typ$|art$|grund$|categor|kategorie|segment']
-person: ['guest|customer|client|\bgast|kunde|huesped|hospede|ospite|occupant|travell?er|\bagente?s?\b|booker|owner|\bhost\b|\brep\b|staff|\buser|person|^operat|assign(ee|ed to)|responsa|responsible|\bwho\b']
-business: ['promo|package|campaign|brand|hotel|property|resort|agenc|agentur|agenzia|operator|company|firma|empresa|societe|channel|kanal|canal|source|market|\brate|tarif|room|zimmer|habitacion|chambre|quarto|meal|board|polic|payment|currency|\bjob\b|occupation|profession|education|work|purpose|reason']
+protected:
+  - 'religi|konfession|faith|ethnic|\betni|^race$|\braza\b|caste\b|sexual|sexuel|political (view|part|opinion|affil)|(trade|labou?r) union|gewerkschaft|criminal|религ|宗教'
+  - 'health|medical|diagnos|gesundheit|\bsalud\b|\bsante\b|\bsaude\b|al+erg|intoleran|\bdiet|disab|handicap|behinder|discapac|accessib|wheelchair|rollstuhl|mobility|pregnan|schwanger'
+trait: ['christian|catholi|katholi|catolic|protestant|muslim|islam|jewish|hindu|buddhis|\bsikh|atheis|halal|kosher|wheelchair|diabet|al+erg|pregnan|sexual']
 remarks: ['\bnotes?\b|comment|remark|\bmemo\b|message|bemerkung|notiz|kommentar|observa|\bnotas?\b|comentario|remarque']
 
 # Columns that are commonly written late, by timing
