@@ -7,6 +7,9 @@ instead:
   cancel(?:lation)? rate: rate of EVENT
   cancelled bookings: rows with EVENT
   (?:mean|means) cancelled: mean the event
+  (?:mean|means) stayed: mean no event
+  cancelled(?= "): the event is
+  stayed(?= "): otherwise
   cancellations: cases of EVENT
   cancellation: case of EVENT
   cancelling together: sharing their outcome
@@ -27,6 +30,7 @@ instead:
   when the booking ends: with the outcome
   booking-time: prediction-time
   day of booking: day of prediction
+  booking ended: case ended
   bookings: rows
   booking: row
   arrivals: rows

@@ -25,6 +25,9 @@ def _init_arguments(parser: ArgumentParser) -> None:
     for role, meaning in ROLES.items():
         roles.add_argument(flag(role), metavar="COLUMN", help=meaning)
     add_statuses(parser)
+    parser.add_argument(
+        "--event", metavar="NOUN", help="of a table that is not a hotel's: what is predicted"
+    )
     file = parser.add_argument_group("how the file is written, where its content cannot tell")
     file.add_argument("--dates", choices=CHOICES["dates"], help="how 03/04/2024 reads")
     file.add_argument(

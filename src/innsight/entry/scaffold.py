@@ -25,6 +25,12 @@ DVC_FILES = {
     ".dvc/config": "[core]\n    analytics = false\n    check_update = false\n",
 }
 COMMITTED = (*shipped.COPIED, *shipped.IGNORES, shipped.RECORD, "params.yaml", ".dvc")
+# The costs of a table that is not a hotel's.
+FLAGGING = """costs:
+  action: call # flag a row wherever that pays
+  call: 1 # what acting on a flag costs
+  catch: 5 # what a rightly flagged row is worth
+"""
 STAND_IN = {"user.name": "innsight", "user.email": "innsight@localhost"}
 
 
@@ -46,7 +52,10 @@ def init(folder: str | os.PathLike[str], data: Paths | None = None, **options: A
     tables, file = _places(files, name)
     description, path = describe(files, name=name, **options), f"conf/dataset/{name}.yaml"
     choices = {"dataset": name} | ({} if description.roles.arrival else {"split": "grouped"})
-    notices = _make(folder, choices, {path: description.as_yaml(file.as_posix())}, tables)
+    texts = {path: description.as_yaml(file.as_posix())}
+    if description.event:
+        texts["params.yaml"] = re.sub(r"(?m)^costs:\n(  .*\n)+", FLAGGING, _params(choices))
+    notices = _make(folder, choices, texts, tables)
     lines = [
         str(description),
         *(f"Note: {notice}" for notice in notices),
@@ -81,6 +90,13 @@ def _require_room(folder: Path) -> None:
         )
 
 
+def _params(choices: Mapping[str, str]) -> str:
+    params = FIRST_PARAMS.read_text("utf-8")
+    for key, value in choices.items():
+        params = re.sub(rf"(?m)^{key}: \S+", f"{key}: {value}", params)
+    return params
+
+
 def _make(
     folder: Path, choices: Mapping[str, str], texts: Mapping[str, str], tables: Mapping[Path, Path]
 ) -> list[str]:
@@ -91,12 +107,9 @@ def _make(
     """
     folder = folder.absolute()
     with staging(folder if folder.exists() else folder.parent, "init") as new:
-        params = FIRST_PARAMS.read_text("utf-8")
-        for key, value in choices.items():
-            params = re.sub(rf"(?m)^{key}: \S+", f"{key}: {value}", params)
         release = shipped.installed()
         own = {
-            "params.yaml": params,
+            "params.yaml": _params(choices),
             shipped.CHOICES: (workspace.template() / shipped.CHOICES).read_text("utf-8"),
             shipped.IN_USE: release.files[shipped.START],
             shipped.RECORD: release.as_record(),

@@ -1,5 +1,8 @@
 """The bookings by outcome and date, cancel rates by each column, and correlations."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -8,6 +11,7 @@ from matplotlib.figure import Figure
 
 from innsight.base.figures import BLUE, EDGE, GREY, INK, ORANGE, drawing, in_thousands, shortened
 from innsight.base.results import Provenance
+from innsight.base.wording import Wording
 from innsight.explore.statistics import CANCELLED
 
 COLOURS = {"stayed": BLUE, "cancelled": ORANGE, "open": "#d0d0d0"}
@@ -17,9 +21,10 @@ MOST_TICKS, MOST_PANELS, ACROSS = 7, 32, 4
 LEAST_SHOWN = 0.1  # weaker correlations get a colour and no number
 
 
-def _outcomes(axes: Axes, table: pd.DataFrame) -> None:
+def _outcomes(axes: Axes, table: pd.DataFrame, wording: Wording) -> None:
     counts = {outcome: int(table[outcome].sum()) for outcome in COLOURS if table[outcome].any()}
-    drawn = axes.bar(list(counts), list(counts.values()), 0.6, color=[COLOURS[o] for o in counts])
+    names = [*map(wording.phrase, counts)]
+    drawn = axes.bar(names, list(counts.values()), 0.6, color=[COLOURS[o] for o in counts])
     axes.bar_label(drawn, [f"{count:,}" for count in counts.values()])
     axes.margins(y=0.1)
     axes.set(title="Outcomes", ylabel="Bookings")
@@ -65,7 +70,12 @@ def profiles_figure(profiles: dict[str, pd.DataFrame], provenance: Provenance) -
     stayed, cancelled = (int(profiles["outcomes"][o].sum()) for o in ("stayed", "cancelled"))
     decided = stayed + cancelled
     title = f"{cancelled / decided:.1%} of {decided:,} bookings with a known outcome cancelled"
-    special = {"outcomes": _outcomes, "lead time": _lead_times, "price": _prices}
+    outcomes = partial(_outcomes, wording=provenance.wording)
+    special: dict[str, Callable[[Axes, pd.DataFrame], None]] = {
+        "outcomes": outcomes,
+        "lead time": _lead_times,
+        "price": _prices,
+    }
     names = sorted(profiles, key=lambda name: name not in special)
     lines = -(-len(names) // 3)
     height = 0.9 + 3 * lines
@@ -134,6 +144,8 @@ def correlations_figure(correlations: pd.DataFrame, provenance: Provenance) -> F
         title = "No column of numbers varies, so none is correlated"
         with drawing(title, provenance, 7, 1) as figure:
             return figure
+    named = {CANCELLED: provenance.wording.phrase(CANCELLED)}
+    correlations = correlations.replace({"first": named})
     top = outcome.loc[outcome["r"].abs().idxmax()]
     title = (
         f"Of the numbers, {shortened(top['second'], 36)} correlates most with cancelling "

@@ -36,5 +36,7 @@ def review(args: Namespace) -> None:
 
     from innsight.monitoring.report import review_section
 
-    print(*review.notes, section_text(review_section(review)), sep="\n")
+    wording = review.provenance.wording
+    section = wording.section(review_section(review))
+    print(*wording.lines(review.notes), section_text(section), sep="\n")
     print(f"Wrote {os.path.relpath(written)} and review.png.")
