@@ -157,7 +157,7 @@ def test_rungs_that_the_table_lacks_are_not_applicable(simulation):
     assert set(ablation.not_applicable) == {
         "outcome columns", "late columns", "copies", "early bookings"
     }  # fmt: skip
-    assert [cell.name for cell in ablation.cells] == ["hurried", "no shuffling"]
+    assert [rung.name for rung in ablation.rungs] == ["hurried", "no shuffling"]
 
 
 def test_a_cutoff_past_the_table_is_reported_and_no_score_is_called_honest(simulation):
@@ -191,7 +191,7 @@ def test_the_command_logs_one_family_for_a_table_without_dates(innsight, simulat
     runs = client.search_runs([client.get_experiment_by_name("innsight").experiment_id])
     (parent,) = (run for run in runs if "mlflow.parentRunId" not in run.data.tags)
     children = [r for r in runs if r.data.tags.get("mlflow.parentRunId") == parent.info.run_id]
-    assert len(children) == len(runs) - 1 == len(json.loads(written["ablation.json"])["cells"]) == 3
+    assert len(children) == len(runs) - 1 == len(json.loads(written["ablation.json"])["cells"]) == 5
     assert {file.path for file in client.list_artifacts(parent.info.run_id)} == set(written)
 
 

@@ -22,10 +22,10 @@ from innsight.table.statuses import spelled_out
 
 PREFACE = """\
 # What this table means, as drafted by `innsight init`. Check it, above all each column's `timing`:
-#   booking    known when the booking is made; only these columns feed the model
-#   lifetime   changes while the booking lives
-#   check_in   written on arrival
-#   outcome    written when the booking ends
+#   `booking`    known when the booking is made; only these columns feed the model
+#   `lifetime`   changes while the booking lives
+#   `check_in`   written on arrival
+#   `outcome`    written when the booking ends
 # A doubtful column starts out withheld. If you know that it is final at booking, give it
 # `timing: booking`. The audit can miss a late column: only the hotel knows when each is written.
 # `mask: true` shows a column's values as opaque codes. If none is personal, delete it.
@@ -62,7 +62,8 @@ class DraftedDescription(Description):
     def of(cls, draft: Draft) -> Self:
         described = cls(**draft.description.model_dump(exclude_unset=True))
         ingested, outcome = draft.ingested, draft.ingested.bookings[schema.OUTCOME]
-        described._notices, described._left_out = draft.notices, draft.left_out
+        described._notices = described.wording().lines(draft.notices)
+        described._left_out = draft.left_out
         described._counts = (
             f"{ingested.rows_read:,} rows: {(outcome == 1).sum():,} bookings cancelled, "
             f"{(outcome == 0).sum():,} stayed, {outcome.isna().sum():,} undecided, "
@@ -83,7 +84,8 @@ class DraftedDescription(Description):
     def as_yaml(self, file: str | None = None) -> str:
         """Return the description's file. `file` is where it says the table is."""
         values = self.model_dump(mode="json", exclude_defaults=True)
-        lines = [PREFACE.rstrip()]
+        say = self.wording().phrase
+        lines = [say(PREFACE.rstrip())]
         for notice in self._notices:
             lines += ["#", *_comment(notice)]
         head: dict[str, Any] = {"format": self.format, "name": self.name}
@@ -98,7 +100,7 @@ class DraftedDescription(Description):
             timed = {name: c for name, c in values["columns"].items() if c["timing"] == timing}
             if timed:
                 lines += [
-                    f"  # {heading}",
+                    f"  # {say(heading)}",
                     *(f"  {_inline(n)}: {_inline(c)}" for n, c in timed.items()),
                     "",
                 ]
@@ -114,7 +116,8 @@ class DraftedDescription(Description):
     def _overview(self) -> list[str]:
         played = {role: self.roles.inputs(role) for role in Roles.model_fields if role != "outcome"}
         roles = "; ".join(f"{role} {quoted(names)}" for role, names in played.items() if names)
-        return [self._counts, spelled_out(self.roles.outcome), f"Roles: {roles or 'none'}."]
+        outcome = map(self.wording().phrase, [self._counts, spelled_out(self.roles.outcome)])
+        return [*outcome, f"Roles: {roles or 'none'}."]
 
     def _notes(self) -> list[str]:
         notes = [f"Note: {notice}" for notice in self._notices]
@@ -148,12 +151,12 @@ class DraftedDescription(Description):
         rows = [[name, c.kind, c.timing, c.reason] for name, c in self.columns.items()]
         rows += [[name, "", "left out", why] for name, why in self._left_out.items()]
         caption = "Check each timing: only a column that is known at booking feeds the model"
-        columns = Table(caption, ("column", "kind", "timing", "why"), rows)
+        columns = Table(self.wording().phrase(caption), ("column", "kind", "timing", "why"), rows)
         return fragment([Section(self.name, self._overview(), [*self._notes(), columns])])
 
 
 def describe(
-    data: pd.DataFrame | Paths, *, name: str = "bookings", **options: Any
+    data: pd.DataFrame | Paths, *, name: str | None = None, **options: Any
 ) -> DraftedDescription:
     """Draft a description of a DataFrame or an export, for `dataset=`. Nothing is written.
 

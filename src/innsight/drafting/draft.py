@@ -8,6 +8,7 @@ import pandas as pd
 
 from innsight.base.files import date_in_name, naming, stem_of
 from innsight.base.settings import validated
+from innsight.drafting.event import infer_event
 from innsight.drafting.fields import Field, fields_of
 from innsight.drafting.hints import Hints, flag
 from innsight.drafting.privacy import LONG, PERSONAL, number_privacy
@@ -58,7 +59,7 @@ class Draft:
 
 
 def drafted(
-    table: Sequence[Path] | pd.DataFrame, name: str, reading: Reading, hints: Hints
+    table: Sequence[Path] | pd.DataFrame, name: str | None, reading: Reading, hints: Hints
 ) -> Draft:
     """Return a description under which the files, or the frame, ingest. Nothing is written."""
     if isinstance(table, pd.DataFrame):
@@ -68,10 +69,12 @@ def drafted(
         raw = read_tables(table, reading)
         source = str(table[0]) + (f" and {len(table) - 1} more" if len(table) > 1 else "")
     with naming(source):
-        inference, from_name = _infer_roles(raw, hints)
+        inference, from_name, event = _infer_roles(raw, hints)
         roles = validated(Roles, inference.roles, "roles")
         columns, left_out = _columns(inference, roles)
+        name = name or ("table" if event else "bookings")
         values = {"name": name, "roles": roles, "columns": columns, "exported": hints.exported}
+        values |= {"event": event} if event else {}
         values["read"] = reading.model_copy(update={"from_name": from_name})
         description = validated(Description, values, "the drafted description")
     inference.fields.clear()  # a typed copy of the table; the audit and ingest make their own
@@ -79,6 +82,11 @@ def drafted(
     description = without_rewritten(description, inference)
     if not any(column.timing == "booking" for column in description.candidates().values()):
         raise UserError(f"{source}: no column is known at booking. Export the booking's details.")
+    say = description.wording().phrase
+    worded = {
+        n: c.model_copy(update={"reason": say(c.reason)}) for n, c in description.columns.items()
+    }
+    description = description.model_copy(update={"columns": worded})
     ingested = ingest(raw, description, source)
     return Draft(description, left_out, inference.notices + ingested.notes, ingested)
 
@@ -100,8 +108,8 @@ def _said(raw: pd.DataFrame, hints: Hints) -> dict[str, str]:
     return said
 
 
-def _infer_roles(raw: pd.DataFrame, hints: Hints) -> tuple[Inference, dict[str, str]]:
-    """Return the roles, and the columns that the files' names supply, which `raw` gains."""
+def _infer_roles(raw: pd.DataFrame, hints: Hints) -> tuple[Inference, dict[str, str], str | None]:
+    """Return the roles, the columns that `raw` gains from the files' names, and any event."""
     inference = Inference(fields_of(raw, hints.dates, hints.decimal), _said(raw, hints), [])
     fields = inference.fields
     target = (
@@ -131,14 +139,15 @@ def _infer_roles(raw: pd.DataFrame, hints: Hints) -> tuple[Inference, dict[str, 
     if "night" in inference.roles:  # these two are counted from the rows
         inference.roles.setdefault("nights", ["nights in the stay"])
         inference.roles.setdefault("rooms", "rooms in the stay")
+    event = infer_event(inference, outcome, hints.event)
     for roles, cost in LACKING.items():
-        if not set(roles) & set(inference.roles):
+        if not set(roles) & set(inference.roles) and (not event or "arrival" in roles):
             spare = [f.name for f in inference.free("number" if "price" in roles else "date")]
             inference.notices.append(
                 f"No {' or '.join(map(flag, roles))} was found, so {cost}."
                 + (f" Candidates: {quoted(spare[:12])}." if spare else "")
             )
-    return inference, from_name
+    return inference, from_name, event
 
 
 def _infer_property(inference: Inference) -> None:

@@ -28,7 +28,7 @@ ROLES = {
 }
 CHOICES = {"dates": ("day-first", "month-first"), "decimal": (".", ",")}
 READING = ("separator", "encoding", "header_row", "sheets")
-OPTIONS = (*ROLES, *STATUSES, *CHOICES, *READING, "exported")
+OPTIONS = (*ROLES, *STATUSES, *CHOICES, *READING, "exported", "event")
 
 
 def flag(role: str) -> str:
@@ -42,6 +42,7 @@ class Hints:
     dates: str | None = None
     decimal: str | None = None
     exported: str | None = None
+    event: str | None = None
 
 
 def checked_options(options: Mapping[str, Any]) -> tuple[Reading, Hints]:
@@ -59,5 +60,7 @@ def checked_options(options: Mapping[str, Any]) -> tuple[Reading, Hints]:
             raise UserError(f'{key}="{text}": choose one of {quoted(CHOICES[key])}.')
     reading = {key: (texts if key == "sheets" else said)[key] for key in READING if key in said}
     roles = {role: said[role] for role in ROLES if role in said}
-    hints = Hints(roles, statuses_in(texts), *map(said.get, ("dates", "decimal", "exported")))
+    hints = Hints(
+        roles, statuses_in(texts), *map(said.get, ("dates", "decimal", "exported", "event"))
+    )
     return validated(Reading, reading, "options"), hints

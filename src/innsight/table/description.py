@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Discriminator, Field, Tag, field_validator, model_validator
 
 from innsight.base.settings import Strict
+from innsight.base.wording import Wording, mistakable
 from innsight.errors import suggestion
 from innsight.table import schema
 
@@ -227,6 +228,7 @@ class Description(Strict):
     format: int = FORMAT
     name: str
     credit: str = ""
+    event: str | None = _unwritten()  # what is predicted, where that is not a hotel's cancellation
     file: str | None = None
     download: Download | None = None
     simulate: Simulate | None = None
@@ -350,6 +352,12 @@ class Description(Strict):
     def side_tables(self) -> dict[str, Join]:
         """Return the declared features that join a file."""
         return {name: join for name, join in self.features.items() if isinstance(join, Join)}
+
+    def wording(self) -> Wording:
+        """Return the words in which outputs speak of this table."""
+        if not self.event:
+            return Wording()
+        return Wording(self.event, tuple(mistakable([self.name, *self.needed()])))
 
     def needed(self) -> list[str]:
         """Return every column that ingest reads."""
