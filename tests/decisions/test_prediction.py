@@ -8,7 +8,13 @@ import pandas as pd
 import pytest
 import yaml
 
+from innsight import Study
 from innsight.entry.tracking.pyfunc import _load_pyfunc
+from innsight.table import schema
+
+AT_BOOKING = "probability_at_booking"
+DAY = pd.Timestamp("2017-03-10")
+AS_OF = ("--as-of", DAY.date())
 
 
 @pytest.fixture
@@ -30,14 +36,14 @@ def test_the_evaluated_model_gives_the_evaluation_in_any_company(predict, new, s
     whole, printed = predict(new, *model)
     assert "as evaluated" in printed
     assert whole["row"].tolist() == list(range(len(new)))
-    assert whole["probability"][test["row"]].tolist() == test["p"].tolist()
-    assert whole["probability"].tolist() == _load_pyfunc(str(model[1])).predict(new).tolist()
+    assert whole[AT_BOOKING][test["row"]].tolist() == test["p"].tolist()
+    assert whole[AT_BOOKING].tolist() == _load_pyfunc(str(model[1])).predict(new).tolist()
 
     in_a_block = np.flatnonzero(new.duplicated())[-1]
     many = np.random.default_rng(0).integers(len(new), size=26_000)
     for rows in ([in_a_block], many):
         sheet, _ = predict(new.iloc[rows], *model)
-        same = ["probability", "action", "reason_1", "reason_3", "key"]
+        same = [AT_BOOKING, "key"]
         assert sheet[same].equals(whole[same].iloc[rows].reset_index(drop=True))
 
 
@@ -55,7 +61,7 @@ model = mlflow.search_logged_models([mlflow.get_experiment_by_name("innsight").e
 address = f"models:/{model['model_id'][0]}"
 main(["predict", "new.csv", "--model", address, "--out", "address.csv"])
 served = mlflow.pyfunc.load_model(address).predict(pd.read_csv("new.csv"))
-assert served.tolist() == pd.read_csv("file.csv")["probability"].tolist()
+assert served.tolist() == pd.read_csv("file.csv")["probability_at_booking"].tolist()
 """
     quiet = {"MLFLOW_DISABLE_TELEMETRY": "true", "MLFLOW_MODEL_CATALOG_URI": ""}
     store = f"sqlite:///{tmp_path / 'mlflow.db'}"
@@ -63,27 +69,78 @@ assert served.tolist() == pd.read_csv("file.csv")["probability"].tolist()
     assert Path("address.csv").read_text() == Path("file.csv").read_text()
 
 
-def test_late_columns_change_no_probability_and_the_cancelled_need_no_action(
-    predict, new, simulation
+@pytest.fixture(scope="module")
+def is_open(bookings):
+    held = (bookings[schema.BOOKED] <= DAY) & ~(bookings[schema.CANCELLED_ON] <= DAY)
+    return held & (bookings[schema.ARRIVAL] >= DAY)
+
+
+def test_todays_chances_add_up_to_the_nightly_forecast(study, new, is_open, simulation):
+    opened, rows = Study.open(study), new[is_open]
+    sheet = opened.predict(rows)
+    nights = opened.overbook(rows).nights.query("scope == 'arrivals' and on_books > 0")
+    totals = sheet.groupby(["property", "arrival"])["probability"].sum()
+    totals = totals[list(zip(nights["property"], nights["night"], strict=True))]
+    assert totals.tolist() == pytest.approx(nights["forecast"].tolist(), abs=0.001)
+    assert set(sheet["as_of"]) == {DAY}
+    rate = simulation.table["is_canceled"][is_open].mean()
+    assert abs(sheet["probability"].mean() - rate) < 0.05 < sheet[AT_BOOKING].mean() - rate
+    assert sheet["reason_1"].str.match(r"booked \d+ days ago with \d+ days to go").any()
+
+
+def test_only_open_bookings_get_an_action_and_the_future_changes_none(
+    predict, simulation, bookings, is_open
 ):
-    early, printed = predict(new[:500], "costs=call")
-    full, _ = predict(simulation.table[:500], "costs=call")
-    cancelled = simulation.table["is_canceled"][:500] == 1
+    table, other = simulation.table, simulation.table.copy()
+    other.loc[is_open, "is_canceled"] = 1 - table["is_canceled"]
+    other.loc[is_open, "reservation_status_date"] = DAY + pd.Timedelta(days=1)
+    other["total_of_special_requests"] = other["is_canceled"]
+    other = other[bookings[schema.BOOKED] <= DAY + pd.Timedelta(days=9)]
+    other.to_csv("other.csv", index=False)
+    sheet, printed = predict(table, *AS_OF, "costs=call")
+    changed, _ = predict(other, *AS_OF, "costs=call", "--history", "other.csv")
+    advice = ["probability", "action", "reason_1", "reason_3", "as_of"]
+    assert changed.set_axis(other.index)[advice][is_open[other.index]].equals(
+        sheet[advice][is_open]
+    )
     assert "model_for_use.skops" in printed
-    assert early["probability"].equals(full["probability"])
-    assert (early["action"] == "call").equals(early["probability"] >= 0.2)
-    assert full["action"].equals(early["action"].mask(cancelled, "none"))
-    assert (full["note"] == "already cancelled").equals(cancelled)
+    assert sheet["as_of"].notna().equals(is_open)
+    assert (sheet["action"] == "call").equals(is_open & (sheet["probability"] >= 0.2))
+    assert set(sheet["note"][~is_open].str.partition(";")[0]) == {
+        "already arrived",
+        "already cancelled",
+        "not yet booked",
+    }
 
 
-def test_a_budget_calls_the_riskiest_of_each_day(predict, new):
-    sheet, _ = predict(new[:3000], "costs.action=call", "costs.budget=1", "--reasons", "0")
+def test_a_guest_who_checked_in_this_morning_gets_no_action(predict, new, is_open, bookings):
+    rows, today = new[is_open], bookings[schema.ARRIVAL][is_open] == DAY
+    sheet, _ = predict(rows.assign(is_canceled=np.where(today, "0", "")), "costs.call=0.0001")
+    assert today.any()
+    assert (sheet["note"] == "already arrived").tolist() == today.tolist()
+
+
+def test_a_budget_calls_the_riskiest_of_each_day(predict, new, is_open):
+    sheet, _ = predict(new[is_open], "costs.action=call", "costs.budget=1", "--reasons", "0")
     top = sheet.groupby(["property", "arrival"])["probability"].idxmax()
     expected = top[sheet["probability"][top].to_numpy() >= 0.2]
     assert sheet.index[sheet["action"] == "call"].tolist() == sorted(expected)
 
 
-def test_the_studys_threshold_holds_only_for_its_own_costs(predict, new, study):
+def test_a_model_alone_acts_only_on_new_bookings(study, new, is_open, bookings):
+    alone = Study.open(shutil.copy(study / "data/model_for_use.skops", "."))
+    sheet = alone.predict(new[is_open], costs={"action": "call", "call": 0.0001})
+    is_new = bookings[schema.BOOKED][is_open] >= DAY - pd.Timedelta(days=1)
+    assert 0 < is_new.sum() < len(sheet)
+    assert (sheet["action"] == "call").equals(is_new)
+    assert sheet["note"].str.contains("not new").equals(~is_new)
+    assert sheet["probability"].equals(sheet[AT_BOOKING])
+    assert "--history" in "".join(sheet.attrs["notes"])
+
+
+def test_the_studys_threshold_holds_only_at_booking_and_for_its_own_costs(
+    predict, new, study, is_open, bookings
+):
     folder = shutil.copytree(study, "copy")
     saved = Path(folder, "metrics/threshold.json")
     saved.write_text(
@@ -91,15 +148,28 @@ def test_the_studys_threshold_holds_only_for_its_own_costs(predict, new, study):
         .replace('"rule": "theory"', '"rule": "cheapest"')
         .replace('"threshold": 0.75', '"threshold": 0.31')
     )
-    assert "resell from 0.31" in predict(new[:5], folder=folder)[1]
-    assert "resell from 0.60" in predict(new[:5], "costs.walk=150", folder=folder)[1]
+    before_any_history = new[bookings[schema.BOOKED] < "2015-07-01"][:5]
+    assert "resell from 0.31" in predict(before_any_history, folder=folder)[1]
+    assert "resell from 0.60" in predict(before_any_history, "costs.walk=150", folder=folder)[1]
+    assert "resell from 0.86" in predict(new[is_open][:5], folder=folder)[1]
+
+
+def test_todays_chances_on_a_real_morning(real_data):
+    path = real_data / "portugal/hotel_bookings.csv"
+    table = pd.read_csv(path, usecols=["is_canceled"])
+    study = Study(dataset="portugal", data=path, model="baseline")
+    sheet = study.predict(path, as_of="2017-03-01", reasons=0).dropna(subset="as_of")
+    y, p = table["is_canceled"][sheet["row"]].to_numpy(), sheet["probability"].to_numpy()
+    assert abs(p.mean() - y.mean()) < 0.035
+    assert -np.log(np.where(y, p, 1 - p)).mean() < 0.42
+    assert y[sheet["action"] == "resell"].mean() > 0.75
 
 
 def test_a_new_block_is_counted_in_the_file_unless_a_column_gives_its_size(predict, new):
     one = new[:1].assign(arrival_date_year=2019)
     sizes = dict.fromkeys(["@block size", "@party size", "@order size"], 12)
     alone, block, told = (
-        predict(rows)[0]["probability"][0]
+        predict(rows)[0][AT_BOOKING][0]
         for rows in (one, pd.concat([one] * 12), one.assign(**sizes))
     )
     assert alone != block == told
@@ -111,7 +181,8 @@ def test_unseen_categories_drift_and_impossible_dates_are_noted(predict, new):
     rows.loc[1, "meal"] = "Brunch"
     rows.loc[2, ["arrival_date_month", "arrival_date_day_of_month"]] = "February", 30
     sheet, printed = predict(rows)
-    assert sheet["note"].dropna().to_dict() == {
+    notes = sheet["note"].str.replace("already arrived(; )?", "", regex=True)
+    assert notes[notes > ""].to_dict() == {
         1: "unseen meal",
         2: "no valid arrival date",
         3: "adr out of range",
@@ -183,6 +254,7 @@ def test_a_model_for_use_that_an_earlier_study_left_is_passed_over(predict, stud
         (lambda rows: rows, ["--model", "new.csv"], "no innsight model"),
         (lambda rows: rows, ["out=empty"], "no such model"),
         (lambda rows: rows, ["costs.wlak=1"], 'Did you mean "costs.walk"'),
+        (lambda rows: rows, ["--as-of", "10/03/2017"], "Write it as"),
         (lambda rows: rows, ["reasons=2"], 'Unknown key "reasons"'),
         (lambda rows: rows, ["costs.walk=-1"], "walk"),
     ],

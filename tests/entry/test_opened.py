@@ -20,7 +20,7 @@ def test_python_gives_the_commands_sheet_and_notes(innsight, in_memory, study, n
     sheet = in_memory.predict(rows, reasons=2, costs={"walk": 150})
     assert list(Path().iterdir()) == []
     assert sheet.index.equals(rows.index)
-    assert "resell from 0.60" in caplog.text
+    assert "resell from 0.75" in caplog.text
 
     rows.to_csv("new.csv", index=False)
     words = ("--reasons", "2", "costs.walk=150", f"out={study}", "--out", "out.csv")
@@ -59,7 +59,7 @@ def test_a_model_alone_takes_a_history_in_memory(study, simulation, new):
     block = pd.concat([one] * 12)
     past = pd.concat([simulation.table, block])
     single, among_its_block, by_history = (
-        alone.predict(rows[list(new)], history)["probability"].iloc[0]
+        alone.predict(rows[list(new)], history)["probability_at_booking"].iloc[0]
         for rows, history in ((one, None), (block, None), (one, past))
     )
     assert single != among_its_block == by_history

@@ -65,6 +65,7 @@ def _studied(request, enter):
     enter(request.param)
 
 
+NONE_OPEN = ("--as-of", "2030-01-01")  # so the rule shown is the study's threshold
 TYPED = "innsight run costs.walk=150 seed=3 out=trial"
 
 
@@ -72,7 +73,7 @@ TYPED = "innsight run costs.walk=150 seed=3 out=trial"
 def test_new_costs_apply_at_once_and_rewrite_no_result(innsight):
     saved = Path("metrics/threshold.json").read_bytes()
     edit(*WALK)
-    printed = innsight("predict", "new.csv").stdout
+    printed = innsight("predict", "new.csv", *NONE_OPEN).stdout
     assert "resell from 0.50" in printed
     assert "stale" not in printed.lower()
     assert innsight("report").returncode == 0
@@ -86,7 +87,7 @@ def test_the_threshold_for_new_costs_is_the_one_that_a_new_study_would_choose(en
     rows = pd.read_parquet(predictions)
     rows.assign(p=0.1 + 0.105 * rows["y"]).to_parquet(predictions)  # break-even would miss all
     edit(*WALK)
-    assert "resell from 0.11" in innsight("predict", "new.csv").stdout
+    assert "resell from 0.11" in innsight("predict", "new.csv", *NONE_OPEN).stdout
 
 
 @pytest.mark.usefixtures("_studied")
@@ -191,7 +192,7 @@ def test_a_study_that_kept_no_command_keeps_its_costs_and_says_so(enter, innsigh
     Path(COMMAND).unlink()
     assert edits_since(Path()).notes() == []
     edit(*WALK)
-    printed = innsight("predict", "new.csv").stdout
+    printed = innsight("predict", "new.csv", *NONE_OPEN).stdout
     assert "costs.walk went from 300.0 to 100.0" in printed
     assert "resell from 0.75" in printed
     edit(*LATE)

@@ -34,9 +34,11 @@ def test_a_clear_slip_is_named(truth, fault):
     assert fault in faults[0]
 
 
-def test_survivors_and_small_samples_do_not_condemn_a_model():
-    assert reviewed(lambda p: p / 2, absent=500) == ("keep", [])
-    assert reviewed(lambda p: p / 10, rows=100) == ("wait", [])
+def test_survivors_and_small_samples_neither_condemn_a_model_nor_clear_it():
+    word, (doubt,) = reviewed(lambda p: p / 2, absent=500)
+    assert (word, "early cancellers were missing" in doubt) == ("wait", True)
+    word, (doubt,) = reviewed(lambda p: p / 10, rows=100)
+    assert (word, "may be chance" in doubt) == ("wait", True)
 
 
 @pytest.mark.parametrize(("actual", "word", "error"), [(6, "keep", 1), (9, "refit", 4)])

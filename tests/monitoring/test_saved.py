@@ -7,21 +7,24 @@ import pytest
 
 from innsight import Study
 from innsight.base.artifacts import Results
+from innsight.base.sections import section_text
+from innsight.monitoring.report import review_section
 from innsight.monitoring.results import REVIEW
 from innsight.study.stages import SCORES
 from innsight.table import schema
 
 MODEL = ("--model", "data/model.skops")
+AT_BOOKING = ("--as-of", "2030-01-01")  # when no booking is open
 
 
 @pytest.fixture
 def review(innsight, study):
     shutil.copytree(study, ".", dirs_exist_ok=True)
 
-    def run(scored, later, saved="saved.csv"):
+    def run(scored, later, saved="saved.csv", words=AT_BOOKING):
         if scored is not None:
             scored.to_csv("new.csv", index=False)
-            innsight("predict", "new.csv", "--out", saved, "--reasons", "0", *MODEL)
+            innsight("predict", "new.csv", "--out", saved, "--reasons", "0", *MODEL, *words)
         later.to_csv("later.csv", index=False)
         done = innsight("review", saved, "later.csv")
         assert done.returncode == 0, done.stderr
@@ -52,7 +55,30 @@ def test_an_export_of_survivors_does_not_condemn_the_model(review, new, simulati
     result = review(new[left], simulation.table)
     assert result.bookings.error.low > 0.1
     assert result.bookings.absent_cancellations > 1000
-    assert result.verdict == "keep"
+    assert (result.verdict, result.faults) == ("wait", [])
+    assert "No verdict: the probabilities were" in section_text(review_section(result))
+
+
+def test_todays_chances_and_actions_are_scored_as_they_were_said(review, simulation):
+    table = simulation.table
+    result = review(table, table, words=("--as-of", "2017-03-10", "costs.walk=10"))
+    said = pd.read_csv("saved.csv").assign(y=table["is_canceled"]).dropna(subset="as_of")
+    resold = said["y"][said["action"] == "resell"]
+    assert (result.bookings.as_of, result.bookings.rows) == ("today", len(said))
+    assert result.bookings.predicted == pytest.approx(said["probability"].mean())
+    assert result.bookings.counts.not_open == len(table) - len(said)
+    assert result.at_booking.as_of == "booking"
+    saving = 100 * resold.sum() - 300 * (1 - resold).sum()  # at the study's own costs
+    assert result.actions["resell"].saving.value == pytest.approx(saving)
+    assert "acting cost more than doing nothing" in result.faults
+    assert "Saved against doing nothing" in section_text(review_section(result))
+
+
+def test_a_sheet_without_todays_chances_is_scored_as_of_booking(review, new, simulation):
+    whole = review(new, simulation.table)
+    older = pd.read_csv("saved.csv").drop(columns=["probability_at_booking", "as_of"])
+    older.to_csv("older.csv", index=False)
+    assert review(None, simulation.table, "older.csv").bookings == whole.bookings
 
 
 def test_early_cancellations_of_future_arrivals_are_no_verdict(review, new, simulation, bookings):
@@ -123,7 +149,7 @@ def test_without_dates_the_rows_that_the_model_learnt_from_are_left_out(innsight
 
 def test_sheets_in_memory_give_the_review_of_their_files(study, new, simulation):
     opened, later = Study.open(study, str(study / "data/model.skops")), simulation.table
-    scored = opened.predict(new, reasons=0)
+    scored = opened.predict(later, reasons=0, as_of="2017-03-10")
     sheet = opened.overbook(later, "2017-06-01", books={"horizons": [7], "refit_days": 200})
     result = opened.review([scored, sheet], later)
     assert not list(Path().iterdir())

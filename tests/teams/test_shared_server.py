@@ -95,8 +95,8 @@ def test_a_champion_is_promoted_taken_and_rolled_back(
         "--out",
         "own.csv",
     )
-    own = pd.read_csv(tmp_path / "own.csv")["probability"].tolist()
-    assert pd.read_csv(tmp_path / "registered.csv")["probability"].tolist() == own
+    own = pd.read_csv(tmp_path / "own.csv")["probability_at_booking"].tolist()
+    assert pd.read_csv(tmp_path / "registered.csv")["probability_at_booking"].tolist() == own
 
     served = f"http://127.0.0.1:{ports['model']}"
     serve = ["-m", champion, "--env-manager=local", "--host=127.0.0.1", f"--port={ports['model']}"]

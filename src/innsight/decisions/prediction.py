@@ -1,15 +1,12 @@
-"""New bookings' probabilities, reasons and actions, as a sheet with notes."""
+"""Bookings' probabilities, reasons and actions as of a day, as a sheet with notes."""
 
-from concurrent.futures import ThreadPoolExecutor
+from datetime import date
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from sklearn.pipeline import Pipeline
-from tqdm import tqdm
 
-from innsight.base.processes import cores
-from innsight.decisions.reasons import effects_of, reasons
 from innsight.decisions.report import costs_line
 from innsight.decisions.results import Choice
 from innsight.decisions.stages import THRESHOLD
@@ -17,8 +14,18 @@ from innsight.decisions.threshold import applied, choice, payoffs
 from innsight.desk.export import Rows, history, range_lines, read_export, training_profile
 from innsight.desk.model import AnyDesk
 from innsight.desk.pricing import afforded, require_group_values, stakes
-from innsight.desk.sheets import KEY, TRAINED_TO, Sheet, keys_of, require_room
+from innsight.desk.reasons import effects_of, in_batches, reasons
+from innsight.desk.sheets import (
+    AT_BOOKING,
+    KEY,
+    NO_ACTION,
+    TRAINED_TO,
+    Sheet,
+    keys_of,
+    require_room,
+)
 from innsight.errors import UserError
+from innsight.overbooking.chances import BooksDesk, Standing, is_new, standing
 from innsight.study.dedupe import block_columns
 from innsight.study.keys import key_groups, row_keys
 from innsight.study.novelty import LEAST_ROWS, Profile, out_of_range, shifts, unseen
@@ -26,8 +33,8 @@ from innsight.study.settings import Costs
 from innsight.study.stages import KNOWN, PREDICTIONS
 from innsight.table import schema
 
-ROWS_AT_ONCE = 25_000
-NO_ACTION = "none"
+LASTED = "not new, and today's chance is unknown"
+RESALE_ODDS = 2  # times those of break-even
 MOST_REASONS = 5
 EXAMPLES = 3  # of unseen values
 
@@ -69,38 +76,41 @@ def features_of(
 
 
 def scored(model: Pipeline, features: pd.DataFrame, count: int) -> pd.DataFrame:
-    """Return `probability` and `count` reasons for each row, worked out in batches on all cores."""
-    effects, batches = effects_of(model["model"]), []
+    """Return each row's `probability` at booking, and `count` reasons for it."""
+    effects = effects_of(model["model"])
 
-    def batch_from(start: int) -> pd.DataFrame:
-        batch = features.iloc[start : start + ROWS_AT_ONCE]
-        codes = model["codes"].transform(batch)
-        why = reasons(model, batch, effects(codes), count) if count else {}
+    def batch(rows: slice) -> pd.DataFrame:
+        some = features.iloc[rows]
+        codes = model["codes"].transform(some)
+        why = reasons(model, some, effects(codes), count) if count else {}
         return pd.DataFrame({"probability": model["model"].predict_proba(codes)[:, 1], **why})
 
-    progress = tqdm(desc="scoring", total=len(features), unit=" rows", delay=2, leave=False)
-    with progress, ThreadPoolExecutor(cores()) as pool:
-        for batch in pool.map(batch_from, range(0, len(features), ROWS_AT_ONCE)):
-            batches.append(batch)
-            progress.update(len(batch))
-    return pd.concat(batches, ignore_index=True)
+    return in_batches(batch, len(features))
+
+
+def todays_threshold(break_even: np.ndarray, costs: Costs) -> np.ndarray:
+    """Return the chance of today from which to act. The study's suits only those at booking.
+
+    A resale cannot be undone, and the chances that just pass break-even are mostly overstated.
+    """
+    odds = RESALE_ODDS if costs.action == "resell" else 1
+    return odds * break_even / (1 + (odds - 1) * break_even)
 
 
 def actions(
-    bookings: pd.DataFrame, p: np.ndarray, costs: Costs, chosen: Choice | None
+    bookings: pd.DataFrame, p: np.ndarray, wanted: np.ndarray, costs: Costs
 ) -> pd.Categorical:
-    """Return `costs.action` or NO_ACTION for each row. One that has cancelled needs none."""
-    at_stake = stakes(bookings, costs)
-    standing = (bookings[schema.OUTCOME] != 1).to_numpy()
-    wanted = standing & (p >= applied(chosen, at_stake.break_even))
-    allowed = afforded(bookings, at_stake.gain(p), wanted.astype("float64"), costs) > 0
+    """Return `costs.action` for the `wanted` rows that any budget reaches, or else NO_ACTION."""
+    allowed = (
+        afforded(bookings, stakes(bookings, costs).gain(p), wanted.astype("float64"), costs) > 0
+    )
     return pd.Categorical.from_codes((wanted & allowed).astype("int8"), [NO_ACTION, costs.action])
 
 
-def _remarks(bookings: pd.DataFrame, known: Profile | None) -> pd.Series:
-    flags = {"already cancelled": bookings[schema.OUTCOME] == 1}
-    if schema.ARRIVAL in bookings:
-        flags["no valid arrival date"] = bookings[schema.ARRIVAL].isna()
+def _remarks(
+    bookings: pd.DataFrame, passed_over: dict[str, np.ndarray], known: Profile | None
+) -> pd.Series:
+    flags = dict(passed_over)
     flags |= {f"unseen {name}": rows for name, rows in unseen(bookings, known or {}).items()}
     flags |= {f"{name} out of range": r for name, r in out_of_range(bookings, known or {}).items()}
     remarks = pd.Series("", bookings.index, "str")
@@ -110,24 +120,44 @@ def _remarks(bookings: pd.DataFrame, known: Profile | None) -> pd.Series:
 
 
 def decision_lines(
-    sheet: pd.DataFrame, bookings: pd.DataFrame, costs: Costs, chosen: Choice | None
+    sheet: pd.DataFrame,
+    bookings: pd.DataFrame,
+    state: Standing,
+    costs: Costs,
+    threshold: np.ndarray,
 ) -> list[str]:
-    """Return what was decided, and by which rule."""
-    threshold = np.asarray(applied(chosen, stakes(bookings, costs).break_even))
+    """Return what was decided, as of when, and by which rule."""
     rule = f"{costs.action} from {threshold.min():.2f}"
     if np.ptp(threshold):
-        rule = f"{costs.action} from each booking's own break-even"
+        rule = f"{costs.action} from each booking's own threshold"
     elif threshold.min() >= 1:
         rule = f"never {costs.action}"
-    gone = (bookings[schema.OUTCOME] == 1).sum()
+    mean = sheet["probability"][state.open].mean()
+    closed = [f"{rows.sum():,} {reason}" for reason, rows in state.closed.items() if rows.any()]
     lines = [
         f"Rule: {rule}, where {costs_line(costs)}.",
-        f"Scored {len(sheet):,}, with a mean probability of {sheet['probability'].mean():.1%}; "
-        f"{(sheet['action'] != NO_ACTION).sum():,} to {costs.action}"
-        + (f", and {gone:,} that have cancelled already." if gone else "."),
-        "Each probability is as of the day of booking, and overstates a booking that has lasted "
-        "since. To count the rooms to sell for a night, use `innsight overbook`.",
+        f"Scored {len(sheet):,}"
+        + ("" if pd.isna(state.day) else f" as of {state.day:%Y-%m-%d}")
+        + f": {state.open.sum():,} open"
+        + ("" if pd.isna(mean) else f", with a mean probability of {mean:.1%}")
+        + f"; {(sheet['action'] != NO_ACTION).sum():,} to {costs.action}.",
+        *state.notes,
     ]
+    if closed:
+        lines.append(
+            f"No action, and the probability is that of the day of booking: {', '.join(closed)}. "
+            "For another day, give --as-of."
+        )
+    if state.lacking:
+        lines.append(
+            f"Each probability is as of the day of booking, not of today. {state.lacking} That "
+            "overstates a booking that has lasted since, so "
+            + (
+                "only those made on that day or the day before get an action."
+                if schema.BOOKED in bookings
+                else "act only on new ones: nothing in the file tells which they are."
+            )
+        )
     return [*lines, *filter(None, [costs.caution])]
 
 
@@ -150,25 +180,43 @@ def novelty_lines(bookings: pd.DataFrame, known: Profile | None) -> list[str]:
 
 
 def prediction_sheet(
-    desk: AnyDesk, rows: Rows, past_rows: Rows | None, count: int, destination: Path | None
+    desk: BooksDesk,
+    rows: Rows,
+    past_rows: Rows | None,
+    count: int,
+    as_of: date | str | None,
+    destination: Path | None,
 ) -> Sheet:
     """Return a line for each booking, with `count` reasons, and the notes on them all."""
     if type(count) is not int or not 0 <= count <= MOST_REASONS:
         raise UserError(f"reasons={count!r}: give a whole number from 0 to {MOST_REASONS}.")
-    export = read_export(rows, desk, desk.inputs, past_rows)
+    export = read_export(rows, desk, desk.inputs, past_rows, dated=as_of is not None)
     bookings, costs = export.bookings, desk.settings.costs
     desk.require_fit_for(bookings, export.source)
     if destination:
         require_room(destination, len(bookings))
-    past, chosen = history(past_rows, desk), choice_in_use(desk)
+    past = history(past_rows, desk)
     if past is not None:
         require_group_values(past, costs)
     known = training_profile(desk, past)
     stakes(bookings[:1], costs)  # costs that the file cannot meet fail before the long work
 
-    table = scored(desk.pipeline, features_of(desk.pipeline, bookings, past), count)
-    table.insert(1, "action", actions(bookings, table["probability"].to_numpy(), costs, chosen))
-    table["note"] = _remarks(bookings, known)
+    state = standing(desk, bookings, past, as_of, count)
+    features, current = features_of(desk.pipeline, bookings, past), state.chances.index
+    table = scored(desk.pipeline, features, count if len(current) < len(bookings) else 0)
+    table.insert(1, AT_BOOKING, table["probability"])
+    for name, values in state.chances.items():
+        table.loc[current, name] = values
+    break_even = stakes(bookings, costs).break_even
+    threshold = todays_threshold(break_even, costs)
+    if current.empty:
+        threshold = np.asarray(applied(choice_in_use(desk), break_even))
+    lasted = state.open & ~is_new(bookings, state.day) & bool(state.lacking)
+    p = table["probability"].to_numpy()
+    wanted = state.open & ~lasted & (p >= threshold)
+    table.insert(2, "action", actions(bookings, p, wanted, costs))
+    table["note"] = _remarks(bookings, state.closed | {LASTED: lasted}, known)
+    table["as_of"] = pd.Series(state.day, current, "datetime64[s]")
     table[TRAINED_TO] = (desk.provenance.trained_on or [""])[-1]
     if len(export.ids.columns) == 1:
         table[KEY] = keys_of(bookings, desk)
@@ -178,7 +226,7 @@ def prediction_sheet(
         *desk.stale_notes(),
         desk.named(),
         *export.notes,
-        *decision_lines(table, bookings, costs, chosen),
+        *decision_lines(table, bookings, state, costs, threshold),
         *novelty_lines(bookings, known),
     ]
     return Sheet({"predictions": pd.concat([export.ids, where, table], axis=1)}, notes)

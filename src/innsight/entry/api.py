@@ -142,16 +142,22 @@ class Study(Experiment[Config]):
         return self.result(decisions.GROUPS)
 
     def predict(
-        self, bookings: "Rows", history: "Rows | None" = None, reasons: int = 3, **settings: Any
+        self,
+        bookings: "Rows",
+        history: "Rows | None" = None,
+        reasons: int = 3,
+        as_of: date | str | None = None,
+        **settings: Any,
     ) -> "pd.DataFrame":
         """Return a probability, an action and the main reasons for each booking of a table or file.
 
-        `history` holds past bookings, by default the study's own. `costs={...}` go over those in
-        use. A DataFrame's index is kept. The notes are logged, and are in `attrs["notes"]`.
+        They are as of a day, by default that of the table's last booking or cancellation.
+        `history` holds past bookings, by default the study's own. It takes `costs`, `books` and
+        `seed`. A DataFrame's index is kept. The notes are logged, and are in `attrs["notes"]`.
         """
         import pandas as pd
 
-        table = self.prediction_sheet(bookings, history, reasons, **settings).frame()
+        table = self.prediction_sheet(bookings, history, reasons, as_of, **settings).frame()
         if isinstance(bookings, pd.DataFrame):
             table.index = bookings.index.take(table.iloc[:, 0].to_numpy())
         return table
@@ -161,13 +167,15 @@ class Study(Experiment[Config]):
         bookings: "Rows",
         history: "Rows | None" = None,
         reasons: int = 3,
+        as_of: date | str | None = None,
         destination: Path | None = None,
         **settings: Any,
     ) -> "Sheet":
         """Return the same as a sheet to `save`. A `destination` too small is refused early."""
         from innsight.decisions.prediction import prediction_sheet
 
-        return prediction_sheet(self.desk(**settings), bookings, history, reasons, destination)
+        desk = self.desk("books", "seed", **settings)
+        return prediction_sheet(desk, bookings, history, reasons, as_of, destination)
 
     def backtest(self) -> Backtest:
         """Replay the nightly forecast and its overbooking limits on the test period."""

@@ -16,10 +16,13 @@ LEFT_OUT = {
     "not_found": "are not in it",
     "undecided": "have no matured outcome yet",
     "learnt_from": "lie within what the model learnt from",
+    "not_open": "were not open when they were scored",
 }
 
 
 def _verdict_line(review: Review) -> str:
+    if review.doubts:
+        return f"No verdict: {', and '.join(review.doubts)}"
     return {
         "refit": f"Refit: {', and '.join(review.faults)}",
         "keep": "Keep the model: nothing has clearly slipped",
@@ -44,14 +47,21 @@ def _bookings(bookings: BookingReview, later: str) -> list[str | Table]:
         ["Observed", f"{bookings.observed:.1%}"],
         ["Predicted less observed", format(bookings.error, "+.1%")],
     ]
-    parts.append(Table(f"On {bookings.rows:,} bookings", ["Measure", "Value (95% interval)"], rows))
+    when = "the sheet's day"
+    if bookings.as_of == "today":
+        del rows[1]  # the evaluation is of probabilities at booking
+    else:
+        when = "the day of booking"
+    caption = f"On {bookings.rows:,} bookings, as of {when}"
+    parts.append(Table(caption, ["Measure", "Value (95% interval)"], rows))
     if not bookings.dated:
         parts.append("Without arrival dates, only the study's own table shows which rows are old.")
     if bookings.absent_cancellations:
         parts.append(
             f"{bookings.absent_cancellations:,} cancellations of the same dates were never scored, "
             "as happens with an export of open bookings. The rest must look overestimated and rank "
-            "differently, so neither counts against the model. Score bookings as they are made."
+            "differently, so a refit would not help. Use today's chances, which `predict` gives "
+            "from a history with the days of cancelling, or score bookings as they are made."
         )
     return parts
 
@@ -60,6 +70,15 @@ def review_section(review: Review) -> Section:
     evidence: list[str | Table] = []
     if review.bookings:
         evidence += _bookings(review.bookings, review.later)
+    if review.at_booking:
+        evidence += _bookings(review.at_booking, review.later)[1:]
+    if review.actions:
+        header = ["Action", "Bookings", "Cancelled", "Saved against doing nothing"]
+        rows = [
+            [action, f"{done.bookings:,}", f"{done.cancelled:,}", format(done.saving, ".0f")]
+            for action, done in review.actions.items()
+        ]
+        evidence.append(Table("The actions, at the costs in force (95% intervals)", header, rows))
     if review.nights:
         header = ["Scope", "Nights", "Fell through", "Mean error", "Bias", "Within the interval"]
         rows = [
@@ -101,7 +120,8 @@ def review_figure(review: Review, nights: Mapping[str, pd.DataFrame]) -> Figure:
             axes, tenths = grid.pop(0), pd.DataFrame(bookings.deciles, dtype=float)
             now = number(bookings.roc_auc.value, ".3f")
             then = number(bookings.expected_roc_auc, ".3f")
-            title = f"Bookings, by tenth\nAUC {now}; in the evaluation, {then}"
+            beside = "" if bookings.as_of == "today" else f"; in the evaluation, {then}"
+            title = f"Bookings, by tenth\nAUC {now}{beside}"
             axes.vlines(tenths["predicted"], tenths["low"], tenths["high"], color=BLUE)
             axes.plot(tenths["predicted"], tenths["observed"], "o-", color=BLUE, ms=3, lw=1)
             axes.set(xlim=(0, 1), ylim=(0, 1), title=title)

@@ -20,11 +20,13 @@ class Counts(Value):
     not_found: int
     undecided: int
     learnt_from: int
+    not_open: int = 0  # when they were scored
 
 
 class BookingReview(Value):
     counts: Counts
     dated: bool = True
+    as_of: Literal["booking", "today"] = "booking"  # of the probabilities
     rows: int
     enough: bool  # for a verdict
     roc_auc: Interval = UNKNOWN
@@ -38,6 +40,18 @@ class BookingReview(Value):
     absent_cancellations: int = 0
     deciles: list[dict[str, int | Number]] = []  # the rows of a table like metrics/deciles.csv
     faults: list[str]
+    doubts: list[str] = []  # large misses that prove no fault
+
+
+class ActionReview(Value):
+    """What following one action would have come to, at the costs in force."""
+
+    bookings: int
+    cancelled: int
+    saving: Interval  # in all, against doing nothing
+    enough: bool
+    faults: list[str]
+    doubts: list[str]
 
 
 class NightlyReview(Value):
@@ -48,6 +62,7 @@ class NightlyReview(Value):
     bias: Interval
     coverage: Interval
     faults: list[str]
+    doubts: list[str] = []
 
 
 class Review(Result):
@@ -55,10 +70,13 @@ class Review(Result):
 
     later: str
     nights: dict[str, NightlyReview]  # by scope
-    bookings: BookingReview | None
+    bookings: BookingReview | None  # of `probability`
+    at_booking: BookingReview | None = None  # beside it, where that was as of today
+    actions: dict[str, ActionReview] = {}
     nights_not_seen: int = 0
     verdict: Verdict
     faults: list[str]
+    doubts: list[str] = []
     _notes: list[str] = []
 
     @property

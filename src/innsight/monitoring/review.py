@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from innsight.monitoring.results import BookingReview, Counts, NightlyReview, Verdict
+from innsight.desk.pricing import Stakes
+from innsight.monitoring.results import ActionReview, BookingReview, Counts, NightlyReview, Verdict
 from innsight.study.bootstrap import Bootstrap
 from innsight.study.rates import deciles
 from innsight.table import schema
@@ -14,6 +15,8 @@ LEAST_BOOKINGS, LEAST_NIGHTS, LEAST_WEEKS = 200, 20, 3  # below these there is n
 RATE_TOLERANCE = 0.03  # of the mean probability against the cancel rate
 AUC_TOLERANCE = 0.02  # below the evaluation's
 LEAST_COVERAGE = 0.85  # of nights, by intervals that promise 90%
+LARGE_MISS = 0.05  # of the mean probability, which is never worth a `keep`
+LEAST_DAYS = 20  # of arrival, among the bookings acted on
 MOST_ABSENT = 0.1  # cancellations that were never scored, as a share of those that were
 
 
@@ -69,6 +72,10 @@ def booking_review(
         ),
         "the ranking is worse than chance": auc.high < 0.5,
     }
+    cause = "as they were of the day of booking and early cancellers were missing"
+    cause = cause if absent and error.value > 0 else "which may be chance"
+    missed = f"the probabilities were {abs(error.value) * 100:.0f} points off, {cause}"
+    faults = [fault for fault, holds in checks.items() if holds and enough]
     return BookingReview(
         counts=counts,
         rows=len(y),
@@ -83,7 +90,23 @@ def booking_review(
         error=error,
         absent_cancellations=absent,
         deciles=deciles(y, p, cluster).to_dict("records") if y.any() else [],
-        faults=[fault for fault, holds in checks.items() if holds and enough],
+        faults=faults,
+        doubts=[missed] if abs(error.value) > LARGE_MISS and not faults else [],
+    )
+
+
+def action_review(y: np.ndarray, at_stake: Stakes, cluster: np.ndarray) -> ActionReview:
+    """Return what acting on all of these bookings saved."""
+    bootstrap = Bootstrap(cluster)
+    saving, enough = bootstrap.total(at_stake.gain(y)).interval(), bootstrap.size >= LEAST_DAYS
+    dearer, proven = "acting cost more than doing nothing", enough and saving.high < 0
+    return ActionReview(
+        bookings=len(y),
+        cancelled=y.sum(),
+        saving=saving,
+        enough=enough,
+        faults=[dearer] if proven else [],
+        doubts=[f"{dearer}, which may be chance"] if saving.value < 0 and not proven else [],
     )
 
 
@@ -98,6 +121,8 @@ def nightly_review(nights: pd.DataFrame) -> NightlyReview:
     coverage = bootstrap.mean(covered).interval()
     enough = len(nights) >= LEAST_NIGHTS and bootstrap.size >= LEAST_WEEKS
     astray = enough and coverage.high < LEAST_COVERAGE
+    outside = f"{1 - coverage.value:.0%} of nights fell outside their intervals"
+    doubtful = coverage.value < LEAST_COVERAGE - LARGE_MISS and not astray
     return NightlyReview(
         nights=len(nights),
         enough=enough,
@@ -106,10 +131,16 @@ def nightly_review(nights: pd.DataFrame) -> NightlyReview:
         bias=bootstrap.mean(miss).interval(),
         coverage=coverage,
         faults=["too many nights fell outside their intervals"] if astray else [],
+        doubts=[f"{outside}, which may be chance"] if doubtful else [],
     )
 
 
-def verdict(reviews: Sequence[BookingReview | NightlyReview]) -> tuple[Verdict, list[str]]:
-    """Return `refit`, `keep` or, on too little evidence, `wait`, and the reasons to refit."""
+def verdict(
+    reviews: Sequence[BookingReview | NightlyReview | ActionReview],
+) -> tuple[Verdict, list[str]]:
+    """Return `refit` and the faults, `wait` and any doubts, or else `keep`."""
     faults = list(dict.fromkeys(fault for review in reviews for fault in review.faults))
-    return "refit" if faults else "keep" if any(r.enough for r in reviews) else "wait", faults
+    doubts = list(dict.fromkeys(doubt for review in reviews for doubt in review.doubts))
+    if faults:
+        return "refit", faults
+    return "keep" if any(r.enough for r in reviews) and not doubts else "wait", doubts

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.special import logit
 
-from innsight.decisions.reasons import effects_of, reasons
+from innsight.desk.reasons import effects_of, reasons
 from innsight.study.models import pipeline
 from innsight.study.settings import Family, Features, Model
 

@@ -5,6 +5,7 @@ The effects describe the model, not causes. Each depends on its own row alone.
 
 import calendar
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,9 @@ import pandas as pd
 from scipy.sparse import csr_array
 from scipy.special import logit
 from sklearn.pipeline import Pipeline
+from tqdm import tqdm
 
+from innsight.base.processes import cores
 from innsight.study.calibration import Calibration
 from innsight.study.encoding import DAY_OF_YEAR, FIRST_LEVEL
 from innsight.study.estimators import Trees
@@ -22,11 +25,12 @@ from innsight.table import schema
 from innsight.table.description import Description
 
 LEAST_EFFECT = 1e-3
+ROWS_AT_ONCE = 25_000
 
 Effects = Callable[[pd.DataFrame], np.ndarray]  # from `Codes` to a number for each of its cells
 
 
-def _along_paths(trees: Trees) -> Effects:
+def along_paths(trees: Trees) -> Effects:
     """Credit each split's change of value to its feature (Saabas's method).
 
     A leaf's credits are fixed, so this costs one more prediction, where TreeSHAP costs dozens.
@@ -87,7 +91,7 @@ def _against_typical(model: Classifier) -> Effects:
 def effects_of(model: Classifier) -> Effects:
     """Return the function that says how far each feature raises or lowers each row's score."""
     if isinstance(model.estimator_, Trees):
-        return _along_paths(model.estimator_)
+        return along_paths(model.estimator_)
     return _against_typical(model) if model.dummies_ else lambda codes: np.zeros(codes.shape)
 
 
@@ -110,9 +114,17 @@ def reasons(
     model: Pipeline, features: pd.DataFrame, effects: np.ndarray, count: int
 ) -> dict[str, pd.Series]:
     """Return `reason_1` and on for each row of `features`, the largest effect first."""
-    description, names = model["rows"].described(), list(model["codes"].transform(features[:0]))
+    names = list(model["codes"].transform(features[:0]))
+    return worded(model["rows"].described(), features, pd.DataFrame(effects, columns=names), count)
+
+
+def worded(
+    description: Description, features: pd.DataFrame, by_feature: pd.DataFrame, count: int
+) -> dict[str, pd.Series]:
+    """Return the same from any model's effects, which have a column for each feature."""
+    names, effects = list(by_feature), by_feature.to_numpy()
     if DAY_OF_YEAR in names:
-        features = features.assign(**{DAY_OF_YEAR: features[schema.ARRIVAL].dt.dayofyear})
+        features = features.assign(**{DAY_OF_YEAR: features[schema.ARRIVAL].dt.day_of_year})
     top = np.argsort(-np.abs(effects), axis=1, kind="stable")[:, :count]
     effect = np.take_along_axis(effects, top, axis=1)
     texts = np.full(top.shape, "", object)
@@ -123,3 +135,14 @@ def reasons(
         both = [f"{fact} {verb} the risk" for fact in stated for verb in ("lowers", "raises")]
         texts[rows, ranks] = np.array(both, object)[2 * codes + (effect[rows, ranks] > 0)]
     return {f"reason_{n + 1}": pd.Series(text, dtype="str") for n, text in enumerate(texts.T)}
+
+
+def in_batches(score: Callable[[slice], pd.DataFrame], rows: int) -> pd.DataFrame:
+    """Return what `score` gives for slices of so many rows, worked out on all cores."""
+    slices = (slice(start, start + ROWS_AT_ONCE) for start in range(0, rows, ROWS_AT_ONCE))
+    progress, batches = tqdm(desc="scoring", total=rows, unit=" rows", delay=2, leave=False), []
+    with progress, ThreadPoolExecutor(cores()) as pool:
+        for batch in pool.map(score, slices):
+            batches.append(batch)
+            progress.update(len(batch))
+    return pd.concat(batches, ignore_index=True)
