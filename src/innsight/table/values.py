@@ -1,5 +1,6 @@
 """Cells as numbers, dates and categories. Each distinct value is parsed once."""
 
+import re
 from copy import deepcopy
 from dataclasses import dataclass
 
@@ -22,6 +23,7 @@ COUNT = r"(\d{5}|\d{10,})([.,]\d+)?"
 CODE_LIKE = r"0\d+|-?\d{16,}"  # leading zeros, or more digits than a float keeps
 MOSTLY = 0.9
 FEW = 10  # a category that fewer bookings share could single out a guest
+TELLING = r"(?:[^\W\d].*){4}|(?:\d.*){9}|[^\0-~]{2}"  # room enough for a name or a phone number
 OPAQUE = r"#[0-9a-f]{16}"  # the code that stands for a masked value
 
 
@@ -120,10 +122,13 @@ def row_number(cells: pd.Series, chosen: np.ndarray) -> int:
 def unreadable_error(cells: pd.Series, column: Column, bad: np.ndarray) -> UserError:
     """Return the error that names the first `bad` cell."""
     at, more = int(bad.argmax()), int(bad.sum()) - 1
+    cell = str(cells.iloc[at])[:60]
+    if (cells == cells.iloc[at]).sum() < FEW and re.search(TELLING, cell):
+        cell = re.sub(r"\d", "9", re.sub(r"[^\W\d]", "x", cell))  # its shape alone
     setting = "kind or format" if column.kind == "date" else "kind"
     return UserError(
         f'column "{cells.name}" should hold {column.kind}s, but row {row_number(cells, bad)} has '
-        f'"{str(cells.iloc[at])[:60]}"'
+        f'"{cell}"'
         + (f", and {more:,} more cells cannot be read" if more else "")
         + f". Correct the file, or the column's {setting} in the description."
     )
