@@ -40,8 +40,9 @@ instead:
   a walk: a false alarm
   an empty room: a miss
   a (?:confirmation )?call: a flag
-  (?:resell|call): flag
-  calls: flags
+  resell: flag
+  call(?= from| if| \(|[.,;]|$): flag
+  calls(?= for| a day| on a|$): flags
   (?:reselling|calling): flagging
   (?:resold|called): flagged
   walked: flagged

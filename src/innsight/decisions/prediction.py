@@ -229,4 +229,8 @@ def prediction_sheet(
         *decision_lines(table, bookings, state, costs, threshold),
         *novelty_lines(bookings, known),
     ]
-    return Sheet({"predictions": pd.concat([export.ids, where, table], axis=1)}, notes)
+    wording = desk.provenance.wording
+    table["action"] = table["action"].cat.rename_categories(wording.phrase)
+    table["note"] = table["note"].map({n: wording.phrase(n) for n in table["note"].unique()})
+    sheet = pd.concat([export.ids, where, table], axis=1)
+    return Sheet({"predictions": sheet}, wording.lines(notes))

@@ -29,7 +29,7 @@ def infer_event(inference: Inference, outcome: Outcome, said: str | None) -> str
         return said
     event = f"{outcome.column} = {' or '.join(outcome.cancelled) or 'filled'}"
     inference.notices.append(
-        f'Outputs call the event "{event}". To name it better, give '
+        f'Outputs speak of the event "{event}". To name it better, give '
         "--event or edit `event` in the description. For reservations, delete that line."
     )
     return event

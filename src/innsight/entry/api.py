@@ -6,11 +6,12 @@ from dataclasses import replace
 from datetime import date
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 from innsight.ablation import stages as ablation
 from innsight.ablation.results import Ablation, Help, Importance
 from innsight.base.artifacts import Results
+from innsight.base.stages import Stage
 from innsight.decisions import stages as decisions
 from innsight.decisions.results import Groups, Threshold
 from innsight.entry.config import checked
@@ -44,7 +45,7 @@ def onward(folder: Path) -> str:
     """Return what a run prints last."""
     return (
         f"Next: {folder / 'metrics'}/ has the figures and tables. `innsight report` makes one "
-        "page of them, `innsight ui` opens MLflow, and `innsight predict FILE` scores bookings."
+        "page of them, `innsight ui` opens MLflow, and `innsight predict FILE` scores new rows."
     )
 
 
@@ -73,6 +74,13 @@ class Study(Experiment[Config]):
         from innsight.entry.opened import OpenedStudy
 
         return OpenedStudy(folder, model)
+
+    def run(self, *stages: Stage) -> Self:
+        try:
+            return super().run(*stages)
+        except UserError as error:
+            error.args = (self.config.dataset.wording().phrase(str(error)),)
+            raise
 
     @property
     def scores(self) -> Scores:
