@@ -32,6 +32,7 @@ from innsight.study.novelty import LEAST_ROWS, Profile, out_of_range, shifts, un
 from innsight.study.settings import Costs
 from innsight.study.stages import KNOWN, PREDICTIONS
 from innsight.table import schema
+from innsight.table.values import with_rare_masked
 
 LASTED = "not new, and today's chance is unknown"
 RESALE_ODDS = 2  # times those of break-even
@@ -167,7 +168,7 @@ def novelty_lines(bookings: pd.DataFrame, known: Profile | None) -> list[str]:
         return ["Unseen categories and drift were not checked: give --history."]
     lines = range_lines(bookings, known)
     for name, rows in unseen(bookings, known).items():
-        values = bookings[name][rows].value_counts().loc[lambda n: n > 0].index
+        values = with_rare_masked(bookings[name])[rows].value_counts().loc[lambda n: n > 0].index
         shown = ", ".join(f'"{value}"' for value in values[:EXAMPLES])
         more = f" and {len(values) - EXAMPLES:,} more" if len(values) > EXAMPLES else ""
         lines.append(

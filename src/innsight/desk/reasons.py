@@ -17,7 +17,7 @@ from tqdm import tqdm
 
 from innsight.base.processes import cores
 from innsight.study.calibration import Calibration
-from innsight.study.encoding import DAY_OF_YEAR, FIRST_LEVEL
+from innsight.study.encoding import DAY_OF_YEAR, EMPTY, FIRST_LEVEL, Codes
 from innsight.study.estimators import Trees
 from innsight.study.features import label
 from innsight.study.models import Classifier
@@ -115,13 +115,22 @@ def reasons(
 ) -> dict[str, pd.Series]:
     """Return `reason_1` and on for each row of `features`, the largest effect first."""
     names = list(model["codes"].transform(features[:0]))
-    return worded(model["rows"].described(), features, pd.DataFrame(effects, columns=names), count)
+    by_feature = pd.DataFrame(effects, columns=names)
+    return worded(model["rows"].described(), model["codes"], features, by_feature, count)
 
 
 def worded(
-    description: Description, features: pd.DataFrame, by_feature: pd.DataFrame, count: int
+    description: Description,
+    encoder: Codes,
+    features: pd.DataFrame,
+    by_feature: pd.DataFrame,
+    count: int,
 ) -> dict[str, pd.Series]:
-    """Return the same from any model's effects, which have a column for each feature."""
+    """Return the same from any model's effects, which have a column for each feature.
+
+    A category is named as the `encoder` knows it, so a rare one is not named.
+    """
+    coded = encoder.transform(features)
     names, effects = list(by_feature), by_feature.to_numpy()
     if DAY_OF_YEAR in names:
         features = features.assign(**{DAY_OF_YEAR: features[schema.ARRIVAL].dt.day_of_year})
@@ -130,7 +139,11 @@ def worded(
     texts = np.full(top.shape, "", object)
     for at, name in enumerate(names):
         rows, ranks = np.nonzero((top == at) & (np.abs(effect) >= LEAST_EFFECT))
-        codes, values = pd.factorize(features[name].take(rows), use_na_sentinel=False)
+        if name in encoder.levels_:
+            codes, levels = pd.factorize(coded[name].take(rows))
+            values = [None if n == EMPTY else encoder.level_name(name, n) for n in levels]
+        else:
+            codes, values = pd.factorize(features[name].take(rows), use_na_sentinel=False)
         stated = [_stated(name, value, description) for value in values]
         both = [f"{fact} {verb} the risk" for fact in stated for verb in ("lowers", "raises")]
         texts[rows, ranks] = np.array(both, object)[2 * codes + (effect[rows, ranks] > 0)]

@@ -150,7 +150,7 @@ def explained(model: BooksModel, entries: np.ndarray, day: int, reasons: int) ->
         effects = effects.drop(columns=CLOCKS).assign(**{WAIT: effects[CLOCKS].sum(axis=1)})
         features = books.features.take(books.position[some]).reset_index(drop=True)
         features[WAIT] = _days(age) + " ago with " + _days(left) + " to go"
-        return table.assign(**worded(books.description, features, effects, reasons))
+        return table.assign(**worded(books.description, model.codes, features, effects, reasons))
 
     return in_batches(batch, len(entries)).set_axis(entries)
 

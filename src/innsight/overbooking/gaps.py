@@ -14,7 +14,7 @@ from scipy.special import pdtr
 from innsight.overbooking.books import YEAR, Books, day_date, day_number
 from innsight.overbooking.today import IN_EXPORT, Today
 from innsight.table import schema
-from innsight.table.values import spelling_key
+from innsight.table.values import identities
 
 FORTNIGHT = 14
 FEW, NEXT_TO_NONE = 0.2, 0.05  # of the usual count; a slow week has more
@@ -80,7 +80,7 @@ def gaps(books: Books, today: Today, forecasts: pd.DataFrame, sizes: np.ndarray)
     day, ended = today.day, today.history_ended
     by_property = pd.Series(books.property).groupby(books.property).indices
     places = today.awaited[schema.PROPERTY].astype("category").cat
-    awaited_at = spelling_key(books.properties).get_indexer(spelling_key(places.categories))
+    awaited_at = pd.Index(identities(books.properties)).get_indexer(identities(places.categories))
     awaited_at, nights = np.append(awaited_at, -1)[places.codes], forecasts["horizon"].max() + 1
     kinds, all_gaps = _kinds(books), []
     for place in map(int, forecasts["property"].cat.codes.unique()):

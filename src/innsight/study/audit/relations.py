@@ -19,7 +19,7 @@ from innsight.study.audit.ruled_out import FEW_VALUES, LIMITS, shortfall
 from innsight.study.audit.sample import CodedColumn, Sample, encode, spread
 from innsight.table import schema
 from innsight.table.dates import month_number
-from innsight.table.values import spelling_key
+from innsight.table.values import identities
 
 FEWEST_MONTHS = 6
 MOST_TRIED = 8  # combinations of a year, a month and a day
@@ -99,7 +99,7 @@ def _on_one_scale(columns: list[CodedColumn], rows: np.ndarray | slice) -> np.nd
     """Return a line of numbers for each column, equal where the values are. Empty is NaN."""
     if columns[0].kind != "category":
         return np.array([column.numbers(rows) for column in columns])
-    labels = (pd.util.hash_array(spelling_key(c.values).to_numpy(object)) >> 12 for c in columns)
+    labels = (identities(c.values) >> 12 for c in columns)
     return np.array(
         [np.append(np.nan, n)[c.codes[rows]] for n, c in zip(labels, columns, strict=True)]
     )
