@@ -15,9 +15,9 @@ from tqdm import tqdm
 
 from innsight.study.audit import Audit, audit
 from innsight.table.description import Column
-from innsight.table.kinds import guessed_kind
 from innsight.table.simulate import simulate
 from innsight.table.source import load_description
+from innsight.table.values import guessed_kind
 
 STRENGTHS = (0.0, 0.25, 0.5, 0.75, 0.9, 0.99, 1.0)
 STATUS = ["reservation_status", "reservation_status_date"]
