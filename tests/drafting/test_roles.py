@@ -58,6 +58,12 @@ def test_a_past_booking_that_still_stands_stayed_and_a_rare_status_did_not(live)
     assert bookings[schema.OUTCOME][live["Arrival"] > TODAY].isna().all()
 
 
+def test_without_booking_dates_the_cancellations_tell_which_stays_are_to_come(live):
+    table = spelled(live, "Cancelled,Confirmed,Confirmed,Confirmed").drop(columns="Created")
+    decided = ingest(table, describe(table)).bookings[schema.OUTCOME].notna()
+    assert decided.equals(live["Arrival"] <= live["Cancelled on"].max())
+
+
 @pytest.mark.parametrize("other", ["Pending", "Lejárt"])
 def test_a_guess_never_decides_most_labels(live, other):
     table = spelled(live, "Cancelled,Confirmed,Confirmed,Confirmed")

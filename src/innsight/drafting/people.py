@@ -42,6 +42,8 @@ def _everyday() -> frozenset[str]:
 def _sort(word: str) -> str:
     """Return what one word is: "name" (or title), "everyday", "code" or "unknown"."""
     plain = folded(word)
+    if len(word) <= 2 and word.isascii() and word.isupper():  # MX and LI are countries
+        return "code"
     if plain in _listed()["names"] or plain in _listed()["titles"]:
         return "name"
     if plain in _everyday() or month_number(plain) or is_filler(plain):

@@ -368,10 +368,12 @@ def infer_guest(inference: Inference) -> None:
     for column in inference.free(None):
         rows, ids = column.values.count(), column.values.nunique()
         recurs = ids > FEWEST_GUESTS and REPEATED <= rows / ids <= MOST_VISITS
-        numbered = says(column.name, "numbered") and not says(column.name, "booking_id")
-        if "guest_id" in inference.roles or not (recurs and numbered):
+        numbered = says(column.name, "numbered")
+        long = column.kind == "number" and bool(number_privacy(column.values))
+        fits = recurs and (numbered or long) and not says(column.name, "booking_id", "price")
+        if "guest_id" in inference.roles or not fits:
             continue
-        if column.kind == "number" and number_privacy(column.values) and column.filled == 1:
+        if numbered and long and column.filled == 1:
             inference.infer("guest_id", column.name, "each of its numbers recurs in a few rows")
         else:
             inference.notices.append(

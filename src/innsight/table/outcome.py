@@ -64,17 +64,19 @@ def export_day(bookings: pd.DataFrame, description: Description) -> Exported | N
         return None
     if description.exported:
         return Exported(pd.Timestamp(description.exported), "as the description says")
-    arrival, undecided = bookings[schema.ARRIVAL], outcome.filled or bool(outcome.open)
+    # Where stays keep the status that they were booked with, only the date tells them apart.
+    unchanged = outcome.filled or any(says(status, "open") for status in outcome.stayed)
+    arrival, undecided = bookings[schema.ARRIVAL], unchanged or bool(outcome.open)
     if schema.BOOKED in bookings and (bookings[schema.BOOKED] <= arrival).any():
         last = latest_day(bookings[schema.BOOKED].where(bookings[schema.BOOKED] <= arrival))
         if not (undecided or _bookings_stop(bookings, last)):
             return None
         exported = Exported(last, "the last day on which a booking was made")
+    elif unchanged and schema.CANCELLED_ON in bookings:
+        return Exported(latest_day(bookings[schema.CANCELLED_ON]), LAST_CANCELLATION)
     elif outcome.open and (bookings[schema.OUTCOME] == 0).any():
         last = latest_day(arrival.where(bookings[schema.OUTCOME] == 0))
         exported = Exported(last, "the last day on which a guest arrived")
-    elif outcome.filled and schema.CANCELLED_ON in bookings:
-        return Exported(latest_day(bookings[schema.CANCELLED_ON]), LAST_CANCELLATION)
     else:
         return None
     for evidence, days in _records(bookings, outcome).items():

@@ -34,7 +34,7 @@ price:
   - '(grand|room|accommodation) total|total (amount|price|cost|value)|^total$|selling amount|gesamt|(importe|montant|valor|precio|prix|preco) total'
   - 'price|\brate\b|preis|precio|prix|preco|prezzo|prijs|tarif'
   - 'amount|revenue|betrag|umsatz|importe|montant|valor|importo|bedrag|total'
-property: ['^(h )?(hotel|property|resort|haus|betrieb|establecimiento|propiedad|etablissement|propriedade|unidade|struttura|albergo)( ?(id|code|name|no|number))?$|^(id|cod|codigo|codice|code|no|nr|num|numero|name|nombre|nom|nome) (of |d[aeiou]?l? ?l? )?(hotel|property|resort|establecimiento|propiedad|etablissement|propriedade|struttura|albergo)$|^(отель|гостиница|объект|酒店|ホテル|otel)$']
+property: ['^(h )?(hotel|property|resort|haus|betrieb|establecimiento|propiedad|etablissement|propriedade|unidade|struttura|albergo)( ?(id|key|code|name|naam|no|nr|nbr|num|number|nummer|ref))?$|^(id|cod|codigo|codice|code|no|nr|num|numero|name|nombre|nom|nome) (of |d[aeiou]?l? ?l? )?(hotel|property|resort|establecimiento|propiedad|etablissement|propriedade|struttura|albergo)$|^(отель|гостиница|объект|酒店|ホテル|otel)$']
 booking_id:
   - '(book(ing)?|reservation|res|resv|confirmation|conf|buchungs?|reservierungs?|boekings?) ?(id|no|nr|number|num|nummer|ref|reference|code)$'
   - '^(n|no|num|numero|id|ref|codigo|cod|code) (d[aeiu] )?(la )?(reserva|reservation|prenotazione|confirmacion|confirmation)$|localizador'
