@@ -207,6 +207,8 @@ stages:
       - metrics/boundary.json
       - metrics/split.json
       - metrics/gate.json
+      - data/model.skops
+      - data/predictions.parquet
       - metrics/model.json
       - metrics/scores.json
       - metrics/threshold.json
@@ -221,8 +223,6 @@ stages:
       - metrics/forecast.json
       - metrics/backtest.json
       - metrics/withheld.csv
-      - data/model.skops
-      - data/predictions.parquet
       - metrics/scores.png
       - metrics/deciles.csv
       - metrics/threshold.png

@@ -1,2 +1,3 @@
 # The training rows' cancel rate, for every booking.
 name: baseline
+_target_: sklearn.dummy.DummyClassifier

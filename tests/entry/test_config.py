@@ -131,7 +131,7 @@ def test_a_setting_without_effect_in_params_stops_a_run_and_the_pipeline(params,
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("_target_: sklearn.svm.SVC", "_target_ is not supported"),
+        ("_target_: sklearn.svm.SVC", "has no predict_proba"),
         ("max_depth: 3", "needs a family"),
     ],
 )

@@ -1,7 +1,5 @@
 """One contract for every family, on a simulation whose true probabilities are known."""
 
-from typing import get_args
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -11,19 +9,19 @@ from sklearn.metrics import roc_auc_score
 from sklearn.neighbors import KNeighborsClassifier
 
 from innsight.base.results import Provenance
-from innsight.entry.config import composed
-from innsight.entry.pipelines import Config
+from innsight.entry.config import settings
 from innsight.errors import UserError
 from innsight.study.estimators import Mahalanobis
 from innsight.study.model_file import SavedModel
 from innsight.study.models import pipeline
-from innsight.study.settings import Family, Features, Model
+from innsight.study.parameters import PARAMETERS
+from innsight.study.settings import Features, Model
 from innsight.study.training import family_facts, odds_ratios
 from innsight.table.description import Description
 from innsight.table.simulate import simulate
 
 TRAIN, TEST = slice(0, 6000), slice(6000, None)
-CHOICES = [*get_args(Family), "sklearn_forest", "sklearn_logistic"]
+CHOICES = [*PARAMETERS, "sklearn_logistic"]
 PLAIN = {"dedupe": "keep", "half_life": None, "calibration": "none"}  # the family alone
 
 
@@ -37,7 +35,7 @@ def reopened(archive):
 
 @pytest.fixture(scope="module", params=CHOICES)
 def fitted(request, description, columns, simulation):
-    model = Model(**composed("config", {"model": request.param}, Config)["model"])
+    model = settings({"model": request.param}).model
     table = simulation.table[TRAIN]
     return pipeline(description, columns, model, Features(), **PLAIN).fit(
         table, table["is_canceled"]
@@ -77,7 +75,7 @@ def test_saved_model_gives_one_row_what_it_gives_it_among_many(fitted, simulatio
 @pytest.mark.parametrize("choice", CHOICES)
 def test_every_model_saves_repeatably_and_loads(choice, narrow, description, columns, simulation):
     model, rows = (
-        Model(**composed("config", {"model": choice}, Config)["model"]),
+        settings({"model": choice}).model,
         simulation.table[:500],
     )
     inputs = ["lead_time", "deposit_type"] if narrow else columns
@@ -96,7 +94,7 @@ def test_every_model_saves_repeatably_and_loads(choice, narrow, description, col
 def test_boosting_on_a_small_table_is_not_overconfident(description, columns):
     table = simulate(30_000, seed=3).table.drop_duplicates()
     few, rest = table[:1000], table[1000:]
-    model = Model(**composed("config", {}, Config)["model"])
+    model = settings({}).model
     fitted = pipeline(description, columns, model, Features(), **PLAIN).fit(few, few["is_canceled"])
     log_odds = logit(fitted.predict_proba(rest)[:, 1:])
     assert 0.8 < LogisticRegression().fit(log_odds, rest["is_canceled"]).coef_[0, 0] < 1.25

@@ -9,7 +9,7 @@ from innsight.entry.config import composed
 from innsight.entry.pipelines import Config
 from innsight.errors import UserError
 from innsight.study.models import Classifier, classifier
-from innsight.study.parameters import ALIASES, PARAMETERS, RANGES
+from innsight.study.parameters import ALIASES, PARAMETERS, searched
 from innsight.study.settings import Features, Model
 
 # Another value for each parameter.
@@ -44,7 +44,7 @@ def file_of(choice):
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
-@pytest.mark.parametrize("choice", PARAMETERS)
+@pytest.mark.parametrize("choice", [choice for choice in PARAMETERS if choice != "blend"])
 def test_every_parameter_changes_the_probabilities(choice):
     rng = np.random.default_rng(0)
     codes = pd.DataFrame(rng.normal(size=(4000, 3)).astype("float32"), columns=list("abc"))
@@ -72,9 +72,11 @@ def test_an_alias_is_lightgbms_own_and_gives_way_to_the_usual_name():
 
 
 def test_tuning_searches_only_what_the_family_takes():
-    for family, ranges in RANGES.items():
-        for name, ends in ranges.items():
-            choice = "sklearn_forest" if name == "min_samples_leaf" else family
+    for choice in PARAMETERS.keys() - {"baseline", "blend"}:
+        model = Model(**file_of(choice))
+        spaces = searched(model.name, model.parameters)
+        assert spaces == file_of(choice)["search"]
+        for name, ends in spaces.items():
             for end in ends:
                 assert Model(**file_of(choice) | {name: end}).parameters[name] == end
 
@@ -91,7 +93,6 @@ def test_tuning_searches_only_what_the_family_takes():
         ("lightgbm", {"num_leaves": 1}, "num_leaves should be greater"),
         ("lightgbm", {"n_estimators": 2.5}, "valid integer"),
         ("lightgbm", {"engine": "lightgbm"}, 'takes no "engine"'),
-        ("lightgbm", {"_target_": "xgboost.XGBClassifier"}, "_target_ is not supported"),
         ("forest", {"learning_rate": 0.5}, 'takes no "learning_rate"'),
         ("forest", {"engine": "xgboost"}, "engine should be 'lightgbm'"),
         ("forest", {"subsample": 1}, "needs subsample or colsample_bytree"),

@@ -52,7 +52,8 @@ def test_tuning_mends_a_bad_setting_without_seeing_later_rows(train, every_row):
     assert record.log_loss < record.untuned_log_loss - 0.01
     later = every_row[ARRIVAL] >= "2016-11-01"
     flipped = every_row.assign(**{OUTCOME: every_row[OUTCOME].mask(later, 1 - every_row[OUTCOME])})
-    assert train(flipped, strangled, trials=4).tuning == record
+    again = train(flipped, strangled, trials=4).tuning  # only its verdict reads validation rows
+    assert (again.trials, again.parameters) == (record.trials, record.parameters)
 
 
 @pytest.mark.parametrize(("span", "oldest"), [(360, 1 / 4), (3600, 1 / 8)])

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 from scipy.special import logit
+from sklearn.dummy import DummyClassifier
 from sklearn.pipeline import Pipeline
 from tqdm import tqdm
 
@@ -88,11 +89,29 @@ def _against_typical(model: Classifier) -> Effects:
     return effects
 
 
+def _against_typical_codes(model: Classifier) -> Effects:
+    """Do the same for a model that takes no dummies."""
+
+    def log_odds(codes: pd.DataFrame) -> np.ndarray:
+        return np.asarray(logit(Calibration()(model.uncalibrated(codes))))
+
+    def effects(codes: pd.DataFrame) -> np.ndarray:
+        others = [
+            log_odds(codes.assign(**{name: np.full(len(codes), value, codes[name].dtype)}))
+            for name, value in zip(codes, model.typical_, strict=False)
+        ]
+        return log_odds(codes)[:, None] - np.column_stack(others)
+
+    return effects
+
+
 def effects_of(model: Classifier) -> Effects:
     """Return the function that says how far each feature raises or lowers each row's score."""
     if isinstance(model.estimator_, Trees):
         return along_paths(model.estimator_)
-    return _against_typical(model) if model.dummies_ else lambda codes: np.zeros(codes.shape)
+    if isinstance(model.estimator_, DummyClassifier):
+        return lambda codes: np.zeros(codes.shape)
+    return _against_typical(model) if model.dummies_ else _against_typical_codes(model)
 
 
 def _stated(name: str, value: Any, description: Description) -> str:

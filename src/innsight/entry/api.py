@@ -24,7 +24,7 @@ from innsight.monitoring.results import Review
 from innsight.overbooking.results import Backtest
 from innsight.overbooking.stages import BACKTEST
 from innsight.study import stages as study
-from innsight.study.results import AuditResult, Scores
+from innsight.study.results import AuditResult, Scores, Search
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -100,6 +100,17 @@ class Study(Experiment[Config]):
     def model(self) -> "CancellationClassifier":
         """A copy of the evaluated model: a fitted scikit-learn classifier of raw rows."""
         return self.result(study.MODEL).estimator()
+
+    def tuning(self) -> Search:
+        """Return the trials of `training.trials`, and whether the best beat the defaults."""
+        from innsight.study.trials import tuning_section
+
+        fit = self.result(study.FIT)
+        if fit.tuning is None:
+            raise UserError('Nothing was tuned. Give training={"trials": 30}.')
+        search = Search(provenance=fit.provenance, **dict(fit.tuning))
+        section = tuning_section(self._results)
+        return search.shown_as(lambda: section) if section else search
 
     def audit(self) -> AuditResult:
         """Look for leaks and duplicates in the table's values, whatever its description says."""

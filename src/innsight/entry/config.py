@@ -21,7 +21,9 @@ from innsight.base.settings import (
 )
 from innsight.entry.pipelines import Config
 from innsight.errors import UserError, suggestion
-from innsight.study.parameters import checked_parameters
+from innsight.study.parameters import CODE, PARAMETERS, estimator_of, shipped, shipped_choice
+from innsight.study.settings import Model
+from innsight.study.targets import TARGET, as_settings, own_code_digest
 from innsight.table.description import Description
 from innsight.table.searches.description import LogDescription
 from innsight.table.source import InMemory, load_description, table_digest
@@ -49,6 +51,11 @@ def _with_the_workspaces(typed: Mapping[str, Any]) -> dict[str, Any]:
 def as_overrides(values: Mapping[str, Any]) -> dict[str, Any]:
     """Return Python values as the command line's words. A description or DataFrame stays one."""
     values = {k: v.model_dump() if isinstance(v, Group) else v for k, v in values.items()}
+    model = values.get("model")
+    if hasattr(model, "fit") or (isinstance(model, Mapping) and TARGET in model):
+        if isinstance(model, type):
+            raise UserError(f"model={model.__name__} is a class. Give {model.__name__}().")
+        values["model"] = json.dumps(as_settings(model))  # one word, outside Hydra's grammar
     overrides: dict[str, Any] = {}
     for key, value in flattened(values):
         if key in ("data", "destinations") and hasattr(value, "iloc"):
@@ -63,6 +70,28 @@ def as_overrides(values: Mapping[str, Any]) -> dict[str, Any]:
     return overrides
 
 
+def _model(values: Mapping[str, Any], choice: str | None) -> dict[str, Any]:
+    """Return a model's settings with a name, its members' own files, and its own code's hash."""
+    model = dict(values)
+    if TARGET in model:  # a shipped family's name is kept for that family
+        name = model.get("name", choice)
+        if not name or (name in PARAMETERS and not shipped_choice(name, model)):
+            name = str(model[TARGET]).rpartition(".")[2]
+        model["name"] = name
+    if model.get(TARGET) == shipped("blend")[TARGET] and isinstance(model.get("members"), list):
+        model["name"], model["members"] = "blend", [*map(_member, model["members"])]
+    return model | ({CODE: digest} if (digest := own_code_digest(model)) else {})
+
+
+def _member(given: Any) -> dict[str, Any]:
+    """Return the settings of a blend's member, which is given as them or by its file's name."""
+    choice = None if isinstance(given, dict) else str(given)
+    values = composed("config", {"model": choice}, Config)["model"] if choice else given
+    if "members" in values:
+        raise UserError(f"model.members: {given} is a blend itself. List its members instead.")
+    return validated(Model, _model(values, choice), "model.members").model_dump()
+
+
 def settings(typed: Mapping[str, Any]) -> Config:
     """Return the validated settings, with `typed` ones over the workspace's own, but no digest."""
     if isinstance(given := typed.get("dataset"), Description) and not given.roles.arrival:
@@ -72,7 +101,17 @@ def settings(typed: Mapping[str, Any]) -> Config:
     data, dataset = words.pop("data", None), words.pop("dataset", None)
     edits = [key for key in words if key.lstrip("+").startswith("dataset.")]
     overrides = {key.split(".", 1)[1]: words.pop(key) for key in edits}
-    values = composed("config", words, Config)
+    if (choice := words.get("model", "")).startswith("{"):  # settings, in place of a file's name
+        given = composed("config", words | {"model": "baseline"}, Config)
+        typed_keys = {key.lstrip("+").split(".")[1] for key in words if "model." in key[:8]}
+        over = {key: value for key, value in given["model"].items() if key in typed_keys}
+        try:
+            values = given | {"model": _model(json.loads(choice) | over, None)}
+        except json.JSONDecodeError as error:
+            raise UserError(f"model={choice} is neither a file's name nor JSON: {error}") from None
+    else:
+        values = composed("config", words, Config)
+        values["model"] = _model(values.get("model", {}), choice)
     description = load_description(dataset or values["dataset"], overrides)
     values |= {"dataset": description, "data": data, "digest": ""}
     return validated(Config, values, "settings")
@@ -81,9 +120,14 @@ def settings(typed: Mapping[str, Any]) -> Config:
 def configured(typed: Mapping[str, Any]) -> Config:
     """Return the `settings` with the digest of their table, which is downloaded if need be."""
     config = settings(typed)
-    checked_parameters(config.model.name, config.model.model_extra or {})
     if "name" not in config.model.model_fields_set:
-        raise UserError("The model's file in conf/model/ needs a family, such as `name: lightgbm`.")
+        raise UserError(
+            "The model's file in conf/model/ needs a family, such as `name: lightgbm`, or a class, "
+            "such as `_target_: sklearn.ensemble.ExtraTreesClassifier`."
+        )
+    for model in config.model.parts():
+        if not shipped_choice(model.name, parameters := model.parameters):
+            estimator_of(model.name, parameters)
     return config.model_copy(update={"digest": table_digest(config.dataset, config.data)})
 
 

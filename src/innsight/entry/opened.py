@@ -48,9 +48,16 @@ def _read_model(source: str) -> SavedModel:
     return SavedModel.from_bytes(protect(Path(source)).read_bytes(), source)
 
 
-def load(model: str | os.PathLike[str]) -> "CancellationClassifier":
-    """Return the model in a file, or at a models:/ or runs:/ address, as `Study.model` does."""
-    return _read_model(os.path.expanduser(model)).estimator()  # noqa: PTH111
+def load(
+    model: str | os.PathLike[str], trust: Collection[str | type] = ()
+) -> "CancellationClassifier":
+    """Return the model in a file, or at a models:/ or runs:/ address, as `Study.model` does.
+
+    `trust` lists classes or packages that it may hold, beyond those that the workspace names.
+    """
+    saved = _read_model(os.path.expanduser(model))  # noqa: PTH111
+    saved.trust = [n if isinstance(n, str) else f"{n.__module__}.{n.__qualname__}" for n in trust]
+    return saved.estimator()
 
 
 def in_force(

@@ -1,5 +1,6 @@
 """The estimators that scikit-learn lacks in the form needed here."""
 
+from collections.abc import Sequence
 from typing import Any, Self
 
 import lightgbm
@@ -9,12 +10,15 @@ from scipy.special import expit
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.covariance import ShrunkCovariance
 from sklearn.linear_model import Ridge
+from sklearn.neighbors import KNeighborsClassifier
 
 from innsight.study.encoding import categories_of
 
 # On smaller tables LightGBM's threads spend more time waiting for each other than they save.
 ROWS_FOR_THREADS = 300_000
 MANY_VALUES = 16
+# On fewer rows, boosting at the configured rate fits noise and gives overconfident probabilities.
+ROWS_FOR_FULL_RATE = 20_000
 
 
 def both_sides(cancels: np.ndarray) -> np.ndarray:
@@ -48,6 +52,9 @@ class Trees(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.rising = rising
         self.seed = seed
 
+    def _parameters_for(self, rows: int) -> dict[str, Any]:
+        return self.parameters
+
     def fit(self, X: pd.DataFrame, y: np.ndarray, sample_weight: np.ndarray | None = None) -> Self:
         parameters = {
             "objective": "binary",
@@ -59,7 +66,7 @@ class Trees(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             "max_cat_threshold": _values_in_a_split(X),
             "subsample_freq": 1,  # at LightGBM's 0, `subsample` does nothing
             "verbosity": -1,
-            **self.parameters,
+            **self._parameters_for(len(X)),
         }
         rounds = parameters.pop("n_estimators", 100)
         categories = [X.columns.get_loc(name) for name in categories_of(X)]
@@ -80,6 +87,31 @@ class Trees(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         # The number of threads is one global of LightGBM's, so calls side by side must agree on it.
         rows = X.to_numpy("float32")
         return np.asarray(self.booster_.predict(rows, pred_leaf=leaves, num_threads=1))
+
+
+class Boosting(Trees):
+    """Boosted `Trees`, which learn more gently on a small table."""
+
+    def __init__(self, rising: Sequence[str] = (), seed: int = 0, **parameters: Any) -> None:
+        super().__init__(parameters, list(rising), seed)
+
+    def _parameters_for(self, rows: int) -> dict[str, Any]:
+        gentler = min(1.0, rows / ROWS_FOR_FULL_RATE) ** (1 / 3)
+        rate = self.parameters.get("learning_rate", 0.1)
+        return self.parameters | {"learning_rate": rate * gentler}
+
+
+class Forest(Trees):
+    """A random forest of `Trees`, none of them held to rise."""
+
+    def __init__(self, engine: str = "lightgbm", seed: int = 0, **parameters: Any) -> None:
+        super().__init__({"boosting": "rf", "objective": "regression", **parameters}, [], seed)
+        self.engine = engine
+
+
+def neighbours(**parameters: Any) -> KNeighborsClassifier:
+    """Return a classifier that builds no search tree, whose saved bytes differ from fit to fit."""
+    return KNeighborsClassifier(algorithm="brute", **parameters)
 
 
 class LinearProbability(ClassifierMixin, BaseEstimator):  # type: ignore[misc]

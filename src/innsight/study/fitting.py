@@ -1,13 +1,18 @@
 """The stages that fit a model: for the evaluation, and again for use."""
 
+import re
+import warnings
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.pipeline import Pipeline
 
 from innsight.base.artifacts import Results
 from innsight.base.processes import cores
 from innsight.base.results import Doubts
+from innsight.base.settings import fingerprint
+from innsight.errors import UserError
 from innsight.study import stages, training
 from innsight.study.boundary import source_columns
 from innsight.study.dedupe import COPIES, block_columns
@@ -16,12 +21,17 @@ from innsight.study.keys import row_keys
 from innsight.study.model_file import SavedModel
 from innsight.study.models import classifier, encoder
 from innsight.study.novelty import profile
+from innsight.study.parameters import shipped_choice
 from innsight.study.recipe import recipe_of
 from innsight.study.results import Fit, Refit
 from innsight.study.scores import Ranking
 from innsight.study.settings import StudyConfig
 from innsight.study.splits import matured
 from innsight.table import schema
+
+PROBE_ROWS = 500  # of each outcome, at least
+IGNORED = re.compile("are not used|is only used|will be ignored|(has|have) no effect")
+_storable: set[str] = set()
 
 
 def run_encode(config: StudyConfig, results: Results) -> None:
@@ -74,7 +84,41 @@ def _fit(
         return fitted, training.predictions(bookings, folds, fitted)
 
 
+def _require_storable(config: StudyConfig, results: Results) -> None:
+    """Fit a model that is not shipped on a few rows, and refuse it unless it survives saving."""
+    model, key = config.model, fingerprint(config.values("model"))
+    if key in _storable or all(shipped_choice(m.name, m.parameters) for m in model.parts()):
+        return
+    fold, y = results[stages.FOLDS][0], results[stages.KNOWN][schema.OUTCOME].to_numpy()
+    sides = [fold.fit[y[fold.fit] == side] for side in (0, 1)]
+    rows = np.concatenate([side[:: max(1, len(side) // PROBE_ROWS)] for side in sides])
+    probe, codes = (
+        classifier(config.dataset, model, config.features, config.seed),
+        fold.codes.take(rows),
+    )
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        probe.fit(codes, y[rows])
+    for said in (str(warning.message) for warning in caught):
+        if IGNORED.search(said):
+            raise UserError(f"model={model.name} has a setting of no effect: {said.strip()}")
+    try:
+        archive = bytes(
+            SavedModel(Pipeline([("model", probe)]), results[stages.COLUMNS].provenance)
+        )
+        opened = SavedModel.from_bytes(archive, "It").pipeline["model"]
+        if not np.allclose(opened.uncalibrated(codes), probe.uncalibrated(codes)):
+            raise ValueError("It gives other probabilities once it is opened again.")
+    except Exception as error:  # of whichever library
+        raise UserError(
+            f"model={model.name} cannot be stored as data, so it was not trained. {error} Keep "
+            "only numbers, arrays, estimators and named functions in its attributes."
+        ) from None
+    _storable.add(key)
+
+
 def run_train(config: StudyConfig, results: Results) -> None:
+    _require_storable(config, results)
     bookings, folds, split = results[stages.KNOWN], results[stages.FOLDS], config.split
     fitted, predictions = _fit(config, bookings, folds)
     model, leaks = fitted.pipelines[-1], _leaks(config, results)

@@ -3,14 +3,18 @@
 import hashlib
 import json
 import re
+from collections.abc import Sequence
 from copy import deepcopy
 from functools import cached_property
 from io import BytesIO
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from innsight.base.results import Provenance, plain, require_format
 from innsight.errors import UserError
+from innsight.study.targets import targets_in
+from innsight.study.trust import PLAIN, VARIABLE, unnamed
 
 if TYPE_CHECKING:
     from sklearn.pipeline import Pipeline
@@ -19,27 +23,12 @@ if TYPE_CHECKING:
 
 FORMAT = 1
 SCHEMA = "schema.json"
-# The only types, beyond skops's own defaults, that loading may build.
-TRUSTED = [
-    "collections.OrderedDict",
-    "innsight.study.calibration.Calibration",
-    "innsight.study.encoding.Codes",
-    "innsight.study.encoding.Dummies",
-    "innsight.study.estimators.LinearProbability",
-    "innsight.study.estimators.Mahalanobis",
-    "innsight.study.estimators.Trees",
-    "innsight.study.features.RawRows",
-    "innsight.study.models.Classifier",
-    "lightgbm.basic.Booster",
-    "numpy.dtype",
-    "sklearn.metrics._dist_metrics.EuclideanDistance64",
-    "sklearn.neighbors._kd_tree.KDTree",  # in the `knn` models that 0.2.0 saved of narrow tables
-    "sklearn.tree._tree.Tree",
-]
 
 
 class SavedModel:
     """A fitted model and its provenance. It is packed, or unpacked, only when that is needed."""
+
+    trust: Sequence[str] = ()  # packages that it may hold, beyond those that the settings name
 
     def __init__(
         self,
@@ -76,7 +65,11 @@ class SavedModel:
             with ZipFile(BytesIO(self._archive)) as files:  # a newer model may hold newer types
                 written = json.loads(files.read(SCHEMA))["content"]["format"]["content"]
             require_format(json.loads(written), FORMAT, self.source)
-            contents = skops.io.loads(self._archive, trusted=TRUSTED)
+            types = skops.io.get_untrusted_types(data=self._archive)
+            self._require_named(types)
+            contents = skops.io.loads(self._archive, trusted=types)
+            # Fitting it anew would call these.
+            self._require_named([n for n in _targets(contents["pipeline"]) if n not in PLAIN])
             return {**contents, "about": contents["about"], "pipeline": contents["pipeline"]}
         except UserError:
             raise
@@ -84,6 +77,15 @@ class SavedModel:
             raise UserError(
                 f"{self.source} is damaged, or is no innsight model ({error}). Train it again."
             ) from None
+
+    def _require_named(self, names: list[str]) -> None:
+        if foreign := unnamed(names, self.trust):
+            raise UserError(
+                f"{self.source} is no innsight model that may be opened here: it holds "
+                f"{', '.join(foreign)}, which no setting names. "
+                "If you trust it, name its class as `_target_` in a file of "
+                f"conf/model/, or set {VARIABLE}={','.join(foreign)}."
+            )
 
     def __bytes__(self) -> bytes:
         return self._archive
@@ -115,6 +117,17 @@ class SavedModel:
         from innsight.study.recipe import CancellationClassifier
 
         return CancellationClassifier.from_pipeline(deepcopy(self.pipeline), **self.recipe)
+
+
+def _targets(pipeline: Any) -> list[str]:
+    model = getattr(pipeline, "named_steps", {}).get("model")
+    return list(targets_in(getattr(model, "parameters", None)))
+
+
+def packages_in(archive: Path) -> set[str]:
+    """Return the packages whose types a saved model holds, without loading it."""
+    with ZipFile(archive) as files:
+        return set(re.findall(r'"__module__": "(\w+)', files.read(SCHEMA).decode()))
 
 
 def _repeatable(archive: bytes) -> bytes:

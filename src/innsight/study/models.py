@@ -1,52 +1,36 @@
-"""Every model family as one kind of scikit-learn pipeline: raw rows in, probabilities out."""
+"""Any classifier as one kind of scikit-learn pipeline: raw rows in, probabilities out."""
 
-from functools import partial
+import re
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
-from lightgbm.basic import LightGBMError
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
-from sklearn.dummy import DummyClassifier
-from sklearn.ensemble import RandomForestClassifier
-from sklearn.linear_model import LogisticRegression
-from sklearn.naive_bayes import GaussianNB
-from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import Pipeline
-from sklearn.utils.validation import has_fit_parameter
 
 from innsight.errors import UserError
 from innsight.study.calibration import Calibration
-from innsight.study.encoding import Codes, Dummies
-from innsight.study.estimators import LinearProbability, Mahalanobis, Trees, both_sides
+from innsight.study.encoding import FIRST_LEVEL, MOST_LEVELS, Codes, Dummies, categories_of
+from innsight.study.estimators import both_sides
 from innsight.study.features import RawRows
+from innsight.study.parameters import encoding_of, estimator_of
 from innsight.study.settings import Features, Model
+from innsight.study.targets import weight_argument
 from innsight.table import schema
 from innsight.table.description import DateParts, Description
 
 if TYPE_CHECKING:
     from innsight.study.recipe import CancellationClassifier
 
-ON_DUMMIES = {
-    "forest": RandomForestClassifier,
-    "logistic": LogisticRegression,
-    "linear": LinearProbability,
-    "lda": LinearDiscriminantAnalysis,
-    "qda": QuadraticDiscriminantAnalysis,
-    "mahalanobis": Mahalanobis,
-    "naive_bayes": GaussianNB,
-    # On a narrow table it would build a tree, whose saved bytes differ from one fit to the next.
-    "knn": partial(KNeighborsClassifier, algorithm="brute"),
-}
-# On fewer rows, boosting at the configured rate fits noise and gives overconfident probabilities.
-ROWS_FOR_FULL_RATE = 20_000
 ROWS_AT_ONCE = 100_000
 MOST_HALVINGS = 3
 
 
 class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """A family's estimator on `Codes`, with its calibration. It never gives exactly 0 or 1."""
+
+    native_ = False  # whether the estimator takes pandas's categories
 
     def __init__(
         self,
@@ -64,22 +48,18 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.max_rows = max_rows
         self.seed = seed
 
-    def _parts(self, rows: int) -> tuple[Dummies | None, Any]:
-        parameters = dict(self.parameters)
-        engine = parameters.pop("engine", None)
-        if self.family == "baseline":
-            return None, DummyClassifier()
-        if self.family == "lightgbm":
-            gentler = min(1.0, rows / ROWS_FOR_FULL_RATE) ** (1 / 3)
-            parameters["learning_rate"] = parameters.get("learning_rate", 0.1) * gentler
-            return None, Trees(parameters, self.rising, self.seed)
-        if engine == "lightgbm":
-            forest = {"boosting": "rf", "objective": "regression"}
-            return None, Trees(forest | parameters, [], self.seed)
-        estimator = ON_DUMMIES[self.family]()
-        if "random_state" in estimator.get_params():
-            parameters["random_state"] = self.seed
-        return Dummies(self.fill), estimator.set_params(**parameters)
+    def _estimator(self) -> Any:
+        """Return the unfitted estimator. `seed` is added to each `random_state` in it."""
+        estimator = estimator_of(self.family, self.parameters)
+        values = estimator.get_params()
+        shared = {
+            name: (value or 0) + self.seed
+            for name, value in values.items()
+            if name.rpartition("__")[2] == "random_state"
+        }
+        if encoding_of(self.family, self.parameters) == "codes":
+            shared |= {n: getattr(self, n) for n in ("rising", "fill", "seed") if n in values}
+        return estimator.set_params(**shared)
 
     def fit(self, X: pd.DataFrame, y: Any, sample_weight: np.ndarray | None = None) -> Self:
         y = np.asarray(y, "int8")
@@ -87,16 +67,19 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             rows = np.sort(np.random.default_rng(self.seed).choice(len(X), self.max_rows, False))
             X, y = X.take(rows), y[rows]
             sample_weight = None if sample_weight is None else sample_weight[rows]
+        self.estimator_, encoding = self._estimator(), encoding_of(self.family, self.parameters)
+        self.dummies_ = Dummies(self.fill).fit(X) if encoding == "one_hot" else None
+        self.native_ = encoding == "native"
+        self.typical_ = np.array([_typical(X[name]) for name in X])
+        keyword = weight_argument(self.estimator_)
+        weights = {keyword: sample_weight} if keyword and sample_weight is not None else {}
         try:
-            self.dummies_, self.estimator_ = self._parts(len(X))
-            weighted = has_fit_parameter(self.estimator_, "sample_weight")
-            if len(X) < self.parameters.get("n_neighbors", 0):
-                raise ValueError(f"n_neighbors is more than the {len(X):,} rows that it is given")
-            if self.dummies_:
-                self.dummies_.fit(X)
-            inputs = self.inputs(X)
-            self.estimator_.fit(inputs, y, **({"sample_weight": sample_weight} if weighted else {}))
-        except (ValueError, TypeError, LightGBMError) as error:
+            self.estimator_.fit(self.inputs(X), y, **weights)
+            if encoding != "codes":  # some refuse their settings only now
+                self.uncalibrated(X[:1])
+        except (UserError, MemoryError):
+            raise
+        except Exception as error:  # each library has its own kinds
             raise UserError(
                 f"model={self.family} cannot be fitted with these settings: {str(error).strip()}"
             ) from None
@@ -106,6 +89,11 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def inputs(self, X: pd.DataFrame) -> Any:
         """Return `Codes` in the form that the estimator takes."""
+        if self.native_:
+            levels = range(FIRST_LEVEL + MOST_LEVELS)
+            categories = {n: pd.Categorical.from_codes(X[n], levels) for n in categories_of(X)}
+            # XGBoost and LightGBM refuse these marks in a name.
+            return X.assign(**categories).rename(columns=lambda n: re.sub(r'[][<{}":,]', "_", n))
         return self.dummies_.transform(X) if self.dummies_ else X
 
     def uncalibrated(self, X: pd.DataFrame) -> np.ndarray:
@@ -121,6 +109,39 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def predict(self, X: pd.DataFrame) -> np.ndarray:
         return np.asarray(self.predict_proba(X)[:, 1] >= 0.5, "int64")
+
+
+def _typical(codes: pd.Series) -> float:
+    """Return a number's mean, or the commonest category."""
+    return FIRST_LEVEL if codes.dtype == "uint8" else float(codes.mean())
+
+
+class Blend(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """The mean of several models' probabilities. Each of `members` is a model's settings."""
+
+    def __init__(
+        self,
+        members: list[dict[str, Any]],
+        weights: list[float] | None = None,
+        rising: Sequence[str] = (),
+        fill: str = "median",
+        seed: int = 0,
+    ) -> None:
+        self.members, self.weights = members, weights
+        self.rising, self.fill, self.seed = rising, fill, seed
+
+    def fit(self, X: pd.DataFrame, y: np.ndarray, sample_weight: np.ndarray | None = None) -> Self:
+        self.members_ = [
+            Classifier(m.name, m.parameters, list(self.rising), self.fill, m.max_rows, self.seed)
+            for m in map(Model.model_validate, self.members)
+        ]
+        for member in self.members_:
+            member.fit(X, y, sample_weight)
+        return self
+
+    def predict_proba(self, X: pd.DataFrame) -> np.ndarray:
+        each = [member.uncalibrated(X) for member in self.members_]
+        return both_sides(np.average(each, axis=0, weights=self.weights))
 
 
 def encoder(description: Description, columns: list[str], features: Features) -> Pipeline:
@@ -153,9 +174,9 @@ def pipeline(
 
     `recipe` takes the estimator's other parameters, such as `half_life` and `calibration`.
     """
-    from innsight.study.recipe import CancellationClassifier  # which is built on this module
+    from innsight.study.recipe import CancellationClassifier, apart  # built on this module
 
-    settings = {"max_rows": model.max_rows, **dict(features), **model.parameters, **recipe}
+    settings = {"max_rows": model.max_rows, **dict(features), **apart(model.parameters), **recipe}
     return CancellationClassifier(description, columns, model.name, seed=seed, **settings)
 
 

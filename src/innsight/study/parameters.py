@@ -1,14 +1,25 @@
-"""The parameters that each model family takes. Importing this module does not import pandas.
+"""A model's settings, checked. Importing this module does not import pandas.
 
-LightGBM accepts any key and ignores many, so only those that are listed here reach an estimator.
+Any classifier works from its `_target_` alone. Of the shipped ones more is known: which values are
+valid, and which would have no effect. So a mistake in them is answered before anything is imported.
 """
 
 from collections.abc import Iterator, Mapping
+from functools import cache
+from pkgutil import resolve_name
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, TypeAdapter, ValidationError
 
+from innsight.base import workspace
+from innsight.base.settings import read_yaml
 from innsight.errors import UserError, suggestion
+from innsight.study.targets import TARGET, built, takes_categories, weight_argument
+
+SEARCH, ENCODING, CODE = "search", "encoding", "_code_"
+RESERVED = (TARGET, SEARCH, ENCODING, CODE)  # keys that are no arguments of the estimator
+UNWEIGHTED = ("lda", "qda", "mahalanobis", "knn")
+ON_CODES = ("lightgbm", "forest", "baseline", "blend")
 
 Count = Annotated[int, Field(ge=1, lt=2**31)]
 Several = Annotated[int, Field(ge=2, le=131_072)]
@@ -100,6 +111,10 @@ PARAMETERS: dict[str, dict[str, Any]] = {
         "p": Annotated[float, Field(ge=1)],
     },
     "baseline": {},
+    "blend": {
+        "members": Annotated[list[dict[str, Any]], Field(min_length=2)],
+        "weights": list[Positive] | None,
+    },
 }
 # LightGBM's other names for a parameter.
 ALIASES = {
@@ -123,49 +138,120 @@ ALIASES = {
     }.items()
     for alias in aliases.split()
 }
-# What tuning searches, on a log scale, as whole numbers where the ends are.
-RANGES: dict[str, dict[str, tuple[float, float]]] = {
-    "lightgbm": {
-        "n_estimators": (50, 600),
-        "learning_rate": (0.02, 0.2),
-        "num_leaves": (4, 127),
-        "min_child_samples": (10, 300),
-        "colsample_bytree": (0.2, 1.0),
-        "reg_lambda": (0.1, 100.0),
-    },
-    "forest": {
-        "num_leaves": (31, 511),
-        "min_child_samples": (3, 100),
-        "colsample_bynode": (0.1, 0.8),
-        "min_samples_leaf": (2, 100),
-    },
-    "logistic": {"C": (1e-4, 100.0)},
-    "linear": {"alpha": (1e-3, 1e4)},
-    "lda": {"shrinkage": (1e-4, 0.9)},
-    "qda": {"shrinkage": (1e-3, 0.9)},
-    "mahalanobis": {"shrinkage": (1e-3, 0.9)},
-    "naive_bayes": {"var_smoothing": (1e-9, 1.0)},
-    "knn": {"n_neighbors": (5, 200)},
-}
 
 
-def by_lightgbm(family: str, parameters: Mapping[str, Any]) -> bool:
-    return family == "lightgbm" or (family == "forest" and "engine" in parameters)
+@cache
+def shipped(choice: str) -> dict[str, Any]:
+    """Return the model's file that comes with this release."""
+    return read_yaml(workspace.template() / "conf" / "model" / f"{choice}.yaml")
 
 
-def searched(family: str, parameters: Mapping[str, Any]) -> dict[str, tuple[float, float]]:
-    """Return the range of each of these parameters that tuning searches."""
-    ranges = RANGES.get(family, {})
-    return {name: ends for name, ends in ranges.items() if parameters.get(name) is not None}
+def shipped_choice(family: str, given: Mapping[str, Any]) -> str | None:
+    """Return which shipped model this is, if any. A family's name alone implies its `_target_`."""
+    named = "sklearn_forest" if family == "forest" and "engine" not in given else family
+    if named in PARAMETERS and given.get(TARGET) in (None, shipped(named)[TARGET]):
+        return named
+    if str(given.get(TARGET)).startswith("innsight."):
+        return next((c for c in PARAMETERS if shipped(c)[TARGET] == given[TARGET]), None)
+    return None
+
+
+def without_implied(family: str, given: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the settings less what the family's name implies, so that equal models hash alike."""
+    choice = shipped_choice(family, given)
+    implied = shipped(choice) if choice and shipped(choice)["name"] == family else {}
+    return {k: v for k, v in given.items() if k not in RESERVED or implied.get(k) != v}
+
+
+def estimator_of(family: str, parameters: Mapping[str, Any]) -> Any:
+    """Return the unfitted estimator, or raise a UserError if it gives no probabilities."""
+    arguments = {key: value for key, value in parameters.items() if key not in RESERVED}
+    if choice := shipped_choice(family, parameters):
+        return resolve_name(shipped(choice)[TARGET])(**arguments)
+    estimator = built({TARGET: parameters[TARGET], **arguments})
+    for method in ("fit", "get_params", "__sklearn_tags__", "predict_proba"):
+        if not hasattr(estimator, method):
+            raise UserError(
+                f"model={family} has no {method}. It must be a scikit-learn classifier that gives "
+                "probabilities: inherit from BaseEstimator, or wrap it in CalibratedClassifierCV."
+            )
+    values = estimator.get_params()
+    if values.get("subsample_freq") == 0 and values.get("subsample", 1) < 1:
+        raise UserError("model.subsample needs subsample_freq=1.")
+    if hasattr(estimator, "enable_categorical") and "enable_categorical" not in arguments:
+        estimator.set_params(enable_categorical=True)
+    for key in parameters.get(SEARCH, {}).keys() - values.keys():
+        raise UserError(f'model.search: {family} takes no "{key}".{suggestion(key, values)}')
+    return estimator
+
+
+def encoding_of(family: str, parameters: Mapping[str, Any]) -> str:
+    """Return the form of the estimator's input: `codes`, `native` or `one_hot`."""
+    if choice := shipped_choice(family, parameters):
+        return "codes" if choice in ON_CODES else "one_hot"
+    native = takes_categories(estimator_of(family, parameters))
+    native &= parameters.get("enable_categorical", True)
+    return str(parameters.get(ENCODING) or ("native" if native else "one_hot"))
+
+
+def takes_weights(family: str, parameters: Mapping[str, Any]) -> bool:
+    if choice := shipped_choice(family, parameters):
+        return choice not in UNWEIGHTED
+    return bool(weight_argument(estimator_of(family, parameters)))
+
+
+def searched(family: str, parameters: Mapping[str, Any]) -> dict[str, Any]:
+    """Return each parameter that tuning searches, with its two ends or its `choices`."""
+    if SEARCH in parameters or not (choice := shipped_choice(family, parameters)):
+        return dict(parameters.get(SEARCH, {}))
+    spaces = shipped(choice).get(SEARCH, {})
+    return {name: ends for name, ends in spaces.items() if parameters.get(name) is not None}
+
+
+def _checked_search(search: Any) -> dict[str, Any]:
+    if not isinstance(search, dict | None):
+        raise UserError("model.search should name parameters, as in model.search.C=[0.01,100.0].")
+    spaces = {name: space for name, space in (search or {}).items() if space is not None}
+    for name, space in spaces.items():
+        match space:
+            case [int() | float() as low, int() | float() as high] if low < high:
+                pass
+            case {"choices": [_, *_], **others} if not others:
+                pass
+            case _:
+                raise UserError(
+                    f"model.search.{name} should be [LOW, HIGH] or {{choices: [A, B]}}."
+                )
+    return spaces
 
 
 def checked_parameters(family: str, given: Mapping[str, Any]) -> dict[str, Any]:
     """Return the parameters under their usual names, or raise a UserError for one that is
-    unknown, invalid, given twice, or of no effect beside the others."""
-    if "_target_" in given:
-        raise UserError("model._target_ is not supported. Choose a built-in family with `name`.")
-    aliases = ALIASES if by_lightgbm(family, given) else {}
-    choice = "sklearn_forest" if family == "forest" and not aliases else family
+    unknown, invalid, given twice, or of no effect beside the others.
+
+    The arguments of a class that is not shipped are checked by `estimator_of`.
+    """
+    reserved = {key: given[key] for key in RESERVED if key in given}
+    reserved |= {SEARCH: _checked_search(given[SEARCH])} if SEARCH in given else {}
+    if choice := shipped_choice(family, given):
+        arguments = {k: v for k, v in given.items() if k not in (TARGET, SEARCH, CODE)}
+        parameters = _checked_arguments(choice, arguments)
+        for name, space in reserved.get(SEARCH, {}).items():
+            for value in space["choices"] if isinstance(space, dict) else space:
+                _checked_arguments(choice, parameters | {name: value})
+        return parameters | reserved
+    if TARGET not in given:
+        raise UserError(
+            f"model={family} needs a `_target_`, or the name of a shipped family."
+            f"{suggestion(family, PARAMETERS)}"
+        )
+    if given.get(ENCODING) not in (None, "native", "one_hot"):
+        raise UserError(f"model.encoding should be native or one_hot, not {given[ENCODING]!r}.")
+    return {**given, **reserved}
+
+
+def _checked_arguments(choice: str, given: Mapping[str, Any]) -> dict[str, Any]:
+    aliases = ALIASES if choice in ("lightgbm", "forest") else {}
     types, parameters = PARAMETERS[choice], {}
     for key, value in given.items():
         name = aliases.get(key, key)
@@ -209,6 +295,10 @@ def _unmet_needs(choice: str, parameters: Mapping[str, Any]) -> Iterator[tuple[s
         "shrinkage": (choice == "mahalanobis" or not svd, "solver=eigen, or to be null"),
         "reg_param": (svd, "solver=svd"),
         "priors": (abs(sum(value("priors") or ()) - 1) < 1e-6, "a sum of 1"),
+        "weights": (
+            choice != "blend" or len(value("weights") or ()) == len(value("members", ())),
+            "one number for each member",
+        ),
         "p": (value("metric", "minkowski") == "minkowski", "metric=minkowski"),
     }
     return ((name, need) for name, (met, need) in needs.items() if value(name) and not met)

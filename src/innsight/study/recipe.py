@@ -15,9 +15,10 @@ from innsight.base.settings import validated
 from innsight.study.boundary import known, source_columns
 from innsight.study.dedupe import COPIES, booking_time_columns, deduped
 from innsight.study.models import classifier, encoder
-from innsight.study.parameters import PARAMETERS
+from innsight.study.parameters import PARAMETERS, RESERVED
 from innsight.study.settings import Dedupe, Features, Model, Split, Training
 from innsight.study.splits import held_out, splitter
+from innsight.study.targets import TARGET
 from innsight.study.training import encoded, one_blas_thread, trained
 from innsight.table import schema
 from innsight.table.description import Description
@@ -26,7 +27,14 @@ from innsight.table.roles import with_roles
 from innsight.table.rows import typed_rows
 from innsight.table.values import among, as_categories
 
-FAMILY_PARAMETERS = {name for family in PARAMETERS.values() for name in family}
+FAMILY_PARAMETERS = {name for family in PARAMETERS.values() for name in (*family, *RESERVED)}
+OF_THE_MODEL = "model__"
+
+
+def apart(parameters: dict[str, Any]) -> dict[str, Any]:
+    """Return an estimator's parameters, with `model__` before a name that the recipe has too."""
+    taken = CancellationClassifier._get_param_names()
+    return {OF_THE_MODEL * (name in taken) + name: value for name, value in parameters.items()}
 
 
 class CancellationClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -78,7 +86,7 @@ class CancellationClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mi
             fill=model.fill,
             max_rows=model.max_rows,
             seed=model.seed,
-            **model.parameters,
+            **apart(model.parameters),
             **recipe,
         )._holding(pipeline, np.array([0, 1]), 1)
 
@@ -88,7 +96,8 @@ class CancellationClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mi
     def set_params(self, **params: Any) -> Self:
         """Set parameters. Another `family` starts from its library's defaults."""
         kept = self._parameters if params.get("family", self.family) == self.family else {}
-        own = {name: params.pop(name) for name in list(params) if name in FAMILY_PARAMETERS}
+        known = params.keys() - self._get_param_names() if TARGET in kept else FAMILY_PARAMETERS
+        own = {name: params.pop(name) for name in list(params) if name in known}
         super().set_params(**params)
         self._parameters = kept | own
         return self
@@ -100,7 +109,10 @@ class CancellationClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mi
         def settings(*names: str, **others: str) -> dict[str, Any]:
             return {key: values[name] for key, name in ({n: n for n in names} | others).items()}
 
-        model = validated(Model, settings("max_rows", *self._parameters, name="family"), "family")
+        own = {name.removeprefix(OF_THE_MODEL): values[name] for name in self._parameters}
+        if TARGET in own:  # its values may be objects
+            own = {name.removeprefix(OF_THE_MODEL): v for name, v in self._parameters.items()}
+        model = validated(Model, own | settings("max_rows", name="family"), "family")
         features = validated(Features, settings(*Features.model_fields), "features")
         training = validated(Training, settings("half_life", "calibration"), "training")
         split = validated(Split, settings("validation_share", "refit", name="split"), "split")

@@ -91,10 +91,22 @@ class Parts(Result):
     test_rows_with_a_twin_before: int
 
 
+class Trial(Value):
+    log_loss: Number  # over the search's folds
+    parameters: dict[str, Any]
+
+
 class Tuning(Value):
     untuned_log_loss: Number
     log_loss: Number
-    parameters: dict[str, int | Number]
+    parameters: dict[str, Any]  # of the best trial; empty if the configured ones stay
+    trials: list[Trial] = []
+    validation_change: Number | None = None  # in log loss, from the configured values to the best
+    validation_margin: Number | None = None  # half the width of its 95% interval
+
+
+class Search(Tuning, Result):
+    """A study's tuning, which displays with its table and figure."""
 
 
 class OddsRatio(Value):

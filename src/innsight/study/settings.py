@@ -14,15 +14,17 @@ from pydantic import (
 
 from innsight.base.results import FORMAT, Provenance
 from innsight.base.settings import Group, Settings
-from innsight.study.parameters import by_lightgbm, checked_parameters, searched
+from innsight.study.parameters import (
+    checked_parameters,
+    encoding_of,
+    searched,
+    shipped_choice,
+    takes_weights,
+    without_implied,
+)
+from innsight.study.targets import TARGET, as_settings
 from innsight.table.description import Description, Timing
 from innsight.table.source import InMemory
-
-Family = Literal[
-    "lightgbm", "forest", "logistic", "linear", "lda", "qda", "mahalanobis", "naive_bayes", "knn",
-    "baseline",
-]  # fmt: skip
-UNWEIGHTED = ("lda", "qda", "mahalanobis", "knn")
 
 
 class Dedupe(Group):
@@ -59,12 +61,27 @@ class Features(Group):
 
 
 class Model(Group):
-    """A family, with its estimator's own parameters as further keys."""
+    """A shipped family's name or any `_target_`, with the estimator's arguments as further keys."""
 
     model_config = ConfigDict(extra="allow")
 
-    name: Family = "lightgbm"
+    name: str = "lightgbm"
     max_rows: int | None = Field(default=None, ge=10)  # fit on a random sample of at most this many
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_json(cls, values: Any) -> Any:
+        if not isinstance(values, dict) or TARGET not in values:
+            return values
+        name = str(values.get("name", "lightgbm"))
+        return (
+            without_implied(name, values) if shipped_choice(name, values) else as_settings(values)
+        )
+
+    def parts(self) -> list["Model"]:
+        """Return a blend's models, or else this one."""
+        blended = self.parameters.get("members", ()) if self.name == "blend" else ()
+        return [one for each in blended for one in Model(**each).parts()] or [self]
 
     @property
     def parameters(self) -> dict[str, Any]:
@@ -129,6 +146,11 @@ class StudyConfig(Settings):
     costs: Costs = Costs()
     seed: int = Field(default=0, ge=0, lt=2**31)
 
+    @classmethod
+    def takes_list(cls, key: str) -> bool:
+        lists = ("model.members", "model.search.")
+        return key.lstrip("+").startswith(lists) or super().takes_list(key)
+
     def provenance(self) -> Provenance:
         name, simulated = self.dataset.name, self.dataset.simulate is not None
         name += " (simulated)" * (simulated and "simulated" not in name)
@@ -150,15 +172,20 @@ class StudyConfig(Settings):
             )
         if split.name == "as_of":
             idle["split.folds"] = "split=as_of has one test period, where split=rolling has several"
-        if model.name in UNWEIGHTED:
+        parts = [(part.name, part.parameters) for part in model.parts()]
+        if not any(takes_weights(*part) for part in parts):
             idle["training.half_life"] = f"model={model.name} cannot weigh rows"
-        if model.name == "baseline" or by_lightgbm(model.name, model.parameters):
+        if all(encoding_of(*part) != "one_hot" for part in parts):
             idle["features.fill"] = f"model={model.name} takes empty numbers as they are"
         if self.training.trials:
             idle |= {
                 f"model.{name}": "tuning searches it, unless training.trials=0"
                 for name in searched(model.name, model.parameters)
             }
+        else:
+            spaces = {f"model.search.{name}" for name in searched(model.name, model.parameters)}
+            keys = [key + end for key in spaces for end in ("", ".choices")]
+            idle |= dict.fromkeys(keys, "nothing is tuned, unless training.trials is set")
         if both := sorted({*self.boundary.add} & {*self.boundary.drop}):
             idle["boundary.add"] = f'"{both[0]}" is in boundary.drop too'
         if main_only:  # a single run keeps them for later commands

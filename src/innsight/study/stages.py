@@ -99,6 +99,9 @@ train = Stage(
     settings=FITTING,
     inputs=[KNOWN, PARTS, COLUMNS, SPLIT, GATE, FOLDS],
     outputs=[MODEL, PREDICTIONS, FIT],
+    sections={15: "innsight.study.trials:tuning_section"},
+    summary="innsight.study.trials:tuning_summary",
+    runs="innsight.study.trials:tuning_runs",
 )
 _CAUGHT = "Share of cancellations caught"
 evaluate = Stage(

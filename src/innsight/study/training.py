@@ -7,26 +7,22 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
+from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline
 from threadpoolctl import threadpool_limits
-from tqdm import tqdm
 
-from innsight.errors import NotApplicableError
 from innsight.study import calibration
 from innsight.study.baselines import best_column, rate_by
 from innsight.study.encoding import FIRST_LEVEL
-from innsight.study.estimators import threads_for
+from innsight.study.estimators import LinearProbability, threads_for
 from innsight.study.features import label
 from innsight.study.models import Classifier, recency_weights
 from innsight.study.noise import clusters
-from innsight.study.parameters import searched
 from innsight.study.results import OddsRatio, Tuning
-from innsight.study.scores import log_losses
 from innsight.study.settings import Split, Training
-from innsight.study.splits import Chronological, before_test
+from innsight.study.splits import before_test
+from innsight.study.tuning import tuned
 from innsight.table import schema
-
-TUNING_FOLDS = Chronological(test_share=0.45, folds=3)
 
 
 @dataclass(frozen=True)
@@ -75,55 +71,6 @@ def encoded(bookings: pd.DataFrame, parts: pd.DataFrame, encoder: Pipeline) -> l
     return folds
 
 
-def _tuned(
-    classifier: Classifier,
-    bookings: pd.DataFrame,
-    codes: pd.DataFrame,
-    trials: int,
-    half_life: float | None,
-) -> tuple[Classifier, Tuning]:
-    """Return the classifier with the least log loss over time-ordered folds, by Optuna's search.
-
-    The configured parameters compete too, so tuning never does worse than them on these folds.
-    """
-    import optuna
-
-    ranges = searched(classifier.family, classifier.parameters)
-    if not ranges or schema.ARRIVAL not in bookings:
-        lacks = "roles.arrival, for its time-ordered folds" if ranges else "a model with parameters"
-        raise NotApplicableError(f"Tuning needs {lacks}. Set training.trials=0.")
-    y, folds = bookings[schema.OUTCOME].to_numpy(), list(TUNING_FOLDS.split(bookings))
-
-    def with_(changes: dict[str, float]) -> Classifier:
-        changed: Classifier = clone(classifier)
-        changed.parameters |= changes
-        return changed
-
-    def loss(changes: dict[str, float]) -> float:
-        losses = []
-        for fit, held in folds:
-            weights = recency_weights(bookings, fit, half_life)
-            model = with_(changes).fit(codes.take(fit), y[fit], weights)
-            losses.append(log_losses(y[held], model.predict_proba(codes.take(held))[:, 1]))
-        return float(np.concatenate(losses).mean())
-
-    optuna.logging.set_verbosity(optuna.logging.WARNING)
-    search = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=classifier.seed))
-    for _ in tqdm(range(trials), "Tuning", leave=False, delay=2):
-        trial = search.ask()
-        changes = {
-            name: trial.suggest_int(name, low, int(high), log=True)
-            if isinstance(low, int)
-            else trial.suggest_float(name, low, high, log=True)
-            for name, (low, high) in ranges.items()
-        }
-        search.tell(trial, loss(changes))
-    untuned = loss({})
-    best = search.best_params if search.best_value < untuned else {}
-    least = min(untuned, search.best_value)
-    return with_(best), Tuning(untuned_log_loss=untuned, log_loss=least, parameters=best)
-
-
 def trained(
     bookings: pd.DataFrame,
     folds: list[Fold],
@@ -140,8 +87,15 @@ def trained(
     y, first = bookings[schema.OUTCOME].to_numpy(), folds[0]
     half_life, tuning, losses = training.half_life if split.in_time else None, None, None
     if training.trials:
-        rows, codes = bookings.take(first.fit), first.codes.take(first.fit)
-        classifier, tuning = _tuned(classifier, rows, codes, training.trials, half_life)
+        classifier, tuning = tuned(
+            classifier,
+            bookings,
+            first.codes,
+            first.fit,
+            first.validation,
+            training.trials,
+            half_life,
+        )
 
     def fit(fold: Fold, rows: np.ndarray) -> Classifier:
         weights = recency_weights(bookings, rows, half_life)
@@ -236,9 +190,9 @@ def odds_ratios(model: Pipeline) -> list[OddsRatio]:
 def family_facts(model: Pipeline, test_codes: pd.DataFrame) -> dict[str, Any]:
     """Return the fields of `Fit` that only `logistic` or `linear` has."""
     classifier = model["model"]
-    if classifier.family == "logistic":
+    if isinstance(classifier.estimator_, LogisticRegression) and classifier.dummies_:
         return {"odds_ratios": odds_ratios(model)}
-    if classifier.family == "linear":
+    if isinstance(classifier.estimator_, LinearProbability):
         line = classifier.estimator_.decision_function(classifier.inputs(test_codes))
         return {"share_under_0": (line < 0).mean(), "share_over_1": (line > 1).mean()}
     return {}

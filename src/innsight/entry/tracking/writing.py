@@ -5,9 +5,10 @@ A run is found by its key. One that a dead writer left unfinished is completed, 
 
 import json
 import random
+import sys
 import time
 from functools import cache
-from importlib.metadata import version
+from importlib.metadata import packages_distributions, version
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -31,6 +32,7 @@ from innsight.entry.tracking.store import (
     shown,
 )
 from innsight.errors import UserError
+from innsight.study.model_file import packages_in
 
 # innsight itself is not listed: it is on no package index, where its name could be anyone's.
 MODEL_NEEDS = ("lightgbm", "mlflow", "numpy", "pandas", "pydantic", "scikit-learn", "skops")
@@ -160,8 +162,12 @@ def _fill(client: Any, run: Any, entry: Entry, resumed: bool) -> None:
 
 
 @cache
-def _requirements() -> list[str]:
-    return [f"{name}=={version(name)}" for name in MODEL_NEEDS]
+def _requirements(packages: frozenset[str]) -> list[str]:
+    """Return what a model needs, with the distributions of any further `packages` in it."""
+    further = packages - {*MODEL_NEEDS, *sys.stdlib_module_names, "innsight", "sklearn"}
+    owners = packages_distributions() if further else {}
+    names = {*MODEL_NEEDS, *(name for package in further for name in owners.get(package, ()))}
+    return [f"{name}=={version(name)}" for name in sorted(names)]
 
 
 def _models(client: Any, run: Any) -> list[Any]:
@@ -180,7 +186,7 @@ def _log_model(client: Any, run: Any, archive: Path, origin: dict[str, str], res
             folder,
             loader_module="innsight.entry.tracking.pyfunc",
             data_path=str(archive),
-            pip_requirements=_requirements(),
+            pip_requirements=_requirements(frozenset(packages_in(archive))),
             signature=inputs.signature(),
             input_example=inputs.example(),
             mlflow_model=Model(run_id=run_id, model_id=model.model_id, metadata=origin),
