@@ -27,10 +27,12 @@ stages:
     outs: [data/kept.parquet, metrics/twins.json]
 
   boundary:
-    desc: Withhold what is written after booking
+    desc: Add your own features, and withhold what is written after booking
     cmd: python3 stages/boundary.py
     deps: [data/settings/boundary.json, data/bookings.parquet, data/kept.parquet]
     outs:
+      - data/features.parquet: {persist: true}
+      - data/features.zip: {persist: true}
       - data/known.parquet: {persist: true}
       - metrics/boundary.json: {persist: true}
       - metrics/withheld.csv: {persist: true}
@@ -52,6 +54,7 @@ stages:
       - data/known.parquet
       - data/parts.parquet
       - metrics/boundary.json
+      - data/features.zip
     outs: [metrics/gate.json]
 
   train:
@@ -62,6 +65,7 @@ stages:
       - data/known.parquet
       - data/parts.parquet
       - metrics/boundary.json
+      - data/features.zip
       - metrics/split.json
       - metrics/gate.json
     outs: [data/model.skops, data/predictions.parquet, metrics/model.json]
@@ -107,6 +111,8 @@ stages:
       - metrics/boundary.json
       - metrics/split.json
       - metrics/model.json
+      - data/features.parquet
+      - data/features.zip
     outs: [data/blind.parquet]
 
   groups:
@@ -137,13 +143,22 @@ stages:
   ablate:
     desc: Measure what each leak, duplicate and split adds to the score
     cmd: python3 stages/ablate.py
-    deps: [data/settings/ablate.json, data/bookings.parquet, metrics/ingest.json]
+    deps:
+      - data/settings/ablate.json
+      - data/bookings.parquet
+      - metrics/ingest.json
+      - data/features.parquet
+      - data/features.zip
     outs: [metrics/ablation.json, metrics/ablation.csv, metrics/ablation.png]
 
   forecast:
     desc: Replay the nightly forecast over the test period, refitting as time passes
     cmd: python3 stages/forecast.py
-    deps: [data/settings/forecast.json, data/bookings.parquet]
+    deps:
+      - data/settings/forecast.json
+      - data/bookings.parquet
+      - data/features.parquet
+      - data/features.zip
     outs: [data/forecasts.parquet, metrics/forecast.json]
 
   backtest:

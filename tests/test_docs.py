@@ -84,6 +84,12 @@ def test_the_python_example_of_the_method_runs(capsys):
     assert min(map(float, capsys.readouterr().out.strip("[]\n").split())) > 0.6
 
 
+def test_the_example_of_an_own_feature_passes_the_check(capsys):
+    [code] = re.findall(r"```python\n(.*?)```", PAGES["features"].read_text(), re.DOTALL)
+    exec(code, {})
+    assert "agent_rate passed" in capsys.readouterr().out
+
+
 def test_the_python_page_runs_in_order_and_writes_nothing(capsys, tmp_path):
     exec("\n".join(re.findall(r"```python\n(.*?)```", PAGES["python"].read_text(), re.DOTALL)), {})
     auc, threshold, dearer, mean = map(float, capsys.readouterr().out.split())

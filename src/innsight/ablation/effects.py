@@ -153,7 +153,7 @@ def shuffled_together(model: Pipeline) -> dict[str, list[str]]:
         "rooms booked together": list(block_columns(description, admitted)),
     }
     named = {f"({name})": columns for name, columns in sets.items() if columns}
-    return {name: [name] for name in inputs if name not in dating} | named
+    return {name: [name] for name in (*inputs, *model["rows"].added) if name not in dating} | named
 
 
 def _mean(estimates: tuple[Estimate, ...]) -> Estimate:

@@ -8,6 +8,7 @@ import pandas as pd
 from innsight.ablation.results import Choices, Kind
 from innsight.ablation.stages import Rungs
 from innsight.errors import UserError, suggestion
+from innsight.study.added import Kit
 from innsight.study.boundary import admitted, late_among
 from innsight.study.dedupe import booking_time_columns, deduped
 from innsight.study.keys import row_keys
@@ -38,7 +39,10 @@ class Variant:
 class Ladder:
     """The rungs for a table. They keep the user's test period, and the columns that they drop."""
 
-    def __init__(self, bookings: pd.DataFrame, config: StudyConfig, usual: Rungs) -> None:
+    def __init__(
+        self, bookings: pd.DataFrame, config: StudyConfig, usual: Rungs, kit: Kit | None = None
+    ) -> None:
+        self.kit = kit or Kit(b"")
         self.config, self.usual, description = config, usual, config.dataset
         outcome, check_in = (self._boundary(usual.boundaries[n]) for n in ("outcome", "check_in"))
         keep, random = Dedupe(name="keep"), usual.splits["random"]
@@ -50,7 +54,7 @@ class Ladder:
             ("late columns", self._boundary(Boundary()), "between booking and check-in"),
         ):
             above = self.rungs[-1].settings.boundary
-            same = admitted(description, inside) == admitted(description, above)
+            same = self._admitted(inside) == self._admitted(above)
             self._mend(trap, f"no column is written {when}" * same, boundary=inside)
         same = len(deduped(bookings, description, Dedupe())) == bookings[schema.OUTCOME].count()
         self._mend("copies", "no row repeats another" if same else "", dedupe=Dedupe())
@@ -68,6 +72,9 @@ class Ladder:
             self.not_applicable["early bookings"] = (
                 "the as_of split needs roles.arrival, and roles.booked or roles.lead_time"
             )
+
+    def _admitted(self, boundary: Boundary) -> list[str]:
+        return admitted(self.config.dataset, boundary, self.kit.names)
 
     def _boundary(self, usual: Boundary) -> Boundary:
         own = self.config.boundary
@@ -89,14 +96,18 @@ class Ladder:
         self.rungs.append(rung)
 
     def column_variants(self, without: tuple[str, ...]) -> list[Variant]:
-        """Return the honest study with each late column put back, and each of `without` taken out.
+        """Return the honest study with each late column put back, and each of `without`, and
+        each own or declared feature, taken out.
 
         They and their reference skip the refit on the validation rows, which halves their cost.
         """
         honest = next(rung for rung in reversed(self.rungs) if rung.settings.split.name != "as_of")
         inside, split = honest.settings.boundary, honest.settings.split
         reference = honest.changed("reference", "", split=split.model_copy(update={"refit": False}))
-        used = admitted(self.config.dataset, inside)
+        added, _ = self.kit.within(self.config.dataset, inside)
+        features = self.kit.behind(added)
+        used = [*self._admitted(inside), *added, *(feature.name for feature in features)]
+        without += tuple(f.columns[0] if len(f.columns) == 1 else f.name for f in features)
         for name in without:
             if name not in used:
                 raise UserError(
@@ -108,7 +119,7 @@ class Ladder:
             boundary = inside.model_copy(update={key: (*getattr(inside, key), name)})
             return reference.changed(kind, name, boundary=boundary)
 
-        late = admitted(self.config.dataset, self._boundary(self.usual.boundaries["check_in"]))
+        late = self._admitted(self._boundary(self.usual.boundaries["check_in"]))
         variants = [with_one("put back", name, "add") for name in late if name not in used]
         variants += [with_one("taken out", name, "drop") for name in dict.fromkeys(without)]
         reseeded = reference.changed("reseeded", "", seed=self.config.seed + 1)

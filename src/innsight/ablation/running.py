@@ -18,6 +18,7 @@ from innsight.base.results import Doubts, Provenance, as_columns
 from innsight.base.sections import Drawing
 from innsight.errors import UserError
 from innsight.study import stages as study
+from innsight.study.adding import kit_of
 from innsight.study.audit.checks import flagged
 from innsight.study.audit.running import open_flags
 from innsight.study.evaluation import scored
@@ -94,7 +95,7 @@ def run_ablate(config: stages.AblationConfig, results: Results) -> None:
     everything, sample = results[study.BOOKINGS], results.branch()
     bookings = whole_blocks(everything, config.dataset, config.ablation.max_rows)
     sample[study.BOOKINGS] = bookings
-    ladder = Ladder(bookings, config, config.rungs)
+    ladder = Ladder(bookings, config, config.rungs, kit_of(results))
     variants = [*ladder.rungs, *ladder.column_variants(config.ablation.without)]
     judge = effects.Judge.of(bookings, config.dataset, config.ablation.resamples, config.seed)
     outcomes = _studies(config, sample, variants, judge)

@@ -186,12 +186,15 @@ class Settings(Strict):
 
     def values(self, *keys: str) -> dict[str, Any]:
         """Return these settings as plain JSON values."""
-        return self.model_dump(mode="json", include=set(keys))
+        include: dict[str, Any] = {}
+        for group, _, name in (key.partition(".") for key in keys):
+            include[group] = True if group in keys else {name, *include.get(group, ())}
+        return self.model_dump(mode="json", include=include)
 
     def only(self, keys: Collection[str]) -> Self:
         """Return a copy that lacks every other key, so that reading one fails."""
         copy = self.model_copy()
-        for key in vars(self).keys() - set(keys):
+        for key in vars(self).keys() - {key.partition(".")[0] for key in keys}:
             del vars(copy)[key]
         return copy
 

@@ -38,11 +38,12 @@ class Summary:
 class Stage:
     function: str  # run_NAME(config, results) reads its inputs from `results`, and sets its outputs
     description: str
-    settings: Sequence[str] = ()
+    settings: Sequence[str] = ()  # keys, or a group's own, such as `features.own`
     inputs: Sequence[Artifact[Any]] = ()
     outputs: Sequence[Artifact[Any]] = ()
     calls: Sequence["Stage"] = ()  # which it runs on branches of its own, so their code counts
     persist: bool = False  # it judges the user's input, so DVC keeps its outputs if it fails
+    joins: str | None = None  # the stage in whose process DVC runs it, to spare starting another
     on_request: bool = False  # a command runs it, and DVC does not
     # Of the report, by their place on the page: section(results) -> Section.
     sections: Mapping[int, str] = field(default_factory=dict)

@@ -17,6 +17,7 @@ from innsight.decisions.results import (
     Sensitivity,
     Threshold,
 )
+from innsight.study.adding import kit_of
 from innsight.study.bootstrap import Bootstrap
 from innsight.study.boundary import source_columns
 from innsight.study.noise import clusters
@@ -48,6 +49,7 @@ def run_blind(config: StudyConfig, results: Results) -> None:
         fed = [name for name in admitted if source_columns(description, [name]) == [column]]
         if not 0 < len(fed) < len(admitted):
             continue
+        fed += kit_of(results).reading([column])
         narrower = config.boundary.model_copy(update={"drop": (*config.boundary.drop, *fed)})
         blind, branch = config.model_copy(update={"boundary": narrower}), results.branch()
         for stage in stages.blind.calls:

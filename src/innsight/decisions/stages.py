@@ -37,7 +37,7 @@ blind = Stage(
     settings=(*study.FITTING, "boundary"),
     inputs=[
         *(study.BOOKINGS, study.KEPT, study.PARTS, study.PREDICTIONS),
-        *(study.COLUMNS, study.SPLIT, study.FIT),
+        *(study.COLUMNS, study.SPLIT, study.FIT, study.ADDED, study.KIT),
     ],
     outputs=[BLIND],
     calls=[study.boundary, study.encode, study.train],

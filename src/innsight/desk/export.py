@@ -60,11 +60,13 @@ def read_export(
     needed: Iterable[str],
     past: Rows | None = None,
     dated: bool = False,
+    scored: bool = True,
 ) -> Export:
     """Return the bookings of a file that has the `needed` columns, and perhaps no others.
 
     OUTCOME is NaN where the file has no outcome column. `past` is the --history, which tells what a
-    repeated id means, and `dated` says that the days of cancelling matter.
+    repeated id means, and `dated` says that the days of cancelling matter. Bookings that are to be
+    `scored` get the model's own and declared features.
     """
     raw, source = _raw(export, desk), name_of(export)
     with naming(source):
@@ -75,11 +77,15 @@ def read_export(
         table = _past_bookings(past, desk)
         return None if table is None else lists_each_room(table, description.roles)
 
-    read = scorable(raw, description, needed, source, row_per_room)
+    added = desk.added if scored else []
+    read = scorable(raw, description, [*needed, *desk.kit.needs(added)], source, row_per_room)
     bookings, rows = read.bookings, read.bookings[schema.ROW].to_numpy()
     with naming(source):
         for name, header in headers_of(raw, SIZES).items():
             bookings[name] = as_numbers(raw[header]).to_numpy()[rows]
+    if added:
+        given = None if past is None else _past_bookings(past, desk)
+        bookings[added] = desk.kit.values(added, bookings, description, given)
     ids = headers_of(raw, description.roles.inputs("booking_id"))
     written = {name: raw[header].array.take(rows) for name, header in ids.items()}
     odd = [f"{each.what} ({each.rows:,})" for each in read.oddities]
@@ -99,9 +105,11 @@ def read_export(
 def history(given: Rows | None, desk: AnyDesk) -> pd.DataFrame | None:
     """Return the ingested --history, or else the table of the model's study if it is at hand.
 
-    It has the model's inputs and the roles, and no other column.
+    It has the model's inputs and added columns and the roles, and no other column.
     """
     past, unused = _past_bookings(given, desk), desk.description.columns.keys() - desk.inputs
+    if past is not None and desk.added:
+        past = past.assign(**desk.kit.values(desk.added, past, desk.description, past[:0]))
     return None if past is None else past[[name for name in past if name not in unused]]
 
 

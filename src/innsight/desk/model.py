@@ -1,6 +1,7 @@
 """The model that the front desk uses, under which settings, and whether it may be used."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Generic, TypeVar
 
 import pandas as pd
@@ -10,6 +11,7 @@ from innsight.base.artifacts import Results
 from innsight.base.results import Provenance
 from innsight.desk.edits import Edits
 from innsight.errors import UserError
+from innsight.study.added import Kit
 from innsight.study.boundary import source_columns
 from innsight.study.dedupe import booking_time_columns
 from innsight.study.model_file import SavedModel
@@ -63,6 +65,15 @@ class Desk(Generic[S]):
         """Return the columns that a file must have to be scored."""
         return source_columns(self.description, self.columns)
 
+    @cached_property
+    def kit(self) -> Kit:
+        return Kit(self.pipeline["rows"].kit)
+
+    @property
+    def added(self) -> list[str]:
+        """Return the columns of its own and declared features."""
+        return list(self.pipeline["rows"].added)
+
     @property
     def dropped(self) -> tuple[str, ...]:
         """Return the booking-time columns that its study took out."""
@@ -92,11 +103,13 @@ class Desk(Generic[S]):
 
     def require_no_late_column(self) -> None:
         """Refuse a model that took for known at booking what is now said to come later."""
-        trained, inputs = self.description.columns, self.inputs
+        trained, inputs = self.description.columns, [*self.inputs, *self.kit.needs(self.added)]
         late = [
             f'"{name}" ({column.timing})'
             for name, column in self.described_today.columns.items()
-            if name in inputs and trained[name].timing == "booking" != column.timing
+            if name in inputs
+            and name in trained
+            and trained[name].timing == "booking" != column.timing
         ]
         if late:
             raise UserError(

@@ -24,6 +24,7 @@ from innsight.monitoring.results import Review
 from innsight.overbooking.results import Backtest
 from innsight.overbooking.stages import BACKTEST
 from innsight.study import stages as study
+from innsight.study.own import Function, name_of, pinned, word_for
 from innsight.study.results import AuditResult, Scores, Search
 
 if TYPE_CHECKING:
@@ -132,16 +133,22 @@ class Study(Experiment[Config]):
         """Measure how much the model leans on each column, by shuffling it."""
         return self.result(ablation.IMPORTANCE)
 
-    def helps(self, feature: str, *more: str) -> Help:
+    def helps(self, feature: str | Function, *more: str | Function) -> Help:
         """Say whether a feature helps, or several together, on folds before the test period.
 
-        Each is a described column, in use or not, or an own or declared feature.
+        Each is a described column, a declared feature or an own function, in use or not.
         """
         from innsight.ablation.helping import help_section, helped
 
-        names, boundary = [feature, *more], self.config.boundary
+        words, boundary = [*map(word_for, (feature, *more))], self.config.boundary
+        described = [*self.config.dataset.columns, *self.config.dataset.roles.groups]
+        functions = [pinned(w) for w in words if w not in described and {*w} & {".", "@"}]
+        names = [word if word in described else name_of(word) for word in words]
+        if not {*functions} <= {*self.config.features.own}:
+            others = [word for word in self.config.features.own if name_of(word) not in names]
+            return self.vary(features={"own": [*others, *functions]}).helps(*names)
         allowed = [name for name in boundary.drop if name not in names]
-        withheld = [n for n in names if n in self.config.dataset.columns or n in boundary.drop]
+        withheld = [name for name in names if name in described]
         add = [*dict.fromkeys([*boundary.add, *withheld])]
         including = self.vary(boundary={"add": add, "drop": allowed})
         add = [name for name in boundary.add if name not in names]

@@ -21,6 +21,7 @@ from innsight.base.settings import (
 )
 from innsight.entry.pipelines import Config
 from innsight.errors import UserError, suggestion
+from innsight.study.own import pinned, require_present, with_words
 from innsight.study.parameters import CODE, PARAMETERS, estimator_of, shipped, shipped_choice
 from innsight.study.settings import Model
 from innsight.study.targets import TARGET, as_settings, own_code_digest
@@ -57,7 +58,7 @@ def as_overrides(values: Mapping[str, Any]) -> dict[str, Any]:
             raise UserError(f"model={model.__name__} is a class. Give {model.__name__}().")
         values["model"] = json.dumps(as_settings(model))  # one word, outside Hydra's grammar
     overrides: dict[str, Any] = {}
-    for key, value in flattened(values):
+    for key, value in with_words(dict(flattened(values))).items():
         if key in ("data", "destinations") and hasattr(value, "iloc"):
             overrides[key] = InMemory(value)
         elif key == "data" and isinstance(value, list | tuple):
@@ -114,12 +115,17 @@ def settings(typed: Mapping[str, Any]) -> Config:
         values["model"] = _model(values.get("model", {}), choice)
     description = load_description(dataset or values["dataset"], overrides)
     values |= {"dataset": description, "data": data, "digest": ""}
+    if names := values.get("features", {}).get("own"):
+        names = names if isinstance(names, list) else [names]
+        values["features"]["own"] = list(dict.fromkeys(pinned(str(name)) for name in names))
     return validated(Config, values, "settings")
 
 
 def configured(typed: Mapping[str, Any]) -> Config:
     """Return the `settings` with the digest of their table, which is downloaded if need be."""
     config = settings(typed)
+    for word in config.features.own:
+        require_present(word)
     if "name" not in config.model.model_fields_set:
         raise UserError(
             "The model's file in conf/model/ needs a family, such as `name: lightgbm`, or a class, "

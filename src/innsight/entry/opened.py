@@ -23,6 +23,7 @@ from innsight.entry.report import CAUSES, page, stale
 from innsight.entry.staleness import brought_up_to_date, description_today, edits_since
 from innsight.errors import UserError, suggestion
 from innsight.study.model_file import SavedModel
+from innsight.study.own import Function, word_for
 from innsight.study.settings import Costs
 from innsight.study.stages import MODEL, MODEL_FOR_USE, PREDICTIONS
 
@@ -49,14 +50,19 @@ def _read_model(source: str) -> SavedModel:
 
 
 def load(
-    model: str | os.PathLike[str], trust: Collection[str | type] = ()
+    model: str | os.PathLike[str],
+    trust: Collection[str | type] = (),
+    own: Collection[Function] = (),
 ) -> "CancellationClassifier":
     """Return the model in a file, or at a models:/ or runs:/ address, as `Study.model` does.
 
-    `trust` lists classes or packages that it may hold, beyond those that the workspace names.
+    `trust` lists classes or packages that it may hold, beyond those that the workspace names, and
+    `own` its feature functions, unless the workspace names them.
     """
     saved = _read_model(os.path.expanduser(model))  # noqa: PTH111
     saved.trust = [n if isinstance(n, str) else f"{n.__module__}.{n.__qualname__}" for n in trust]
+    for function in own:
+        word_for(function)
     return saved.estimator()
 
 

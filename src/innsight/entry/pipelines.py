@@ -55,7 +55,7 @@ class Pipeline:
     ) -> None:
         """Run what `targets` need. A slow stage shows its time, and if `verbose` each its name."""
         for stage in self.needed(targets, results):
-            if verbose and stage.outputs[0].suffix:
+            if verbose and stage.outputs[0].suffix and not stage.joins:
                 print(f"{stage.name}...", file=sys.stderr, flush=True)
             with working(stage.name):
                 stage.run(config, results)
@@ -100,7 +100,7 @@ class Pipeline:
 CANCELLATIONS = Pipeline(
     Config,
     stages=[
-        *(study.ingest, study.dedupe, study.boundary, study.split, study.gate),
+        *(study.ingest, study.dedupe, study.features, study.boundary, study.split, study.gate),
         *(study.encode, study.train, study.evaluate, decisions.threshold, study.refit),
         *(decisions.blind, decisions.groups, study.audit, ablation.ablate, ablation.importance),
         *(overbooking.forecast, overbooking.backtest, explore.explore),

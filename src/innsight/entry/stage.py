@@ -70,19 +70,22 @@ class DvcPipeline:
         """Return DVC's stages. One whose outputs stay in memory joins the stage that reads them."""
         stages = {}
         for stage in (*self.pipeline.stages, *self.finish):
-            if not stage.on_request and all(output.suffix for output in stage.outputs):
+            if not (stage.on_request or stage.joins) and all(out.suffix for out in stage.outputs):
                 both = [*self._joined(stage), stage]
+                made = [out for each in both for out in each.outputs if out.suffix]
+                read = (a for each in both for a in each.inputs if a.suffix and a not in made)
                 stages[stage.name] = replace(
                     stage,
                     settings=list(dict.fromkeys(key for each in both for key in each.settings)),
-                    inputs=list(dict.fromkeys(a for each in both for a in each.inputs if a.suffix)),
+                    inputs=list(dict.fromkeys(read)),
+                    outputs=made,
                     calls=both,
                 )
         return stages
 
     def _joined(self, stage: Stage) -> list[Stage]:
         held = {artifact for artifact in stage.inputs if not artifact.suffix}
-        return [other for other in self.pipeline.stages if held.intersection(other.outputs)]
+        return [s for s in self.pipeline.stages if held & {*s.outputs} or s.joins == stage.name]
 
     def settings_of(self, name: str) -> Artifact[dict[str, Any]]:
         return Artifact(f"data/{self.folder}settings/{name}.json", dict)

@@ -49,7 +49,8 @@ def review(desk: AnyDesk, saved: Saved | Sequence[Saved], rows: Rows) -> Review:
         raise UserError("Give at least one sheet of `predict` or `overbook`.")
     with working("reading"):
         predictions, forecasts = _read_saved(sheets, desk)
-        later = read_export(rows, desk, [*desk.inputs, *desk.description.roles.inputs("outcome")])
+        needed = [*desk.inputs, *desk.description.roles.inputs("outcome")]
+        later = read_export(rows, desk, needed, scored=False)
     with naming(later.source), working("reviewing"):
         bookings, at_booking, actions = (
             _reviewed_predictions(predictions, later, desk) if predictions else (None, None, {})

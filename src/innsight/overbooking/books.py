@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from innsight.errors import NotApplicableError
+from innsight.study.added import added_in
 from innsight.study.boundary import admitted
 from innsight.study.features import RawRows
 from innsight.study.keys import key_groups, row_keys
@@ -133,7 +134,7 @@ def books_of(
 ) -> Books:
     """Return the books of all `bookings`, copies and open ones too, but no waiting list.
 
-    Its features come from the booking-time columns, less the `dropped` ones.
+    Its features come from the booking-time columns, less the `dropped` ones, and any added ones.
     A cancellation without a date is a no-show, and a booking without one was made on arrival.
     """
     require_dates(description)
@@ -173,7 +174,9 @@ def books_of(
         rooms=bookings[schema.ROOMS].round().to_numpy("float64")[order],
         price=np.asarray(bookings.get(schema.PRICE, np.full(len(bookings), np.nan)))[order],
         columns=columns,
-        features=RawRows(description.model_dump_json(), columns).fit_transform(bookings),
+        features=RawRows(
+            description.model_dump_json(), columns, added=added_in(bookings, description)
+        ).fit_transform(bookings),
         properties=places.cat.categories,
         description=description,
         ended=int(day_number(last_decided(bookings).to_datetime64())),

@@ -12,9 +12,10 @@ from innsight.overbooking.books import Books, books_of, day_date, day_number, se
 from innsight.overbooking.forecasts import replayed
 from innsight.overbooking.report import backtest_figure, nights_figure
 from innsight.overbooking.results import Backtest, Properties, Replay, Stakes
+from innsight.study.adding import kit_of, with_features
 from innsight.study.audit.running import require_no_leak
+from innsight.study.settings import Boundary
 from innsight.study.splits import Chronological
-from innsight.study.stages import BOOKINGS
 from innsight.table import schema
 
 
@@ -28,12 +29,15 @@ def gate(bookings: pd.DataFrame, books: Books, day: int) -> None:
 
 
 def run_forecast(config: stages.OverbookingConfig, results: Results) -> None:
-    bookings, provenance, hashes = results[BOOKINGS], config.provenance(), config.hashes("dataset")
+    kit, provenance, hashes = kit_of(results), config.provenance(), config.hashes("dataset")
+    added, _ = kit.within(config.dataset, Boundary(drop=config.boundary.drop))
+    bookings = with_features(results, added)
+    dropped = tuple(name for name in config.boundary.drop if name not in kit.names)
     in_time = Chronological(
         config.split.cutoff or config.dataset.test_from, config.split.test_share
     )
     try:
-        books = books_of(bookings, config.dataset, config.boundary.drop)
+        books = books_of(bookings, config.dataset, dropped)
         past = bookings.loc[bookings[schema.OUTCOME].notna(), [schema.ARRIVAL]]
         start = int(day_number(in_time.first_test_day(past)))
         forecasts, refits = replayed(books, start, config.books, config.seed, cores())

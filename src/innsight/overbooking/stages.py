@@ -57,7 +57,7 @@ forecast = Stage(
     "innsight.overbooking.running:run_forecast",
     "Replay the nightly forecast over the test period, refitting as time passes",
     settings=(*study.TABLE, "boundary", "split", "books", "seed"),
-    inputs=[study.BOOKINGS],
+    inputs=[study.BOOKINGS, study.ADDED, study.KIT],
     outputs=[FORECASTS, REPLAY],
 )
 backtest = Stage(

@@ -1,5 +1,7 @@
 """Which columns a prediction may use, by when each is written."""
 
+from collections.abc import Collection
+
 import numpy as np
 import pandas as pd
 
@@ -27,15 +29,17 @@ def _offered(description: Description) -> dict[str, Column]:
     return description.candidates() | groupings
 
 
-def admitted(description: Description, boundary: Boundary) -> list[str]:
-    """Return the names that feed the model, in the description's order."""
+def admitted(
+    description: Description, boundary: Boundary, added: Collection[str] = ()
+) -> list[str]:
+    """Return the described names that feed the model, in order. It may drop `added` ones too."""
     offered = _offered(description)
     for key, names in (("add", boundary.add), ("drop", boundary.drop)):
         for name in names:
-            if name not in offered:
+            if name not in offered and not (key == "drop" and name in added):
                 raise UserError(
                     f'boundary.{key}: "{name}" is not a column that {description.name} offers '
-                    f"as a feature.{suggestion(name, offered)}"
+                    f"as a feature.{suggestion(name, [*offered, *added])}"
                 )
     timely = [n for n, c in description.candidates().items() if c.timing in boundary.timings]
     columns = [n for n in offered if n in (*timely, *boundary.add) and n not in boundary.drop]
@@ -60,9 +64,11 @@ def source_columns(description: Description, columns: list[str]) -> list[str]:
     return list(dict.fromkeys(sources))
 
 
-def withheld(description: Description, boundary: Boundary) -> pd.DataFrame:
+def withheld(
+    description: Description, boundary: Boundary, columns: list[str] | None = None
+) -> pd.DataFrame:
     """Return `column`, `timing` and `why` for each described column that feeds no model."""
-    used = source_columns(description, admitted(description, boundary))
+    used = source_columns(description, columns or admitted(description, boundary))
 
     def why(name: str, column: Column) -> str:
         if name in description.roles.inputs("outcome"):
@@ -84,7 +90,7 @@ def known(
 
     The roles serve splits, costs and reports. A model derives its own from `columns` alone.
     """
-    barred = {*description.columns, schema.CANCELLED_ON, schema.STANDING}
+    barred = {*description.columns, schema.CANCELLED_ON, schema.STANDING, schema.GUEST_KEY}
     roles = [name for name in bookings if name not in barred]
     positions = np.searchsorted(bookings[schema.ROW], kept[schema.ROW])
     frame = bookings[[*source_columns(description, columns), *roles]]

@@ -24,12 +24,19 @@ class Codes(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     been seen twice, a model cannot tell it from drift, and carries one year's accidents forward.
     """
 
+    asked_for: list[str] | None = None  # as in the models that were saved without any
+
     def __init__(
-        self, min_count: int = 30, calendar: str = "auto", date_parts: list[str] | None = None
+        self,
+        min_count: int = 30,
+        calendar: str = "auto",
+        date_parts: list[str] | None = None,
+        asked_for: list[str] | None = None,
     ) -> None:
         self.min_count = min_count
         self.calendar = calendar
         self.date_parts = date_parts
+        self.asked_for = asked_for  # the user's own features, which stay whatever they follow
 
     def fit(self, X: pd.DataFrame, y: Any = None) -> Self:
         self.columns_ = [n for n in X if n != schema.ARRIVAL and not _repeats_a_role(X, n)]
@@ -38,6 +45,7 @@ class Codes(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             self.seasons_ = bool(X[schema.ARRIVAL].max() - X[schema.ARRIVAL].min() >= TWO_YEARS)
             if not self.seasons_:
                 calendar = {*(self.date_parts or ()), *_set_by_arrival(X, self.columns_)}
+                calendar -= set(self.asked_for or ())
                 self.columns_ = [c for c in self.columns_ if c not in calendar] or self.columns_
         self.levels_: dict[str, np.ndarray] = {}  # arrays, which skops saves far faster than lists
         for name in X[self.columns_].select_dtypes("category"):

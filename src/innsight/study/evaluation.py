@@ -24,7 +24,7 @@ def scored(results: Results) -> Scores:
         leaky=fit.provenance.leaky,
         scored_rows=rows_label(fit.provenance.digest, scored_rows),
         rows=Rows(**dict(counts), **dict(results[stages.SPLIT].rows)),
-        features=results[stages.COLUMNS].features,
+        features=results[stages.COLUMNS].features + results[stages.COLUMNS].added,
         test=scores(test["y"], test["p"]),
         validation=scores(validation["y"], validation["p"]),
         baselines=Baselines(constant=scores(test["y"], test["p_constant"]), column=column),

@@ -1,17 +1,21 @@
 """The first step of every model: raw rows as typed features."""
 
+from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 
+from innsight.study.added import Kit
 from innsight.study.boundary import source_columns
 from innsight.study.dedupe import block_columns
 from innsight.study.keys import group_sizes, row_keys
 from innsight.table import schema
 from innsight.table.description import Description
-from innsight.table.roles import prepared
+from innsight.table.ingest import with_cancelling_days
+from innsight.table.roles import prepared, with_roles
+from innsight.table.rows import typed_rows
 
 ARRIVAL_WEEKDAY = "@weekday of arrival"
 
@@ -29,10 +33,22 @@ class RawRows(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     same probability alone as it does among a million others.
     """
 
-    def __init__(self, description: str, columns: list[str], derived: bool = True) -> None:
+    added: Sequence[str] = ()  # as in the models that were saved without any
+    kit = b""
+
+    def __init__(
+        self,
+        description: str,
+        columns: list[str],
+        derived: bool = True,
+        added: Sequence[str] = (),
+        kit: bytes = b"",
+    ) -> None:
         self.description = description  # as JSON, so that a saved model holds plain values only
         self.columns = columns
         self.derived = derived
+        self.added = added  # columns of own and declared features, which the `Kit` computes
+        self.kit = kit
 
     def described(self) -> Description:
         return Description.model_validate_json(self.description)
@@ -50,7 +66,8 @@ class RawRows(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return self._features(X, remember=False)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
-        no_rows = pd.DataFrame(columns=source_columns(self.described(), self.columns))
+        inputs = source_columns(self.described(), self.columns)
+        no_rows = pd.DataFrame(columns=[*inputs, *self.added, schema.ROW])
         return np.array(self.transform(no_rows).columns, object)
 
     def _features(self, X: pd.DataFrame, remember: bool) -> pd.DataFrame:
@@ -66,9 +83,20 @@ class RawRows(TransformerMixin, BaseEstimator):  # type: ignore[misc]
                     keys = row_keys(frame.loc[sizes > 1, alike], alike)
                     blocks, first = np.unique(keys, return_index=True)
                     self.blocks_[name] = (blocks, sizes[sizes > 1][first])
+        if self.added:
+            features |= dict(self._added(X, description).items())
         if schema.ARRIVAL in frame:
             features[schema.ARRIVAL] = frame[schema.ARRIVAL]
         return pd.DataFrame(features, index=X.index, copy=False)
+
+    def _added(self, X: pd.DataFrame, description: Description) -> pd.DataFrame:
+        if schema.ROW in X and all(name in X for name in self.added):  # a study's own rows
+            return X[list(self.added)]
+        kit, bookings = Kit(self.kit), X
+        if schema.ROW not in X:
+            rows = typed_rows(X, description, kit.needs(self.added), keep_undated=True).frame
+            bookings = with_cancelling_days(with_roles(rows, description), description)
+        return kit.values(self.added, bookings, description).set_axis(X.index)
 
     def _sizes(self, name: str, frame: pd.DataFrame, alike: list[str]) -> np.ndarray:
         keys = row_keys(frame, alike)

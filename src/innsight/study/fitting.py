@@ -14,6 +14,7 @@ from innsight.base.results import Doubts
 from innsight.base.settings import fingerprint
 from innsight.errors import UserError
 from innsight.study import stages, training
+from innsight.study.adding import kit_of
 from innsight.study.boundary import source_columns
 from innsight.study.dedupe import COPIES, block_columns
 from innsight.study.features import label
@@ -35,7 +36,8 @@ _storable: set[str] = set()
 
 
 def run_encode(config: StudyConfig, results: Results) -> None:
-    steps = encoder(config.dataset, results[stages.COLUMNS].admitted, config.features)
+    columns, kit = results[stages.COLUMNS], kit_of(results).archive
+    steps = encoder(config.dataset, columns.admitted, config.features, columns.added, kit)
     results[stages.FOLDS] = training.encoded(results[stages.KNOWN], results[stages.PARTS], steps)
 
 
@@ -68,7 +70,9 @@ def _doubts(config: StudyConfig, results: Results, names: list[str]) -> Doubts:
     for name, alike in block_columns(description, others).items():  # they split blocks no more
         sizes = bookings[COPIES].groupby(row_keys(bookings, alike)).transform("sum")
         bookings = bookings.assign(**{name: sizes})
-    steps = encoder(description, others, config.features)
+    kit = kit_of(results)
+    added = [name for name in results[stages.COLUMNS].added if name not in kit.reading(names)]
+    steps = encoder(description, others, config.features, added, kit.archive)
     folds = training.encoded(bookings, results[stages.PARTS], steps)
     test = _fit(config, bookings, folds)[1].query("part == 'test'")
     return Doubts(columns=names, roc_auc_without=Ranking(test["y"], test["p"]).roc_auc())

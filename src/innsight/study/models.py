@@ -144,14 +144,23 @@ class Blend(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return both_sides(np.average(each, axis=0, weights=self.weights))
 
 
-def encoder(description: Description, columns: list[str], features: Features) -> Pipeline:
+def encoder(
+    description: Description,
+    columns: list[str],
+    features: Features,
+    added: Sequence[str] = (),
+    kit: bytes = b"",
+) -> Pipeline:
     """Return the unfitted steps from raw rows to `Codes`, which all families share."""
     arrival = description.roles.arrival
     parts = description.roles.inputs("arrival") if isinstance(arrival, DateParts) else []
+    rows = RawRows(description.model_dump_json(), columns, features.derived)
+    if added:
+        rows.set_params(added=list(added), kit=kit)
     return Pipeline(
         [
-            ("rows", RawRows(description.model_dump_json(), columns, features.derived)),
-            ("codes", Codes(features.min_count, features.calendar, parts)),
+            ("rows", rows),
+            ("codes", Codes(features.min_count, features.calendar, parts, list(added))),
         ]
     )
 
@@ -176,7 +185,12 @@ def pipeline(
     """
     from innsight.study.recipe import CancellationClassifier, apart  # built on this module
 
-    settings = {"max_rows": model.max_rows, **dict(features), **apart(model.parameters), **recipe}
+    settings = {
+        "max_rows": model.max_rows,
+        **features.model_dump(exclude={"own"}),
+        **apart(model.parameters),
+        **recipe,
+    }
     return CancellationClassifier(description, columns, model.name, seed=seed, **settings)
 
 

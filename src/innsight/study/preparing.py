@@ -5,6 +5,7 @@ import pandas as pd
 from innsight.base.artifacts import Results
 from innsight.errors import UserError
 from innsight.study import stages
+from innsight.study.adding import kit_of, with_features
 from innsight.study.boundary import admitted, known, late_among, source_columns, withheld
 from innsight.study.dedupe import COPIES, deduped, twin_profile
 from innsight.study.results import (
@@ -77,8 +78,13 @@ def run_dedupe(config: StudyConfig, results: Results) -> None:
 def run_boundary(config: StudyConfig, results: Results) -> None:
     description, boundary = config.dataset, config.boundary
     provenance = config.provenance().model_copy(update={"boundary": boundary.name})
-    columns, table = admitted(description, boundary), withheld(description, boundary)
-    rows = known(results[stages.BOOKINGS], results[stages.KEPT], description, columns)
+    kit = kit_of(results)
+    columns, (added, too_late) = (
+        admitted(description, boundary, kit.names),
+        kit.within(description, boundary),
+    )
+    table = withheld(description, boundary, columns)
+    rows = known(with_features(results, added), results[stages.KEPT], description, columns)
     results[stages.KNOWN] = provenance.stamp(rows)
     results[stages.WITHHELD] = provenance.label(table)
     results[stages.COLUMNS] = Columns(
@@ -86,7 +92,8 @@ def run_boundary(config: StudyConfig, results: Results) -> None:
         made_from=config.hashes("boundary"),
         admitted=columns,
         features=source_columns(description, columns),
-        late=late_among(description, columns),
+        late=late_among(description, columns) + [f.name for f in kit.behind(added) if f.late],
+        **({"added": added, "too_late": too_late} if kit.features else {}),
         withheld=table.to_dict("records"),
     )
 

@@ -1,5 +1,6 @@
 """A study's whole recipe, from raw rows to calibrated probabilities, as one estimator."""
 
+from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -12,6 +13,7 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, c
 
 from innsight.base.results import plain
 from innsight.base.settings import validated
+from innsight.study.added import Kit
 from innsight.study.boundary import known, source_columns
 from innsight.study.dedupe import COPIES, booking_time_columns, deduped
 from innsight.study.models import classifier, encoder
@@ -23,6 +25,7 @@ from innsight.study.training import encoded, one_blas_thread, trained
 from innsight.table import schema
 from innsight.table.description import Description
 from innsight.table.headers import headers_of
+from innsight.table.ingest import with_cancelling_days
 from innsight.table.roles import with_roles
 from innsight.table.rows import typed_rows
 from innsight.table.values import among, as_categories
@@ -64,12 +67,15 @@ class CancellationClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mi
         fill: str = Features().fill,
         max_rows: int | None = None,
         seed: int = 0,
+        added: Sequence[str] = (),
+        kit: bytes = b"",
         **parameters: Any,
     ) -> None:
         self.description, self.columns, self.family = description, columns, family
         self.dedupe, self.split, self.validation_share = dedupe, split, validation_share
         self.refit, self.half_life, self.calibration = refit, half_life, calibration
         self.derived, self.calendar, self.min_count, self.fill = derived, calendar, min_count, fill
+        self.added, self.kit = added, kit  # own and declared features, and what computes them
         self.max_rows, self.seed, self._parameters = max_rows, seed, parameters
 
     @classmethod
@@ -86,6 +92,8 @@ class CancellationClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mi
             fill=model.fill,
             max_rows=model.max_rows,
             seed=model.seed,
+            added=rows.added,
+            kit=rows.kit,
             **apart(model.parameters),
             **recipe,
         )._holding(pipeline, np.array([0, 1]), 1)
@@ -104,7 +112,9 @@ class CancellationClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mi
 
     def fit(self, X: pd.DataFrame, y: Any) -> Self:
         """Fit on raw rows. `y` has any two labels, and is the only outcome that is read."""
-        values = plain({**self.get_params(), "description": None})  # grids hold numpy's numbers
+        values = plain(
+            {**self.get_params(), "description": None, "kit": None}
+        )  # grids hold numpy's numbers
 
         def settings(*names: str, **others: str) -> dict[str, Any]:
             return {key: values[name] for key, name in ({n: n for n in names} | others).items()}
@@ -113,7 +123,9 @@ class CancellationClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mi
         if TARGET in own:  # its values may be objects
             own = {name.removeprefix(OF_THE_MODEL): v for name, v in self._parameters.items()}
         model = validated(Model, own | settings("max_rows", name="family"), "family")
-        features = validated(Features, settings(*Features.model_fields), "features")
+        features = validated(
+            Features, settings(*Features.model_fields.keys() - {"own"}), "features"
+        )
         training = validated(Training, settings("half_life", "calibration"), "training")
         split = validated(Split, settings("validation_share", "refit", name="split"), "split")
         dedupe = validated(Dedupe, settings(name="dedupe"), "dedupe")
@@ -129,7 +141,12 @@ class CancellationClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mi
         bookings, rows = self._typed(X)
         cancelled = self._cancelled(classes, getattr(y, "name", None), bookings, codes[rows])
         bookings[schema.OUTCOME] = (codes[rows] == cancelled).astype("float64")
+        kit = self.kit
         if COPIES not in bookings:
+            if self.added:  # these rows are the new model's whole history
+                bookings = with_cancelling_days(bookings, self.description)
+                kit, added = Kit(kit).renewed(self.added, bookings, self.description)
+                bookings = bookings.assign(**added)
             bookings = self._studied(bookings, dedupe)
 
         if split.in_time and schema.ARRIVAL not in bookings:
@@ -141,7 +158,7 @@ class CancellationClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mi
         if bookings[schema.OUTCOME].take(fit).nunique() < 2 or not len(validation):
             part[:] = "fit"  # too few rows to spare any for a calibration
             training = training.model_copy(update={"calibration": "none"})
-        steps = encoder(self.description, self.columns, features)
+        steps = encoder(self.description, self.columns, features, self.added, kit)
         folds = encoded(bookings, pd.DataFrame({"fold 0": part}), steps)
         unfitted = classifier(self.description, model, features, values["seed"])
         with one_blas_thread():
@@ -155,9 +172,13 @@ class CancellationClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mi
         description, roles = self.description, self.description.roles
         raw = X.drop(columns=list(headers_of(X, roles.inputs("outcome")).values()))
         undated = len(headers_of(raw, roles.inputs("arrival"))) < len(roles.inputs("arrival"))
-        needed = source_columns(description, self.columns)
+        needed = self._inputs()
         typed = typed_rows(raw, description, needed, keep_undated=undated).frame
         return with_roles(typed, description), typed[schema.ROW].to_numpy()
+
+    def _inputs(self) -> list[str]:
+        inputs = source_columns(self.description, self.columns)
+        return list(dict.fromkeys([*inputs, *Kit(self.kit).needs(self.added)]))
 
     def _cancelled(
         self, classes: np.ndarray, name: Any, bookings: pd.DataFrame, codes: np.ndarray
@@ -185,7 +206,7 @@ class CancellationClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mi
 
     def _holding(self, pipeline: Pipeline, classes: np.ndarray, cancelled: int) -> Self:
         self.pipeline_, self.classes_, self.cancelled_ = pipeline, classes, classes[cancelled]
-        self.feature_names_in_ = np.array(source_columns(self.description, self.columns), object)
+        self.feature_names_in_ = np.array(self._inputs(), object)
         self.n_features_in_ = len(self.feature_names_in_)
         return self
 
@@ -216,7 +237,7 @@ class CancellationClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mi
 
     def __repr__(self, N_CHAR_MAX: int = 700) -> str:
         """Name the description and count the columns, which in full would hide all else."""
-        usual = type(self)(self.description, self.columns, "").get_params()
+        usual = type(self)(self.description, self.columns, "", kit=self.kit).get_params()
         changed = [f"{k}={v!r}" for k, v in self.get_params().items() if usual.get(k, ...) != v]
         table = f"<{len(self.columns)} columns of {self.description.name}>"
         return f"{type(self).__name__}({', '.join([table, *changed])})"

@@ -10,12 +10,13 @@ from innsight.base.runs import Record, provenance_tags
 from innsight.base.sections import Picture, Section, Table
 from innsight.base.settings import as_word, fingerprint, flattened
 from innsight.base.stages import Summary
-from innsight.study.results import Fit, Metrics, OddsRatio, Parts, Scores
+from innsight.study.results import Feature, Fit, Metrics, OddsRatio, Parts, Scores
 from innsight.study.settings import StudyConfig
 from innsight.study.stages import (
     COLUMNS,
     DECILES,
     FIT,
+    GATE,
     INGESTION,
     SCORES,
     SCORES_FIGURE,
@@ -195,6 +196,16 @@ def rows_section(results: Results) -> Section | None:
     )
 
 
+def feature_line(feature: Feature) -> str:
+    """Return what the time-travel check found of an own feature. A declared one needs none."""
+    if feature.not_checked:
+        return f"{feature.name} reads no own or test outcome. Not checked: {feature.not_checked}."
+    verdict = f"reads {', '.join(feature.late)} too early" if feature.late else "passed"
+    return f"Time travel to {len(feature.days)} days: {feature.name} {verdict}." * bool(
+        feature.days
+    )
+
+
 def scores_summary(results: Results) -> Summary:
     scores, ingestion = results[SCORES], results[INGESTION]
     odd = [f"{each.what} ({each.rows:,})" for each in ingestion.oddities]
@@ -209,6 +220,7 @@ def scores_summary(results: Results) -> Summary:
             f"Odd rows, kept: {', '.join(odd)}." if odd else "",
             score,
             leak,
+            *map(feature_line, results[GATE].features if GATE in results else ()),
             f"Withheld: {', '.join(withheld) or 'nothing'}.",
         ],
         note=[leak, score],

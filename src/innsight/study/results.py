@@ -77,11 +77,29 @@ class Withheld(Value):
     why: str
 
 
+class Feature(Value):
+    """An own or declared feature, and what the time-travel check found."""
+
+    name: str
+    spec: Any  # from which `added.Kit.maker` restores it
+    returned: list[str]  # its columns, as it names them
+    columns: list[str]  # as the study does
+    inputs: list[str]  # of the bookings
+    needs: list[str]  # the file's columns that a new booking must have
+    late: list[str] = []  # those that it reads before they are written
+    evidence: str = ""  # of that
+    days: list[str] = []  # on which the table was rebuilt
+    not_checked: str | None = None
+    reads_outcomes: bool = False  # in a table without dates
+
+
 class Columns(Result):
     admitted: list[str]  # columns and groupings
     features: list[str]  # the file's own columns behind them
     late: list[str]  # those admitted although written after booking
     withheld: list[Withheld]
+    added: list[str] = []  # the columns of own and declared features that are in use
+    too_late: list[str] = []  # those outside the boundary, at which the gate stops
 
 
 class Parts(Result):
@@ -208,6 +226,7 @@ class Gate(Result):
     columns: list[str]
     kept: dict[str, KeptLeak]  # the leaks and suspects that have a reason
     doubts: dict[str, AuditFinding] = {}  # the suspects that have none
+    features: list[Feature] = []
 
 
 class AuditedColumn(Value):

@@ -58,6 +58,8 @@ class Features(Group):
     calendar: Literal["auto", "always"] = "auto"
     min_count: int = Field(default=30, ge=1)  # rarer categories are pooled
     fill: Literal["median", "zero"] = "median"
+    # Each module.function, with the digest of its code. Left out until set, so that hashes hold.
+    own: tuple[str, ...] = Field(default=(), exclude_if=lambda names: not names)
 
 
 class Model(Group):

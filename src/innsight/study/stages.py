@@ -26,6 +26,8 @@ INGESTION = Artifact("metrics/ingest.json", Ingestion)
 SET_ASIDE = Frame("metrics/set_aside.csv")
 KEPT = Frame("data/kept.parquet")
 TWINS = Artifact("metrics/twins.json", Twins)
+ADDED = Frame("data/features.parquet")  # a row for each booking, unless no feature is added
+KIT = Artifact("data/features.zip", bytes)  # see `added.Kit`
 KNOWN = Frame("data/known.parquet")
 COLUMNS = Artifact("metrics/boundary.json", Columns)
 WITHHELD = Frame("metrics/withheld.csv", logged=True)
@@ -62,11 +64,19 @@ dedupe = Stage(
     inputs=[BOOKINGS],
     outputs=[KEPT, TWINS],
 )
+features = Stage(
+    "innsight.study.adding:run_features",
+    "Add your own features, unless one of them sees the future",
+    settings=(*TABLE, "features.own"),
+    inputs=[BOOKINGS],
+    outputs=[ADDED, KIT],
+    joins="boundary",
+)
 boundary = Stage(
     "innsight.study.preparing:run_boundary",
-    "Withhold what is written after booking",
+    "Add your own features, and withhold what is written after booking",
     settings=(*TABLE, "boundary"),
-    inputs=[BOOKINGS, KEPT],
+    inputs=[BOOKINGS, KEPT, ADDED, KIT],
     outputs=[KNOWN, COLUMNS, WITHHELD],
     persist=True,
 )
@@ -83,21 +93,21 @@ gate = Stage(
     "innsight.study.audit.running:run_gate",
     "Stop if a column that is declared `booking` leaks the outcome",
     settings=TABLE,
-    inputs=[BOOKINGS, KNOWN, PARTS, COLUMNS],
+    inputs=[BOOKINGS, KNOWN, PARTS, COLUMNS, KIT],
     outputs=[GATE],
 )
 encode = Stage(
     "innsight.study.fitting:run_encode",
     "Encode each fold's rows, which a sweep does once for all models",
     settings=("dataset", "features"),
-    inputs=[KNOWN, PARTS, COLUMNS],
+    inputs=[KNOWN, PARTS, COLUMNS, KIT],
     outputs=[FOLDS],
 )
 train = Stage(
     "innsight.study.fitting:run_train",
     "Fit and calibrate the model",
     settings=FITTING,
-    inputs=[KNOWN, PARTS, COLUMNS, SPLIT, GATE, FOLDS],
+    inputs=[KNOWN, PARTS, COLUMNS, KIT, SPLIT, GATE, FOLDS],
     outputs=[MODEL, PREDICTIONS, FIT],
     sections={15: "innsight.study.trials:tuning_section"},
     summary="innsight.study.trials:tuning_summary",

@@ -69,7 +69,8 @@ def for_storing(bookings: pd.DataFrame, description: Description) -> pd.DataFram
     names = [n for n, column in description.candidates().items() if column.kind == "category"]
     names += [*map(schema.group_column, description.roles.groups)]
     names += [schema.PROPERTY] if description.roles.property else []
-    return bookings.assign(**{n: with_rare_masked(bookings[n]) for n in names if n not in read})
+    names = [name for name in names if name in bookings and name not in read]
+    return bookings.assign(**{name: with_rare_masked(bookings[name]) for name in names})
 
 
 def scorable(
@@ -101,13 +102,19 @@ def scorable(
     return Ingested(bookings, len(raw), rows.set_aside, odd, notes)
 
 
+def with_cancelling_days(bookings: pd.DataFrame, description: Description) -> pd.DataFrame:
+    """Add CANCELLED_ON to typed bookings with their outcomes, if they have such a column."""
+    if description.roles.cancelled_on in bookings:
+        day = bookings[description.roles.cancelled_on].dt.normalize()
+        bookings[schema.CANCELLED_ON] = day.where(bookings[schema.OUTCOME] == 1)
+    return bookings
+
+
 def _bookings(rows: Rows, description: Description) -> tuple[pd.DataFrame, list[str]]:
     joined = shapes.one_row_each(rows.frame, description)
     order = [name for name in description.columns if name in joined]
     bookings = with_roles(joined[list(dict.fromkeys([*order, *joined]))], description)
-    if description.roles.cancelled_on in bookings:
-        day = bookings[description.roles.cancelled_on].dt.normalize()
-        bookings[schema.CANCELLED_ON] = day.where(bookings[schema.OUTCOME] == 1)
+    bookings = with_cancelling_days(bookings, description)
     note = f"{len(rows.frame):,} rows were joined into {len(bookings):,} bookings by their ids."
     return bookings, [note] if len(bookings) < len(rows.frame) else []
 

@@ -16,7 +16,14 @@ from innsight.table.headers import headers_of, named_columns
 from innsight.table.oddities import Oddity, mistyped_years
 from innsight.table.outcome import outcomes
 from innsight.table.roles import arrival_days, room_counts, standings
-from innsight.table.values import Parsed, as_categories, masked, parsed, unreadable_error
+from innsight.table.values import (
+    Parsed,
+    as_categories,
+    identities,
+    masked,
+    parsed,
+    unreadable_error,
+)
 
 PLACING = ("arrival", "booked", "night")  # a row is set aside if one of these dates is mistyped
 OWN_NAMES = {*shapes.KEYS, *(value for key, value in vars(schema).items() if key.isupper())}
@@ -57,7 +64,10 @@ def typed_rows(
     if roles.booking_id in cells:
         typed[shapes.BOOKING] = as_categories(typed.get(roles.booking_id, cells[roles.booking_id]))
     if roles.guest_id in cells:
-        typed[schema.GUEST] = pd.Series(pd.factorize(as_categories(cells[roles.guest_id]))[0])
+        guests = as_categories(cells[roles.guest_id])
+        typed[schema.GUEST] = pd.Series(pd.factorize(guests)[0])
+        keys = identities(guests.cat.categories) >> 12  # so that a float holds it exactly
+        typed[schema.GUEST_KEY] = pd.Series(np.append(keys.astype("int64"), -1)[guests.cat.codes])
     if roles.group_id in cells:
         typed[schema.BLOCK_ID] = masked(as_categories(cells[roles.group_id]))
     if (listing := roles.room_list) and listing.column in cells:

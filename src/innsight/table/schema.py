@@ -17,6 +17,7 @@ GUESTS = "@guests"
 PRICE = "@price"  # of one room for one night
 GUEST = "@guest"  # a number that a guest's bookings share, -1 if unknown; never the id itself
 BLOCK_ID = "@block id"  # an opaque code for roles.group_id, the same in any file; empty if none
+GUEST_KEY = "@guest key"  # like GUEST, but a hash that is the same in every file
 LISTED_ROOMS = "@listed rooms"  # the items of roles.room_list
 STANDING = "@standing"  # WAITING, DEPARTED or 0, where some booking's status says either
 WAITING, DEPARTED = 1, 2

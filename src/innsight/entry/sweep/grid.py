@@ -13,6 +13,7 @@ from hydra.errors import HydraException
 
 from innsight.base.settings import Settings, as_word, flattened, split_items
 from innsight.errors import UserError
+from innsight.study.own import with_words
 from innsight.table.source import InMemory
 
 MOST_CELLS = 2000
@@ -67,7 +68,8 @@ def _values(key: str, value: Any, kind: type[Settings]) -> dict[str, Any]:
 
 def grid(settings: Mapping[str, Any], kind: type[Settings]) -> list[Point]:
     """Return every combination. A key that takes a list is swept by a list of lists."""
-    axes = {key: _values(key, value, kind) for key, value in flattened(settings)}
+    flat = with_words(dict(flattened(settings)))
+    axes = {key: _values(key, value, kind) for key, value in flat.items()}
     if not 0 < math.prod(map(len, axes.values())) <= MOST_CELLS:
         raise UserError(f"A sweep takes from 1 to {MOST_CELLS:,} cells. Change the lists.")
     return [

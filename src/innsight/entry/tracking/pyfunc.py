@@ -10,6 +10,7 @@ from mlflow.exceptions import MlflowException
 
 from innsight.entry.tracking.signature import inputs_of
 from innsight.errors import UserError
+from innsight.study.added import Kit
 from innsight.study.model_file import SavedModel
 
 
@@ -31,6 +32,7 @@ class CancellationModel:
 
 def _load_pyfunc(path: str) -> CancellationModel:
     model = CancellationModel(SavedModel.from_bytes(Path(path).read_bytes(), path))
+    Kit(model.pipeline["rows"].kit).adopt_code(Path(path).parents[1])
     # Under any signature the scoring server reads the categories NA and None as empty cells, and
     # it has no setting for that. Only a process that scores requests has imported it.
     if server := sys.modules.get("mlflow.pyfunc.scoring_server"):

@@ -13,9 +13,10 @@ from mlflow.exceptions import MlflowException
 from mlflow.models import ModelSignature
 from mlflow.types.schema import AnyType, ColSpec, Schema
 
+from innsight.study.added import Kit, sources_of
 from innsight.study.boundary import source_columns
 from innsight.study.dedupe import block_columns
-from innsight.table.description import DateParts, Description
+from innsight.table.description import Column, DateParts, Description
 from innsight.table.headers import headers_of
 
 EXAMPLE_DAY = date(2030, 1, 15)
@@ -26,6 +27,7 @@ class Inputs:
     description: Description
     required: list[str]
     optional: list[str]  # sizes of blocks, which are counted unless they are given
+    kit: Kit
 
     def signature(self) -> ModelSignature:
         """Name the columns, and leave their types to the model. A column declared as text would
@@ -40,7 +42,7 @@ class Inputs:
         parts = arrival if isinstance(arrival, DateParts) else ()
         cells = {name: getattr(EXAMPLE_DAY, part) for part, name in parts}
         for name in self.required:
-            column = self.description.columns[name]
+            column = self.description.columns.get(name, Column(kind="id", timing="booking"))
             spelling = column.format if column.format and "%" in column.format else "%Y-%m-%d"
             day = EXAMPLE_DAY.strftime(spelling)
             cells.setdefault(name, {"number": 1, "date": day}.get(column.kind, "example"))
@@ -56,7 +58,7 @@ class Inputs:
         for name, header in headers_of(cells, [*self.required, *self.optional]).items():
             rows[name], column = cells[header], self.description.columns.get(name)
             # A few rows seldom show which mark 1.234 has. Unless one is described, it is a point.
-            if column is None or (column.kind == "number" and not column.decimal):
+            if name.startswith("@") or (column and column.kind == "number" and not column.decimal):
                 with suppress(ValueError):
                     rows[name] = pd.to_numeric(rows[name])
         return pd.DataFrame(rows)
@@ -73,7 +75,17 @@ def inputs_of(archive: Path) -> Inputs:
 
     with ZipFile(archive) as files:
         json.loads(files.read("schema.json"), object_hook=keep_raw_rows)
+        added = [
+            json.loads(name["content"]) for name in steps[0].get("added", {}).get("content", ())
+        ]
+        kit = Kit(files.read(steps[0]["kit"]["file"]) if added else b"")
     described = Description.model_validate_json(json.loads(steps[0]["description"]["content"]))
     columns = [json.loads(name["content"]) for name in steps[0]["columns"]["content"]]
     blocks = list(block_columns(described, columns))
-    return Inputs(described, source_columns(described, columns), blocks)
+    required, optional = source_columns(described, columns), blocks
+    if kit.features:  # a request's own outcomes, where it has any, extend the history
+        read = (name for feature in kit.features for name in feature.inputs)
+        required = list(dict.fromkeys([*required, *kit.needs(added)]))
+        sources = (source for name in read for source in sources_of(name, described))
+        optional += [name for name in dict.fromkeys(sources) if name not in required]
+    return Inputs(described, required, optional, kit)

@@ -191,6 +191,7 @@ def _log_model(client: Any, run: Any, archive: Path, origin: dict[str, str], res
             input_example=inputs.example(),
             mlflow_model=Model(run_id=run_id, model_id=model.model_id, metadata=origin),
         )
+        inputs.kit.unpack_code(folder)
         client.log_model_artifacts(model.model_id, str(folder))
     client.finalize_logged_model(model.model_id, "READY")
     if not (resumed and client.get_run(run_id).outputs.model_outputs):

@@ -13,6 +13,7 @@ from innsight.base.progress import working
 from innsight.base.results import FORMAT, Provenance, plain
 from innsight.errors import UserError
 from innsight.study import stages
+from innsight.study.adding import require_timely_features
 from innsight.study.audit import Finding, audit
 from innsight.study.audit.checks import GATE_CHECKS, flagged
 from innsight.study.dedupe import booking_time_columns
@@ -64,6 +65,7 @@ def run_gate(config: StudyConfig, results: Results) -> None:
         known = known.assign(
             **{schema.CANCELLED_ON: bookings[schema.CANCELLED_ON].array[positions]}
         )
+    features = require_timely_features(results, config.dataset)
     findings = require_no_leak(known, config.dataset, names, rows)
     doubts = open_flags(findings, config.dataset)
     results[stages.GATE] = Gate(
@@ -77,6 +79,7 @@ def run_gate(config: StudyConfig, results: Results) -> None:
             if name not in doubts
         },
         doubts=plain(doubts),
+        **({"features": features} if features else {}),
     )
 
 

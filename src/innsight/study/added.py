@@ -1,0 +1,409 @@
+"""Columns that are added to the bookings before dedupe, and computed again for new bookings."""
+
+import json
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from io import BytesIO
+from pathlib import Path
+from typing import Any, Protocol, Self
+from zipfile import ZipFile, ZipInfo
+
+import numpy as np
+import pandas as pd
+
+from innsight.base.results import plain
+from innsight.errors import UserError, quoted
+from innsight.study import own
+from innsight.study.dedupe import booking_time_columns
+from innsight.study.keys import row_keys
+from innsight.study.results import Feature
+from innsight.study.settings import Boundary
+from innsight.table import schema
+from innsight.table.description import Description
+from innsight.table.ingest import for_storing
+from innsight.table.values import as_categories, identities, masked
+
+ALWAYS = (schema.ROW, schema.ARRIVAL, schema.BOOKED, schema.OUTCOME, schema.CANCELLED_ON)
+KEY = "@key"  # of a booking's booking-time columns, by which it is found in the history
+CODE = "features/"  # the folder of own functions, in a kit and in an MLflow model
+MOST_VALUES = 200_000  # that are kept, to tell whether edited code still gives them
+_STAY = ("nights", "departure")
+ROLES_BEHIND = {
+    schema.ARRIVAL: ("arrival",),
+    schema.BOOKED: ("arrival", "booked", "lead_time"),
+    schema.LEAD: ("arrival", "booked", "lead_time"),
+    schema.OUTCOME: ("outcome",),
+    schema.STANDING: ("outcome",),
+    schema.CANCELLED_ON: ("outcome", "cancelled_on"),
+    schema.NIGHTS: _STAY,
+    schema.GUESTS: ("guests",),
+    schema.PRICE: ("price",),
+    schema.ROOMS: ("rooms", "room_list"),
+    schema.LISTED_ROOMS: ("room_list",),
+    schema.PROPERTY: ("property",),
+    schema.GUEST: ("guest_id",),
+}
+
+
+class Maker(Protocol):
+    """What computes a feature from the bookings, as a Series or DataFrame on their index."""
+
+    @property
+    def name(self) -> str: ...
+
+    def __call__(self, bookings: pd.DataFrame, /) -> Any: ...
+
+
+@dataclass(frozen=True)
+class OwnFunction:
+    name: str
+    function: own.Function
+
+    def __call__(self, bookings: pd.DataFrame) -> Any:
+        given = bookings.copy(deep=False)  # pandas copies whatever is written to
+        try:
+            values = self.function(given)
+        except Exception as error:
+            lacks = isinstance(error, KeyError | AttributeError)
+            columns = f". The bookings have the columns {quoted(bookings)}." * lacks
+            raise UserError(f"{own.failure(self.name, error)}{columns}") from error
+        if not given.equals(bookings):
+            raise UserError(
+                f"The feature {self.name} changes the bookings that it is given. Start it with "
+                "`bookings = bookings.copy()`, and return only the new values."
+            )
+        return values
+
+
+def sources_of(name: str, description: Description) -> list[str]:
+    """Return the file's columns behind a column of the bookings."""
+    roles = description.roles
+    if not name.startswith("@") or name in description.columns:
+        return [name]
+    behind = ROLES_BEHIND.get(name, ())
+    if name == schema.PRICE and roles.price and roles.price.per == "stay":
+        behind = (*behind, *_STAY, "rooms", "room_list")
+    groups = (g.column for group, g in roles.groups.items() if schema.group_column(group) == name)
+    unused = roles.inputs("departure") if roles.nights else []
+    return [source for source in (*roles.inputs(*behind), *groups) if source not in unused]
+
+
+def timing_of(name: str, description: Description) -> str:
+    """Return "booking", "late" or "outcome": a column is as late as its latest source."""
+    sources, described = sources_of(name, description), description.columns
+    timings = {described[source].timing for source in sources if source in described}
+    if "outcome" in timings or description.roles.outcome.column in sources:
+        return "outcome"
+    return "late" if timings - {"booking"} and name not in ALWAYS else "booking"
+
+
+def added_in(bookings: pd.DataFrame, description: Description) -> list[str]:
+    """Return the added columns of some bookings, which are neither described nor roles."""
+    described = description.needed()
+    return [name for name in bookings if not name.startswith("@") and name not in described]
+
+
+def as_given(bookings: pd.DataFrame, description: Description) -> pd.DataFrame:
+    """Return the bookings as a maker gets them. A guest has the same number in every file."""
+    others = [*added_in(bookings, description), schema.GUEST_KEY, schema.FILE]
+    given = bookings.drop(columns=others, errors="ignore").reset_index(drop=True)
+    given.attrs = {}
+    if schema.GUEST_KEY in bookings:
+        given[schema.GUEST] = bookings[schema.GUEST_KEY].to_numpy()
+    return given
+
+
+def computed(maker: Maker, bookings: pd.DataFrame) -> pd.DataFrame:
+    """Return the maker's values as numbers and categories, or say what is wrong with them."""
+    values, subject = maker(bookings), f"The feature {maker.name}"
+    if not isinstance(values, pd.Series | pd.DataFrame):
+        raise UserError(
+            f"{subject} returns {type(values).__name__}, not a Series or DataFrame. Return "
+            "pandas.Series(values, index=bookings.index)."
+        )
+    if not values.index.equals(bookings.index):
+        index = values.index
+        if (
+            len(index) != len(bookings)
+            or not index.is_unique
+            or not bookings.index.isin(index).all()
+        ):
+            raise UserError(
+                f"{subject} returns {len(index):,} rows that are not on the index of the "
+                f"{len(bookings):,} bookings. Give one value for each, as groupby().transform() "
+                "and .reindex(bookings.index) do."
+            )
+        values = values.reindex(bookings.index)
+    if isinstance(values, pd.Series):
+        is_named = maker.name == "lambda" and values.name and values.name not in bookings
+        values = values.to_frame(values.name if is_named else maker.name.rpartition(".")[2])
+    names = values.columns.to_flat_index().map(str)
+    if names.has_duplicates or names.empty:
+        raise UserError(f"{subject} must return at least one column, each with its own name.")
+    typed = {name: _typed(values.iloc[:, at], subject) for at, name in enumerate(names)}
+    return pd.DataFrame(typed, copy=False)
+
+
+def _typed(column: pd.Series, subject: str) -> pd.Series:
+    is_category = isinstance(column.dtype, pd.CategoricalDtype)
+    kind = pd.api.types.infer_dtype(column.cat.categories if is_category else column.dropna())
+    if kind in ("string", "interval"):
+        return as_categories(column if is_category else column.astype("str"))
+    if kind.startswith("timedelta"):
+        return pd.to_timedelta(column) / pd.Timedelta(days=1)
+    if kind in ("floating", "integer", "mixed-integer-float", "boolean", "decimal", "empty"):
+        numbers = column.astype(object) if is_category else column
+        values = numbers.to_numpy("float64", na_value=np.nan)
+        return pd.Series(np.where(np.isinf(values), np.nan, values), column.index)
+    raise UserError(
+        f"{subject} returns {kind} values. Return numbers, booleans or text: of a date, for "
+        'example, the days from it to bookings["@arrival"].'
+    )
+
+
+def differing(before: pd.DataFrame, after: pd.DataFrame) -> np.ndarray:
+    """Return which cells of `before` differ in `after` by more than rounding explains."""
+    cells = np.ones(before.shape, bool)
+    for at, (name, column) in enumerate(before.items()):
+        other = after.get(name, pd.Series(0.0, after.index))  # a dummy of a value not yet seen
+        if "category" in (column.dtype, other.dtype):
+            keys = (row_keys(as_categories(c).to_frame("c"), ["c"]) for c in (column, other))
+            cells[:, at] = np.not_equal(*keys)
+        else:
+            distances = (column - column.median()).abs() if column.count() else column
+            spread = np.nan_to_num(distances[distances > 0].median())
+            cells[:, at] = ~np.isclose(column, other, 3e-7, 1e-6 * spread + 1e-12, equal_nan=True)
+    return cells
+
+
+def _hidden(names: Collection[str], description: Description) -> list[str]:
+    """Return the columns of which a model keeps only opaque codes."""
+    ids = {*description.roles.inputs("booking_id", "guest_id")}
+    ids |= {name for name, column in description.columns.items() if column.kind == "id"}
+    return [name for name in names if name in ids]
+
+
+class Kit:
+    """All that a model needs to compute its features again, as one archive.
+
+    Its history has just the columns that the features read, and of ids only codes. The code in it
+    is for the MLflow model, and is never run from here.
+    """
+
+    def __init__(self, archive: bytes) -> None:
+        self.archive = archive
+
+    @classmethod
+    def of(
+        cls,
+        features: Sequence[Feature],
+        bookings: pd.DataFrame,
+        values: pd.DataFrame,
+        description: Description,
+        files: Mapping[str, bytes],
+    ) -> Self:
+        history = bookings[list(dict.fromkeys(n for f in features for n in f.inputs))]
+        for name in _hidden(history.columns, description):
+            history[name] = masked(as_categories(history[name]))
+        if set(early := booking_time_columns(description)) <= set(bookings):
+            history[KEY] = row_keys(bookings, early)
+        values = values[:: 1 + len(values) // MOST_VALUES]
+        texts = {name: masked(column) for name, column in values.select_dtypes("category").items()}
+        contents = {
+            "features.json": json.dumps(plain(list(features))).encode(),
+            "history.parquet": history.to_parquet(index=False, compression="zstd"),
+            "values.parquet": values.assign(**texts).to_parquet(index=False),
+            **files,
+        }
+        with ZipFile(stream := BytesIO(), "w") as archive:
+            for name, content in contents.items():
+                archive.writestr(ZipInfo(name), content)
+        return cls(stream.getvalue())
+
+    def file(self, name: str) -> bytes:
+        return ZipFile(BytesIO(self.archive)).read(name)
+
+    @cached_property
+    def features(self) -> list[Feature]:
+        listed = json.loads(self.file("features.json")) if self.archive else []
+        return [Feature.model_validate(feature) for feature in listed]
+
+    @cached_property
+    def history(self) -> pd.DataFrame:
+        return pd.read_parquet(BytesIO(self.file("history.parquet")))
+
+    @property
+    def names(self) -> list[str]:
+        """Return what `boundary.drop` may name: each feature, and each of its columns."""
+        return [name for feature in self.features for name in (*feature.columns, feature.name)]
+
+    def within(self, description: Description, boundary: Boundary) -> tuple[list[str], list[str]]:
+        """Return the columns inside the boundary, and those that read something outside it."""
+        inside = {
+            n for n, column in description.columns.items() if column.timing in boundary.timings
+        }
+        columns: dict[bool, list[str]] = {True: [], False: []}
+        for feature in self.features:
+            wanted = (
+                name for name in feature.columns if not {name, feature.name} & {*boundary.drop}
+            )
+            columns[{*feature.late} <= {*inside, *boundary.add}] += wanted
+        return columns[True], columns[False]
+
+    def reading(self, sources: Collection[str]) -> list[str]:
+        """Return the added columns that rest on any of these columns of the file."""
+        return [n for f in self.features if {*f.needs} & {*sources} for n in f.columns]
+
+    def _files(self) -> dict[str, bytes]:
+        """Return what the features brought, each in a folder of its kind."""
+        names = ZipFile(BytesIO(self.archive)).namelist() if self.archive else []
+        return {name: self.file(name) for name in names if "/" in name}
+
+    def unpack_code(self, folder: Path) -> None:
+        for name in self._files():
+            if name.startswith(CODE):
+                ZipFile(BytesIO(self.archive)).extract(name, folder)
+
+    def adopt_code(self, folder: Path) -> None:
+        """Let the code that was unpacked in `folder` run."""
+        for feature in self.features:
+            if isinstance(feature.spec, str):
+                own.adopt(feature.spec, folder.absolute() / CODE)
+
+    def renewed(
+        self, columns: Collection[str], bookings: pd.DataFrame, description: Description
+    ) -> tuple[bytes, pd.DataFrame]:
+        """Return the archive with `bookings` for its history, and their added `columns`."""
+        features, bookings = self.behind(columns), for_storing(bookings, description)
+        every = [name for feature in features for name in feature.columns]
+        values = self.values(every, bookings, description, bookings[:0]).reset_index(drop=True)
+        given = as_given(bookings, description)
+        lacking = {
+            n: column[:0].reindex(given.index)
+            for n, column in self.history.items()
+            if n not in given
+        }
+        kit = self.of(features, given.assign(**lacking), values, description, self._files())
+        return kit.archive, values[list(columns)].set_axis(bookings.index)
+
+    def behind(self, columns: Collection[str]) -> list[Feature]:
+        """Return the features that give any of these columns."""
+        return [feature for feature in self.features if set(feature.columns) & set(columns)]
+
+    def needs(self, columns: Collection[str]) -> list[str]:
+        """Return the file's columns that a new booking must have for these added ones."""
+        return list(dict.fromkeys(n for feature in self.behind(columns) for n in feature.needs))
+
+    def maker(self, feature: Feature, description: Description) -> Maker:
+        """Return what computes a feature. Edited code must still give the values of training."""
+        function, is_unchanged = own.stored(feature.spec)
+        maker = OwnFunction(feature.name, function)
+        if not is_unchanged:
+            then = pd.read_parquet(BytesIO(self.file("values.parquet")))[feature.columns]
+            with suppress(UserError, ValueError):
+                now = computed(maker, self.history[feature.inputs])
+                now = now[:: 1 + len(now) // MOST_VALUES].set_axis(feature.columns, axis=1)
+                is_unchanged = not differing(then, now.reset_index(drop=True)).any()
+        if not is_unchanged:
+            raise UserError(
+                f"The model is stale: the feature {feature.name} has been edited since, and gives "
+                "other values. Train again with `dvc repro` or `innsight run`, or undo the edit."
+            )
+        return maker
+
+    def values(
+        self,
+        columns: Collection[str],
+        new: pd.DataFrame,
+        description: Description,
+        history: pd.DataFrame | None = None,
+    ) -> pd.DataFrame:
+        """Return the added `columns` of typed bookings, from themselves and the history.
+
+        That is the model's own, unless one is given.
+        """
+        past = self.history
+        if history is not None:
+            given = as_given(for_storing(history, description), description)
+            early = booking_time_columns(description)
+            given = given.assign(**{KEY: row_keys(given, early)} if {*early} <= {*given} else {})
+            names = [name for name in past if name in given or name != KEY]
+            past = pd.DataFrame({n: given.get(n, past[n][:0]) for n in names}, given.index)
+        table, positions = _together(past, as_given(new, description), description)
+        parts = []
+        for feature in self.behind(columns):
+            values = computed(self.maker(feature, description), table[feature.inputs])
+            values = values.reindex(columns=feature.returned, fill_value=0.0)
+            parts.append(values.take(positions).set_axis(feature.columns, axis=1))
+        return pd.concat(parts, axis=1)[list(columns)].set_axis(new.index)
+
+
+def _together(
+    past: pd.DataFrame, new: pd.DataFrame, description: Description
+) -> tuple[pd.DataFrame, np.ndarray]:
+    """Return both tables as one, with no booking twice, and the positions of the `new` ones.
+
+    A booking of the history keeps its place, and its outcome if it had one.
+    """
+    new, early = new.copy(deep=False), booking_time_columns(description)
+    new = new.assign(**{KEY: row_keys(new, early)} if {*early} <= {*new} else {})
+    timings = {name: timing_of(name, description) for name in past if name != schema.ROW}
+    shared = [name for name in timings if timings[name] == "booking" and name in new]
+    past = past[[name for name in past if name != KEY or name in new]]
+    hidden = _hidden(past.columns, description)
+    for name, column in past.items():
+        if name not in new:
+            new[name] = column[:0].reindex(new.index) if name != schema.GUEST else -1
+        elif column.dtype == "category":
+            past[name], new[name] = _alike(column, new[name], name in hidden)
+    past_keys, new_keys = row_keys(past, shared), row_keys(new, shared)
+
+    def is_settled(table: pd.DataFrame) -> np.ndarray:
+        return np.asarray(table.filter([schema.OUTCOME, schema.CANCELLED_ON]).notna().any(axis=1))
+
+    def places(table: pd.DataFrame, keys: np.ndarray) -> pd.MultiIndex:
+        """Number the rooms of each block, cancelled ones first if the new table tells them."""
+        lost = table.filter([schema.CANCELLED_ON]).notna().any(axis=1) | (
+            table[schema.OUTCOME] == 1
+        )
+        order = np.argsort(~(lost.to_numpy() & is_settled(new).any()), kind="stable")
+        ranks = pd.Series(keys[order], order).groupby(keys[order]).cumcount().sort_index()
+        return pd.MultiIndex.from_arrays([keys, ranks])
+
+    near = np.flatnonzero(pd.Series(past_keys).isin(new_keys))
+    matches = places(past.take(near), past_keys[near]).get_indexer(places(new, new_keys))
+    positions = np.append(near, -1)[matches]
+    known = positions >= 0
+    positions[~known] = len(past) + np.arange((~known).sum())
+    table = pd.concat([past, new[past.columns]], ignore_index=True)
+    kept = np.append(np.arange(len(past)), len(past) + np.flatnonzero(~known))
+    was_open, columns = known & ~is_settled(table)[positions], {}
+    for name, column in table.items():
+        timing, rows = timings.get(name), kept.copy()
+        newer = was_open & is_settled(new) if timing == "outcome" else known & new[name].notna()
+        if timing != "booking":
+            rows[positions[newer]] = len(past) + np.flatnonzero(newer)
+        columns[name] = column.take(rows).reset_index(drop=True)
+    columns[schema.ROW] = pd.Series(np.arange(len(kept)))
+    return pd.DataFrame(columns, copy=False), positions
+
+
+def _alike(past: pd.Series, new: pd.Series, is_id: bool) -> tuple[pd.Series, pd.Series]:
+    """Return two columns with one list of categories, spelled and ordered as in the history.
+
+    Only the new bookings' ids come back in clear.
+    """
+    new, names = as_categories(new), past.cat.categories.astype("str")
+    texts = new.cat.categories.astype("str")
+    at = pd.Index(identities(names)).get_indexer(identities(texts))
+    unseen = at < 0
+    at[unseen] = len(names) + np.arange(unseen.sum())
+    names = np.append(names.to_numpy(object), texts[unseen].to_numpy(object))
+    if is_id:
+        names[at] = texts
+    kind = pd.CategoricalDtype(pd.Index(names, dtype="str"))
+    codes = (past.cat.codes, np.append(at, -1)[new.cat.codes])
+    first, second = (pd.Series(pd.Categorical.from_codes(each, dtype=kind)) for each in codes)
+    return first, second
