@@ -242,6 +242,7 @@ stages:
       - metrics/deciles.csv
       - metrics/threshold.png
       - metrics/threshold_curve.csv
+      - metrics/curves.csv
       - metrics/report.html
     metrics:
       - metrics/summary.json: {cache: false, persist: true}

@@ -188,6 +188,7 @@ def track_stage(pipeline: Pipeline, function: str, *after: Artifact[Any], **more
     stages = [stage for stage in pipeline.stages if not stage.on_request]
     accounts = [out for s in stages for out in s.outputs if out.suffix == ".json" or s.runs]
     files = [out for s in stages for out in s.outputs if out.logged or out == pipeline.model]
+    files += [out for s in pipeline.main for out in s.outputs]  # or they would seem not to have run
     return Stage(
         function,
         "Publish to MLflow what it lacks, and say what was found",
