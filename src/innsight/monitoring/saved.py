@@ -153,7 +153,9 @@ def _reviewed_predictions(
         raise UserError("holds none of the saved bookings. Export the same properties and dates.")
     mature, actions = matured(later.bookings, desk.description), {}
     for action in ("resell", "call"):
-        acted = np.unique(located["at"][located["action"] == action])
+        acted = np.unique(
+            located["at"][located["action"] == desk.provenance.wording.phrase(action)]
+        )
         if len(rows := later.bookings.take(acted[mature[acted]])):
             at_stake = stakes(rows, desk.settings.costs.model_copy(update={"action": action}))
             y = rows[schema.OUTCOME].to_numpy()
