@@ -102,6 +102,7 @@ def settings(typed: Mapping[str, Any]) -> Config:
     data, dataset = words.pop("data", None), words.pop("dataset", None)
     edits = [key for key in words if key.lstrip("+").startswith("dataset.")]
     overrides = {key.split(".", 1)[1]: words.pop(key) for key in edits}
+    values: dict[str, Any]
     if (choice := words.get("model", "")).startswith("{"):  # settings, in place of a file's name
         given = composed("config", words | {"model": "baseline"}, Config)
         typed_keys = {key.lstrip("+").split(".")[1] for key in words if "model." in key[:8]}

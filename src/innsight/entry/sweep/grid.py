@@ -60,6 +60,8 @@ def _values(key: str, value: Any, kind: type[Settings]) -> dict[str, Any]:
     for number, each in enumerate(values, 1):
         if hasattr(each, "iloc"):  # wrapped here, so that all cells share one digest
             named[f"DataFrame {number}"] = InMemory(each)
+        elif hasattr(each, "fit"):  # its repr would fill the table
+            named[f"{type(each).__name__} {number}"] = each
         else:
             name = str(getattr(each, "name", "") if key == "dataset" else "") or as_word(each)
             named[name if named.get(name, each) == each else f"{name} {number}"] = each
