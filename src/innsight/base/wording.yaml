@@ -30,6 +30,8 @@ instead:
   when the booking ends: with the outcome
   booking-time: prediction-time
   day of booking: day of prediction
+  once the arrival has passed: once that is known
+  lead times, prices by year, and arrivals by date: and rows by date
   booking ended: case ended
   bookings: rows
   booking: row
@@ -52,6 +54,6 @@ instead:
   guest: person
 # A sentence that still has one of these does not apply.
 left_out: >-
-  rooms?|nights?|nightly|walks?|hotels?|overbook(?:ing)?|lead time|the stay|backtest|has lasted
+  rooms?|nights?|nightly|walks?|hotels?|overbook(?:ing)?|lead time|the stay|backtest|has lasted|not of today|another day
 # Commands and roles that only hotels have, which make a sentence inapplicable too.
 hotels_only: '`innsight (?:overbook|backtest)[^`]*`|roles\.(?:lead_time|price|cancelled_on)'
