@@ -62,7 +62,8 @@ def review(desk: AnyDesk, saved: Saved | Sequence[Saved], rows: Rows) -> Review:
         [*filter(None, [bookings, at_booking]), *actions.values(), *scopes.values()]
     )
     # The sheets may come from earlier models than this one, so its dates are not theirs.
-    provenance = desk.provenance.model_dump(include={"format", "dataset", "simulated"})
+    kept = {"format", "dataset", "simulated", "event", "own_names"}
+    provenance = desk.provenance.model_dump(include=kept, exclude_unset=True)
     result = Review(
         provenance=Provenance(**provenance),
         later=Path(later.source).name,

@@ -156,7 +156,10 @@ class StudyConfig(Settings):
     def provenance(self) -> Provenance:
         name, simulated = self.dataset.name, self.dataset.simulate is not None
         name += " (simulated)" * (simulated and "simulated" not in name)
-        return Provenance(format=FORMAT, dataset=name, simulated=simulated, digest=self.digest)
+        origin = Provenance(format=FORMAT, dataset=name, simulated=simulated, digest=self.digest)
+        words = self.dataset.wording()
+        worded = {"event": words.event, "own_names": list(words.names)}
+        return origin.model_copy(update=worded if words.event else {})
 
     def idle(self, main_only: bool = False) -> dict[str, str]:
         split, model = self.split, self.model
