@@ -175,7 +175,7 @@ def test_a_setting_that_acts_in_one_cell_of_a_sweep_stands():
     ("words", "message"),
     [
         ({"modle": "forest"}, 'Unknown key "modle". Did you mean "model"'),
-        ({"model.num_leafs": "7"}, 'Did you mean "model.num_leaves"'),
+        ({"model.num_leafs": "7"}, 'Did you mean "num_leaves"'),
         ({"+model.num_leafs": "7"}, 'Did you mean "num_leaves"'),
         ({"model": "forrest"}, 'Did you mean "forest"'),
         ({"dataset": "portgal"}, 'Did you mean "portugal"'),

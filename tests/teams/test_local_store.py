@@ -1,5 +1,6 @@
 """The workspace's own store: moved, deleted, damaged, and written by two runs at once."""
 
+import json
 import shutil
 import sqlite3
 from contextlib import closing
@@ -10,6 +11,7 @@ from innsight.base.artifacts import Results
 from innsight.base.runs import Record
 from innsight.entry.tracking import journal
 from innsight.entry.tracking.store import follow_move, redacted, shown, tracking_uri
+from innsight.study.stages import FIT, SCORES
 
 
 @pytest.fixture(scope="module")
@@ -77,19 +79,19 @@ def test_a_damaged_store_costs_no_result_and_is_left_alone(folder, small, shell)
     done = shell(folder, "innsight", "run", *small, "model=baseline")
     assert "file is not a database" in done.stderr
     assert "Traceback" not in done.stderr
-    assert Results(folder)["metrics/model.json"]["model"] == "baseline"
+    assert Results(folder)[FIT].model == "baseline"
     assert (folder / "mlflow.db").read_bytes() == b"no database" * 100
     assert len(journal.unsent(f"sqlite:///{folder}/mlflow.db")) == 1
 
 
 def test_a_run_keeps_its_own_files_when_another_has_replaced_them(tmp_path):
     mine, other = Results(), Results()
-    mine["metrics/scores.json"], other["metrics/scores.json"] = {"by": "me"}, {"by": "another"}
+    mine[SCORES], other[SCORES] = {"by": "me"}, {"by": "another"}
     mine.save(tmp_path)
     other.save(tmp_path)
-    journal.keep(Record("k", "mine", artifacts=(tmp_path / "metrics/scores.json",), results=mine))
+    journal.keep(Record("k", "mine", artifacts=(SCORES,), results=mine))
     [kept] = journal.entry("k").record.artifacts
-    assert Results(kept.parent)[kept.name] == {"by": "me"}
+    assert json.loads(kept.read_text()) == {"by": "me"}
 
 
 def test_a_run_that_waits_for_a_server_is_not_spent_on_the_local_store():

@@ -49,7 +49,8 @@ def code_digests(stages: Iterable[Stage]) -> dict[str, str]:
 @cache
 def _module_digest(module: str) -> bytes:
     path = workspace.PACKAGE.joinpath(*module.split(".")[1:])
-    files = [path / "__init__.py"] if path.is_dir() else sorted(path.parent.glob(f"{path.name}.*"))
+    package = path / "__init__.py"  # a pull may leave a folder that holds only bytecode
+    files = [package] if package.is_file() else sorted(path.parent.glob(f"{path.name}.*"))
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).digest()
 
 
