@@ -9,8 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from innsight.errors import UserError
-from innsight.study.declared import declared
+from innsight.study.added import as_given
+from innsight.study.declared import Declaration
 from innsight.study.side_tables import side_lines
+from innsight.study.time_travel import Trial
 from innsight.table.description import Description
 from innsight.table.ingest import scorable
 from innsight.table.source import load_description
@@ -64,7 +66,8 @@ def table(seed, rows=60):
 
 def computed(raw, description):
     bookings = scorable(raw, description, description.needed()).bookings
-    return declared(bookings, description, side_lines(description))["f"]
+    maker = Declaration("f", description, side_lines(description, "f"))
+    return maker(as_given(bookings, description))["f"]
 
 
 def nights(row):
@@ -149,6 +152,19 @@ def test_a_large_table_taken_in_parts_gives_the_same_values(form, monkeypatch):
     pd.testing.assert_series_equal(computed(raw, description), at_once, check_exact=True)
 
 
+@pytest.mark.parametrize("form", FORMS, ids=str)
+@pytest.mark.parametrize("by", [[], ["email"], ["agent", "hotel"]])
+def test_the_time_travel_check_passes_it(form, by):
+    description = declaring(f=form | {"by": by, "days": 9})
+    raw, maker = table(len(by), 300), Declaration("f", description)
+    bookings = as_given(scorable(raw, description, description.needed()).bookings, description)
+    trial = Trial(maker, bookings, description, maker(bookings))
+    trial.check(maker.inputs())
+    assert trial.is_narrow
+    assert len(trial.days) > 3
+    assert not trial.late
+
+
 def test_early_cancellations_do_not_inflate_a_rate():
     raw = table(0, 5).assign(
         status=list("cscco"),
@@ -215,7 +231,7 @@ def test_a_faulty_side_table_is_named_with_its_row(lines, message):
         f"night,house,seen,rate\n2024-01-04,city,2024-01-01,80\n{lines}\n"
     )
     with pytest.raises(UserError, match=message):
-        side_lines(declaring(f=RIVALS | {"take": "rate"}))
+        side_lines(declaring(f=RIVALS | {"take": "rate"}), "f")
 
 
 @pytest.mark.parametrize(

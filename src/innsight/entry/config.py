@@ -27,7 +27,7 @@ from innsight.study.settings import Model
 from innsight.study.targets import TARGET, as_settings, own_code_digest
 from innsight.table.description import Description
 from innsight.table.searches.description import LogDescription
-from innsight.table.source import InMemory, load_description, table_digest
+from innsight.table.source import InMemory, load_description, side_files, table_digest
 
 
 def workspace_words() -> tuple[dict[str, str], dict[str, str]]:
@@ -135,6 +135,8 @@ def configured(typed: Mapping[str, Any]) -> Config:
     for model in config.model.parts():
         if not shipped_choice(model.name, parameters := model.parameters):
             estimator_of(model.name, parameters)
+    for name in config.dataset.side_tables():
+        side_files(config.dataset, name)  # refuses a missing one before any work
     return config.model_copy(update={"digest": table_digest(config.dataset, config.data)})
 
 

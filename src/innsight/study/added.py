@@ -16,6 +16,7 @@ import pandas as pd
 from innsight.base.results import plain
 from innsight.errors import UserError, quoted
 from innsight.study import own
+from innsight.study.declared import Declaration
 from innsight.study.dedupe import booking_time_columns
 from innsight.study.keys import row_keys
 from innsight.study.results import Feature
@@ -28,6 +29,7 @@ from innsight.table.values import as_categories, identities, masked
 ALWAYS = (schema.ROW, schema.ARRIVAL, schema.BOOKED, schema.OUTCOME, schema.CANCELLED_ON)
 KEY = "@key"  # of a booking's booking-time columns, by which it is found in the history
 CODE = "features/"  # the folder of own functions, in a kit and in an MLflow model
+LINES = "lines/{}.parquet"  # in the archive: a declared feature's side table
 MOST_VALUES = 200_000  # that are kept, to tell whether edited code still gives them
 _STAY = ("nights", "departure")
 ROLES_BEHIND = {
@@ -298,6 +300,10 @@ class Kit:
 
     def maker(self, feature: Feature, description: Description) -> Maker:
         """Return what computes a feature. Edited code must still give the values of training."""
+        if not isinstance(feature.spec, str):
+            lines = self._files().get(LINES.format(feature.name))
+            table = pd.read_parquet(BytesIO(lines)) if lines else None
+            return Declaration(feature.name, description, table)
         function, is_unchanged = own.stored(feature.spec)
         maker = OwnFunction(feature.name, function)
         if not is_unchanged:

@@ -10,9 +10,21 @@ import pandas as pd
 from innsight.base.artifacts import Results
 from innsight.errors import UserError, quoted
 from innsight.study import own, stages
-from innsight.study.added import CODE, Kit, OwnFunction, as_given, computed, sources_of, timing_of
+from innsight.study.added import (
+    ALWAYS,
+    CODE,
+    LINES,
+    Kit,
+    OwnFunction,
+    as_given,
+    computed,
+    sources_of,
+    timing_of,
+)
+from innsight.study.declared import Declaration
 from innsight.study.results import Feature
 from innsight.study.settings import StudyConfig
+from innsight.study.side_tables import side_lines
 from innsight.study.time_travel import STOPPED, UNDATED, Trial
 from innsight.table import schema
 from innsight.table.description import Description
@@ -71,11 +83,32 @@ def _checked(
     return feature, trial.values, {f"{CODE}{path}": content for path, content in code.items()}
 
 
+def _declared(
+    name: str, bookings: pd.DataFrame, description: Description
+) -> tuple[Feature, pd.DataFrame, dict[str, bytes]]:
+    """Return a declared feature, which needs no check, with its values and its side table."""
+    maker = Declaration(name, description, lines := side_lines(description, name))
+    declaration = description.features[name]
+    feature = Feature(
+        name=name,
+        spec=declaration.model_dump(mode="json", exclude_defaults=True, exclude={"join"}),
+        returned=[name],
+        columns=[name],
+        inputs=[column for column in bookings if column in (*ALWAYS, *maker.inputs())],
+        needs=[
+            n for n in description.read_by(declaration) if timing_of(n, description) == "booking"
+        ],
+    )
+    files = {} if lines is None else {LINES.format(name): lines.to_parquet()}
+    return feature, computed(maker, bookings[feature.inputs]), files
+
+
 def run_features(config: StudyConfig, results: Results) -> None:
     description, table, kit = config.dataset, pd.DataFrame(), b""
-    if config.features.own:
+    if config.features.own or description.features:
         bookings = as_given(results[stages.BOOKINGS], description)
-        made = [_checked(word, bookings, description) for word in config.features.own]
+        made = [_declared(name, bookings, description) for name in description.features]
+        made += [_checked(word, bookings, description) for word in config.features.own]
         features, columns, files = [], {}, {}
         for feature, values, kept in made:
             for name, column in values.items():

@@ -4,7 +4,8 @@ A fact counts from the day after it happened. So a booking's value depends on no
 own day or later, and is the same alone, beside its history, as it is in the whole table.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -20,17 +21,31 @@ ROWS_AT_ONCE = 250_000  # few enough to stay in the processor's cache, so that t
 KEY, KNOWN, VALUE = "key", "known", "value"  # the columns of a side table's lines
 
 
-def declared(
-    bookings: pd.DataFrame, description: Description, lines: Mapping[str, pd.DataFrame]
-) -> pd.DataFrame:
-    """Return each declared feature, on the bookings' index. `lines` holds each join's table."""
-    features = {
-        name: _joined(bookings, description, feature, lines[name])
-        if isinstance(feature, Join)
-        else _past(bookings, description, feature).astype("float32")
-        for name, feature in description.features.items()
-    }
-    return pd.DataFrame(features, index=bookings.index, copy=False)
+@dataclass(frozen=True)
+class Declaration:
+    """What computes the description's feature `name`."""
+
+    name: str
+    description: Description
+    lines: pd.DataFrame | None = None  # of the side table that it joins
+
+    def inputs(self) -> list[str]:
+        """Return the columns that it reads, where present, beside dates and outcomes."""
+        feature = self.description.features[self.name]
+        columns = [self.description.column_of(word) for word in feature.shared()]
+        if isinstance(feature, Past) and feature.of:
+            columns += [self.description.column_of(feature.of), schema.NIGHTS]
+        elif isinstance(feature, Past) and feature.past == "price":
+            columns += [schema.PROPERTY, schema.PRICE, schema.NIGHTS]
+        return columns
+
+    def __call__(self, bookings: pd.DataFrame) -> pd.DataFrame:
+        feature = self.description.features[self.name]
+        if isinstance(feature, Join):
+            values = _joined(bookings, self.description, feature, self.lines)
+        else:
+            values = _past(bookings, self.description, feature).astype("float32")
+        return pd.DataFrame({self.name: values}, bookings.index)
 
 
 def day_numbers(days: pd.Series) -> np.ndarray:

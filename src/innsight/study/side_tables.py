@@ -12,24 +12,24 @@ from innsight.table.dates import AmbiguousError
 from innsight.table.description import ALWAYS, Column, Description, Join, Kind
 from innsight.table.headers import named_columns
 from innsight.table.read import read_tables
+from innsight.table.rows import guest_keys
 from innsight.table.source import side_files
 from innsight.table.values import as_kind, row_number
 
 
-def side_lines(description: Description) -> dict[str, pd.DataFrame]:
-    """Return the lines of each declared feature that joins a file."""
-    lines = {}
-    for name, join in description.side_tables().items():
-        raw = read_tables(side_files(description, name), join.read)
-        with naming(join.join):
-            try:
-                lines[name] = _lines(raw.reset_index(drop=True), description, join)
-            except AmbiguousError as error:
-                example = "day-first" if error.setting == "format" else '","'
-                raise UserError(
-                    f"{error.doubt} Give features.{name} a `{error.setting}`, such as {example}."
-                ) from None
-    return lines
+def side_lines(description: Description, name: str) -> pd.DataFrame | None:
+    """Return the lines that the declared feature `name` joins, if it is a join."""
+    if (join := description.side_tables().get(name)) is None:
+        return None
+    raw = read_tables(side_files(description, name), join.read)
+    with naming(join.join):
+        try:
+            return _lines(raw.reset_index(drop=True), description, join)
+        except AmbiguousError as error:
+            example = "day-first" if error.setting == "format" else '","'
+            raise UserError(
+                f"{error.doubt} Give features.{name} a `{error.setting}`, such as {example}."
+            ) from None
 
 
 def _lines(raw: pd.DataFrame, description: Description, join: Join) -> pd.DataFrame:
@@ -39,8 +39,12 @@ def _lines(raw: pd.DataFrame, description: Description, join: Join) -> pd.DataFr
 
     if schema.FAULT in raw and (faulty := raw[schema.FAULT].dropna()).size:
         raise UserError(f"row {faulty.index[0] + 1} has {faulty.iloc[0]}. Correct the file.")
-    keys = pd.DataFrame({n: typed(n, description.kind_of(w)) for n, w in join.match.items()})
-    keys = keys.apply(lambda key: key.dt.normalize() if key.dtype.kind == "M" else key)
+    keys = pd.DataFrame(index=raw.index)
+    for name, word in join.match.items():
+        key = typed(name, description.kind_of(word))
+        if description.column_of(word) == schema.GUEST:
+            key = guest_keys(key).where(key.notna())
+        keys[name] = key.dt.normalize() if key.dtype.kind == "M" else key
     lines = pd.DataFrame({KEY: row_keys(keys, list(keys)), KNOWN: 1.0, "moment": 0})
     if join.known != ALWAYS:
         moments = typed(join.known, "date")

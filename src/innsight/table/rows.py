@@ -66,8 +66,7 @@ def typed_rows(
     if roles.guest_id in cells:
         guests = as_categories(cells[roles.guest_id])
         typed[schema.GUEST] = pd.Series(pd.factorize(guests)[0])
-        keys = identities(guests.cat.categories) >> 12  # so that a float holds it exactly
-        typed[schema.GUEST_KEY] = pd.Series(np.append(keys.astype("int64"), -1)[guests.cat.codes])
+        typed[schema.GUEST_KEY] = guest_keys(guests)
     if roles.group_id in cells:
         typed[schema.BLOCK_ID] = masked(as_categories(cells[roles.group_id]))
     if (listing := roles.room_list) and listing.column in cells:
@@ -96,6 +95,12 @@ def typed_rows(
     if status is not None and (standing := standings(status, roles.outcome)).any():
         frame[schema.STANDING] = standing[frame.index]
     return Rows(frame.reset_index(drop=True), set_aside, unreadable)
+
+
+def guest_keys(guests: pd.Series) -> pd.Series:
+    """Return the GUEST_KEY of each id in a categorical."""
+    keys = identities(guests.cat.categories) >> 12  # so that a float holds it exactly
+    return pd.Series(np.append(keys.astype("int64"), -1)[guests.cat.codes])
 
 
 def _parsed_columns(
