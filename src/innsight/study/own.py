@@ -10,6 +10,7 @@ import hashlib
 import re
 import sys
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from importlib import import_module, invalidate_caches
 from importlib.util import cache_from_source, resolve_name
 from io import BytesIO
@@ -138,9 +139,10 @@ def _imported(name: str, folder: Path) -> Function:
     earlier = {n: sys.modules.pop(n) for n in list(sys.modules) if n.split(".")[0] in tops}
     sys.path[:] = [str(folder), *(entry for entry in sys.path if entry != str(folder))]
     invalidate_caches()
+    for file in files:  # bytecode misses an edit of equal length within the same second
+        with suppress(OSError):
+            Path(cache_from_source(str(folder / file))).unlink()
     try:
-        for file in files:  # bytecode misses an edit of equal length within the same second
-            Path(cache_from_source(str(folder / file))).unlink(missing_ok=True)
         function: Function | None = getattr(import_module(module), attribute, None)
     except Exception as error:
         raise failure(name, error) from error
