@@ -23,7 +23,7 @@ from innsight.study.estimators import Mahalanobis, Trees
 from innsight.study.models import Classifier
 from innsight.study.settings import Model
 
-ROWS = models.ROWS_FOR_FULL_RATE
+ROWS = estimators.ROWS_FOR_FULL_RATE
 
 
 @pytest.fixture(scope="module", params=["narrow", "wide"])
