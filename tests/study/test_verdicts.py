@@ -94,6 +94,17 @@ def test_a_signal_helps_and_noise_does_not(frame, dated):
     assert "noise makes no clear difference" in str(study.helps("noise"))
 
 
+def product(bookings):
+    return bookings["signal"] * bookings["other"]
+
+
+def test_an_own_feature_is_judged_too(frame):
+    chance = np.random.default_rng(2).logistic(size=len(frame))
+    crossed = frame.assign(y=(chance < product(frame)).astype(int))
+    study = study_of(crossed, model="logistic", features={"own": [product]})
+    assert study.helps("product").verdict == "better"
+
+
 def test_no_test_outcome_reaches_the_answer(frame):
     study = study_of(frame, model="logistic", split={"cutoff": "2020-08-01"})
     flipped = frame.assign(y=frame["y"].where(frame["arrival"] < "2020-08-01", 1 - frame["y"]))
