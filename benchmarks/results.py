@@ -72,7 +72,8 @@ def blocks(scratch):
         "backtest": tables(
             backtest.backtest_section(portugal),
             "Rooms",
-            "Cost of a sold-out night at one property, counting its stays",
+            "Cost of a night",
+            "Occupancy",
         ),
         "recommend": tables(recommend.recommend_section(searches), "Scores"),
     }

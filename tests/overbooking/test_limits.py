@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from innsight.overbooking.limits import Blocks, demand_curves, morning_limits, tolerated_risk
-from innsight.study.cost_settings import Costs
+from innsight.study.settings import Costs
 
 
 @pytest.fixture
@@ -55,7 +55,7 @@ def test_chances_between_knots_stay_near_the_models(two_hotels):
     model, day, market = two_hotels
     blocks = Blocks.of(market.chances[market.chances["refit"] == day], market.requests, 2)
     today = day + 40
-    held = np.flatnonzero((blocks.arrival >= today) & model.ledger.on_books(blocks.leader, today))
+    held = np.flatnonzero((blocks.arrival >= today) & model.books.on_books(blocks.leader, today))
     exact = model.chance(blocks.leader[held], blocks.arrival[held] - today)
     between = blocks.chance("forecast", held, today).ravel()
     assert between.mean() == pytest.approx(exact.mean(), rel=0.1)

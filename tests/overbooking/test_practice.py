@@ -6,8 +6,8 @@ import pytest
 
 from innsight.overbooking.following import followed, rule_scores
 from innsight.overbooking.practice import BASELINES, practise
-from innsight.study.books.ledger import NEVER
-from innsight.study.cost_settings import Costs
+from innsight.overbooking.books import NEVER
+from innsight.study.settings import Costs
 
 
 @pytest.fixture(scope="module")

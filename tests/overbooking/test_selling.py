@@ -6,7 +6,7 @@ import pytest
 from innsight.overbooking import selling
 from innsight.overbooking.limits import todays_limits
 from innsight.overbooking.selling import Rule, Sales, requests_of
-from innsight.study.books.ledger import NEVER
+from innsight.overbooking.books import NEVER
 
 RULES = [Rule("never"), Rule("percentage", 0.1), Rule("horizon_rate", 1), Rule("forecast", 1)]
 
@@ -73,14 +73,14 @@ def test_answering_a_day_at_once_is_answering_each_request_in_turn(two_hotels):
 @pytest.mark.parametrize("days_in", [0, 17])
 def test_a_mornings_limits_are_those_of_the_accepted_bookings_alone(two_hotels, only, days_in):
     model, day, market = two_hotels
-    ledger, morning = model.ledger, day + days_in
+    books, morning = model.books, day + days_in
     sold = sales(market, range(day, day + 100), [Rule("never"), Rule("forecast", 1)], [12, 15])
     sold.sell_until(morning)
     accepted = sold.requests.index[sold.sold[:, 1] > 0]
-    known = only(ledger, np.union1d(accepted, np.arange(ledger.arrived(morning))))
+    known = only(books, np.union1d(accepted, np.arange(books.arrived(morning))))
     known = replace(known, cancelled=np.where(known.cancelled < morning, known.cancelled, NEVER))
     nights = range(morning, day + 100)
-    limits = todays_limits(replace(model, ledger=known), np.ones(2, bool), nights, 1, 0.25)
+    limits = todays_limits(replace(model, books=known), np.ones(2, bool), nights, 1, 0.25)
     assert limits.max() >= 2
     np.testing.assert_array_equal(limits, sold.limits()[..., 1])
 
@@ -89,7 +89,7 @@ def test_a_huge_table_is_replayed_in_part_with_its_blocks_whole(two_hotels, monk
     model, day, market = two_hotels
     monkeypatch.setattr(selling, "MOST_PROPERTIES", 1)
     monkeypatch.setattr(selling, "MOST_REQUESTS", 1000)
-    part = requests_of(model.ledger, np.ones(2, bool), day)
+    part = requests_of(model.books, np.ones(2, bool), day)
     city = market.requests[market.requests["property"] == "Simulated City"]
     assert list(part["property"].cat.categories) == ["Simulated City"]
     assert 0.25 < len(part) / len(city) < 0.42

@@ -24,7 +24,7 @@ from innsight.entry.config import settings, workspace_words
 from innsight.entry.pipelines import CANCELLATIONS, Config
 from innsight.entry.report import stale
 from innsight.errors import UserError
-from innsight.overbooking.stages import BACKTEST, FORECASTS
+from innsight.overbooking.stages import BACKTEST, REQUESTS
 from innsight.study.stages import FIT, MODEL
 from innsight.table.description import Description
 from innsight.table.source import is_described, load_description, table_digest
@@ -239,7 +239,7 @@ def _apply_new_costs(results: Results, edits: Edits) -> list[str]:
 
     if is_current(GROUPS, BLIND) and not edits.changes:
         stages.append("groups")
-    if is_current(BACKTEST, FORECASTS):
+    if is_current(BACKTEST, REQUESTS):
         backtest = results[BACKTEST]
         if dict(backtest.costs).items() <= dict(old).items():  # else it had costs of its own
             stages, walk_cap = [*stages, "backtest"], backtest.walk_cap

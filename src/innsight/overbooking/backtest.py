@@ -1,100 +1,125 @@
-"""What the forecast's limits would have cost, beside rules that need no model."""
-
-from collections.abc import Iterable
+"""How good the forecasts were, and what following the advice would have cost."""
 
 import numpy as np
 import pandas as pd
 
+from innsight.overbooking.advice import limit_table, spread_over_scopes
+from innsight.overbooking.books import GRACE, NEVER, YEAR, day_number
+from innsight.overbooking.limits import tolerated_risk
 from innsight.overbooking.nights import RATES
-from innsight.overbooking.policy import RoomCosts, Shortfall, best_share, limits
-from innsight.overbooking.results import HorizonScores
+from innsight.overbooking.practice import (
+    BASELINES,
+    SETTLING,
+    SPELL,
+    Practice,
+    night_costs,
+    occupancy_of,
+    practise,
+)
+from innsight.overbooking.results import HorizonScores, OccupancyScores, RuleScores, Selling
+from innsight.overbooking.selling import Market, Rule, Sales, real_limits
 from innsight.study.bootstrap import Bootstrap
 from innsight.study.settings import Costs
 
 NIGHTLY = [
     "property", "night", "horizon", "scope", "on_books", "forecast", "low", "high", "actual",
-    "overbook", "walk_chance",
+    "overbook", "walk_chance", "occupancy", "occupancy_low", "occupancy_high", "occupied",
+    "revenue_at_risk",
 ]  # fmt: skip
 ASSUMPTIONS = [
-    "Every resold room finds a buyer, who arrives.",
-    "The table holds no capacity, so every night is priced as if it were sold out. The costs "
-    "apply to sold-out nights only.",
-    "Each horizon is one decision, made once and never revised, so a room that falls through "
-    "later is not sold again. Costs at different horizons do not add up.",
+    "A history hides the requests that its hotel refused, so rooms are sold in imagined smaller "
+    "hotels. At the real peak there is little demand to turn away, and little to gain.",
+    "A refused guest tries no other dates, and an accepted one cancels as in the history.",
     "A guest is walked for one night at a time, and room types are interchangeable.",
 ]
-SPELL = 14  # nights resampled together, since one block's stay spoils several in a row
+SIZES = (80, 90, 100)  # capacities, in percent of the peak occupancy
 
 
 def backtested(
-    forecasts: pd.DataFrame, costs: Costs, cap: float | None = None
-) -> tuple[pd.DataFrame, dict[str, dict[int, HorizonScores]]]:
-    """Return the tested nights with their limits, and the scores by scope and horizon."""
-    tables: list[pd.DataFrame] = []
+    forecasts: pd.DataFrame, market: Market, start: int, costs: Costs, cap: float | None = None
+) -> tuple[pd.DataFrame, dict[str, dict[int, HorizonScores]], Selling]:
+    """Return the nights from `start` on, their scores by scope and horizon, and the selling's."""
+    earlier = range(int(market.chances["refit"].to_numpy().min(initial=start)), start - GRACE + 1)
+    practice = practise(market, earlier, costs, cap, BASELINES)
+    tested = range(start, int(day_number(forecasts["night"]).max()) + 1)
+
+    nights = forecasts[forecasts["occupancy"].notna()]
+    share, risk = practice.shares["forecast"], tolerated_risk(costs, cap)
+    limits = limit_table(nights, real_limits(market, nights, tested, share, risk), practice, cap)
+    slept = [*nights.filter(like="occup"), "capped_pickup"]
+    nightly = spread_over_scopes(forecasts.drop(columns=slept), nights.join(limits))
     scores: dict[str, dict[int, HorizonScores]] = {}
-    for (scope, horizon), series in forecasts.groupby(["scope", "horizon"]):
-        practice, nights = series[~series["tested"]], series[series["tested"]]
-        advice = limits(Shortfall.from_columns(nights), RoomCosts.of(nights, costs), cap)
-        nights = nights.reset_index(drop=True).join(advice)
-        scores.setdefault(scope, {})[int(horizon)] = _scores(nights, practice, costs)
-        tables.append(nights[NIGHTLY])
-    nightly = pd.concat(tables, ignore_index=True)
-    whole = {"on_books": "int64", "actual": "int64", "property": "str", "scope": "str"}
-    return nightly.astype(whole), scores
+    for (scope, horizon), series in nightly.groupby(["scope", "horizon"]):
+        scores.setdefault(scope, {})[int(horizon)] = _errors(series)
+    selling = Selling(
+        practised_nights=practice.nights,
+        shares={str(kind): share for kind, share in practice.shares.items()},
+        sizes=followed(market, tested, practice, costs, cap),
+    )
+    whole = dict.fromkeys(("actual", "occupancy_low", "occupancy_high", "occupied"), "int64")
+    return nightly[NIGHTLY].astype(whole | {"property": "str", "scope": "str"}), scores, selling
 
 
-def _scores(nights: pd.DataFrame, practice: pd.DataFrame, costs: Costs) -> HorizonScores:
-    """Score one scope and horizon. Each baseline resells the share that was best in practice."""
-    actual, at_stake = nights["actual"].to_numpy(), RoomCosts.of(nights, costs)
-    rates = {name: nights[name].to_numpy() for name in RATES if name in nights}
-    before = practice["recorded"].to_numpy(), RoomCosts.of(practice, costs)
-    margins = {name: best_share(practice[name].to_numpy(), *before) for name in rates}
-    resold = {"forecast": nights["overbook"].to_numpy(), "never": np.zeros(len(nights))}
-    resold |= {name: np.round(margins[name] * rate) for name, rate in rates.items()}
-
-    def cheapest(rules: Iterable[np.ndarray]) -> float:
-        return float(min(at_stake.cost(rooms.round(), actual).mean() for rooms in rules))
-
+def _errors(nights: pd.DataFrame) -> HorizonScores:
     spells = (nights["night"] - nights["night"].min()).dt.days.to_numpy() // SPELL
-    mean = Bootstrap(spells).mean
-    cost = {name: mean(at_stake.cost(rooms, actual)) for name, rooms in resold.items()}
-    forecasts = {"forecast": nights["forecast"].to_numpy(), **rates}
-    error = {name: mean(np.abs(rooms - actual)) for name, rooms in forecasts.items()}
-    baselines = [name for name in cost if name != "forecast"]
-    best = min(baselines, key=lambda name: cost[name].value)
-    saved = {name: cost[name] - cost["forecast"] for name in baselines}
+    mean, actual, occupied = Bootstrap(spells).mean, nights["actual"], nights["occupied"]
+    error = {n: mean((nights[n] - actual).abs()) for n in ("forecast", *RATES) if n in nights}
+    own, pickup = (mean((nights[n] - occupied).abs()) for n in ("occupancy", "capped_pickup"))
+    inside = occupied.between(nights["occupancy_low"], nights["occupancy_high"])
     return HorizonScores(
         nights=len(nights),
-        **{name: nights[name].mean() for name in ("on_books", "actual", "forecast", "walk_chance")},
+        **{name: nights[name].mean() for name in ("on_books", "actual", "forecast")},
         mae={name: estimate.interval() for name, estimate in error.items()},
         mae_ratio=(error["forecast"] / error["horizon_rate"]).interval(),
-        coverage=mean(nights["actual"].between(nights["low"], nights["high"])).interval(),
-        cost={name: estimate.interval() for name, estimate in cost.items()},
-        margins=margins,
-        best_baseline=best,
-        saved={name: estimate.interval() for name, estimate in saved.items()},
-        saving=(saved[best] / cost[best]).interval(),
-        best_rate_without_margin=cheapest(rates.values()),
-        best_rate_in_hindsight=cheapest(
-            best_share(f, actual, at_stake) * f for f in rates.values()
+        coverage=mean(actual.between(nights["low"], nights["high"])).interval(),
+        occupancy=OccupancyScores(
+            mae=own.interval(),
+            pickup_mae=pickup.interval(),
+            mae_ratio=(own / pickup).interval(),
+            coverage=mean(inside).interval(),
         ),
-        resold={name: rooms.mean() for name, rooms in resold.items()},
-        walked={name: (rooms - actual).clip(0).mean() for name, rooms in resold.items()},
-        nights_with_a_walk=mean(resold["forecast"] > actual).interval(),
     )
 
 
-def by_rule(scores: dict[str, dict[int, HorizonScores]]) -> pd.DataFrame:
-    """Return a row for each scope, horizon and rule, with its error and cost a night."""
+def followed(
+    market: Market, nights: range, practice: Practice, costs: Costs, cap: float | None
+) -> dict[int, dict[str, RuleScores]]:
+    """Return what each rule costs when it is followed every morning, by size and rule.
+
+    The peak behind a size is that of `nights` and the year before. No rule's choice depends on it.
+    """
+    rules = [Rule(kind, share) for kind, share in practice.shares.items()]
+    rules += [Rule("never"), Rule("foresight")]
+    peak = occupancy_of(market.requests, range(nights.start - YEAR, nights.stop), NEVER).max(axis=0)
+    capacity = np.round(np.outer(peak, np.repeat(SIZES, len(rules))) / 100).clip(1)
+    sales = Sales(market, nights, rules * len(SIZES), capacity, tolerated_risk(costs, cap), NEVER)
+    excess, priced = sales.excess(), slice(min(SETTLING, len(nights) // 2), None)
+    cost, walks = night_costs(sales, excess, costs)[priced].mean(axis=1), excess[priced] > 0
+    mean = Bootstrap(np.arange(len(cost)) // SPELL).mean
+    means, names = [mean(column) for column in cost.T], market.requests["property"].cat.categories
+    scores: dict[int, dict[str, RuleScores]] = {size: {} for size in SIZES}
+    for at, kind in enumerate(sales.kinds):
+        size = at // len(rules)
+        never = means[size * len(rules) + rules.index(Rule("never"))]
+        scores[SIZES[size]][str(kind)] = RuleScores(
+            cost=means[at].interval(),
+            share_of_never=(means[at] / never).interval(),
+            nights_with_a_walk=walks[..., at].mean(),
+            walks_by_property=dict(zip(map(str, names), walks[..., at].mean(axis=0), strict=True)),
+        )
+    return scores
+
+
+def by_rule(selling: Selling | None) -> pd.DataFrame:
+    """Return a row for each size and rule, with its cost a night."""
     rows = [
         (
-            *(scope, horizon, rule, own.mae[rule].value if rule in own.mae else None),
-            *(cost.value, cost.low, cost.high),
-            *(own.margins.get(rule), own.resold[rule], own.walked[rule]),
+            *(size, rule, selling.shares.get(rule), own.cost.value, own.cost.low, own.cost.high),
+            *(own.share_of_never.value, own.nights_with_a_walk),
         )
-        for scope, horizons in scores.items()
-        for horizon, own in horizons.items()
-        for rule, cost in own.cost.items()
+        for size, rules in (selling.sizes if selling else {}).items()
+        for rule, own in rules.items()
+        if selling
     ]
-    header = "scope horizon rule mae cost cost_low cost_high margin resold walked"
+    header = "size rule share cost cost_low cost_high share_of_never nights_with_a_walk"
     return pd.DataFrame(rows, columns=header.split())

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from innsight.errors import NotApplicableError
+from innsight.overbooking.parties import party_keys
 from innsight.study.added import added_in
 from innsight.study.boundary import admitted
 from innsight.study.features import RawRows
@@ -49,6 +50,7 @@ class Books:
     property: np.ndarray  # a position in `properties`
     segment: np.ndarray | None
     block: np.ndarray  # shared by neighbours that are equal in all that was known at booking
+    party: np.ndarray  # shared by those that stand or fall together: one block, or several
     booked: np.ndarray
     arrival: np.ndarray
     cancelled: np.ndarray
@@ -71,6 +73,10 @@ class Books:
     def has_nights(self) -> bool:
         """Return whether the lengths of stays are known. Otherwise `nights` is 1 throughout."""
         return bool(self.description.roles.inputs("nights", "departure"))
+
+    def scope(self) -> str:
+        """Return the scope that decides a night."""
+        return "stays" if self.has_nights() else "arrivals"
 
     def labelled(self, table: pd.DataFrame) -> pd.DataFrame:
         """Return the table with its `property` as a name and its `night` as a date."""
@@ -153,6 +159,8 @@ def books_of(
     nights = bookings.get(schema.NIGHTS, pd.Series(1, bookings.index)).fillna(1).clip(0, YEAR)
     stay = [n for n in (schema.PROPERTY, schema.BOOKED, schema.NIGHTS) if n in bookings]
     keys = row_keys(bookings, [*columns, *stay, schema.ARRIVAL])
+    categories = [name for name in columns if description.columns[name].kind == "category"]
+    parties = party_keys(bookings, categories, keys)
     order = np.lexsort((cancelled, keys, arrival))
     order = order[~stands(bookings, schema.WAITING)[order]]
     places = bookings[schema.PROPERTY].astype("category")
@@ -167,6 +175,7 @@ def books_of(
         property=places.cat.codes.to_numpy("int64")[order],
         segment=None if segments is None else segments.to_numpy("int64")[order] + 1,
         block=key_groups(keys[order])[0],
+        party=key_groups(parties[order])[0],
         booked=booked[order],
         arrival=arrival[order],
         cancelled=cancelled[order],

@@ -17,9 +17,12 @@ def _backtest_arguments(parser: ArgumentParser) -> None:
 def backtest(args: Namespace) -> None:
     """Replay the nightly forecast and its overbooking limits on the test period, with baselines."""
     study = innsight.Study.from_words(args.settings)
-    folder = study.save(stages.forecast, stages.backtest)
-    print(study.backtest())
-    print(f"\nEach night is in {os.path.relpath(folder / stages.NIGHTLY)}.")
+    with study.tracking():
+        folder = study.save(stages.forecast, stages.backtest)
+        if study.backtest().applicable:
+            study.log()
+        print(study.backtest())
+        print(f"\nEach night is in {os.path.relpath(folder / stages.NIGHTLY)}.")
 
 
 def _capacity(word: str) -> tuple[str | None, str]:
@@ -36,7 +39,11 @@ def _overbook_arguments(parser: ArgumentParser) -> None:
         metavar="DATE",
         help="the morning whose books are read, and the first night, such as 2017-06-30",
     )
-    parser.add_argument("--nights", default=60, help="to forecast (default: 60)")
+    parser.add_argument(
+        "--nights",
+        default=stages.FARTHEST,
+        help="to forecast (default: all with bookings, up to 365)",
+    )
     parser.add_argument(
         "--capacity",
         type=_capacity,

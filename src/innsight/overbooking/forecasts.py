@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 
 import numpy as np
@@ -12,13 +12,15 @@ from tqdm import tqdm
 
 from innsight.errors import NotApplicableError
 from innsight.overbooking.books import GRACE, NEVER, Books, day_date
-from innsight.overbooking.model import UNTAUGHT_SHOCK, BooksModel, corrections, faded, fitted
+from innsight.overbooking.limits import block_chances
+from innsight.overbooking.model import SPAN, UNTAUGHT_SHOCK, BooksModel, corrections, faded, fitted
 from innsight.overbooking.nights import Window, rates, tallied
-from innsight.overbooking.policy import RoomCosts, Shortfall, drifted, limits
-from innsight.overbooking.stages import Forecasting
-from innsight.study.settings import Costs
+from innsight.overbooking.occupancy import occupancy_curves, replayed_occupancy
+from innsight.overbooking.policy import Shortfall, drifted
+from innsight.overbooking.selling import Market, requests_of
+from innsight.overbooking.stages import FARTHEST, Forecasting
 
-LEAD_IN = 180  # days of practice forecasts, which set drift, shocks and the baselines' margins
+LEAD_IN = 180  # days of practice forecasts, which set drift, shocks and the rule
 LEAST_PRACTICE = 14  # nights whose errors are known before a forecast is scored
 LEAST_DAYS, LEAST_CANCELLED = 28, 50  # of history, for a first model
 MOST_THREADS = 4  # each holds a period's forecasts in memory
@@ -66,12 +68,19 @@ def _each_series(
     settings: Forecasting,
     seed: int,
     cores: int,
+    requests: pd.DataFrame | None,
+    chances: dict[int, pd.DataFrame],
 ) -> Iterator[pd.DataFrame]:
-    """Yield the uncorrected forecasts of the nights before `end`, for each scope and horizon."""
+    """Yield the uncorrected forecasts of the nights before `end`, for each scope and horizon.
+
+    Meanwhile `chances` gains each refit's for the `requests`, so that no model has to be kept.
+    """
     farthest = max(settings.horizons)
 
     def period(start: int, stop: int) -> list[pd.DataFrame]:
-        model, past = fitted(books, start, farthest, seed), rates(books, start, farthest)
+        model, past = fitted(books, start, farthest, seed), rates(books, start, FARTHEST)
+        if requests is not None:
+            chances[start] = block_chances(model, requests, range(start, stop), past)
         windows = (
             Window(start + ahead, np.arange(start, min(stop, end - ahead)), busy)
             for ahead in sorted(set(settings.horizons))
@@ -91,29 +100,34 @@ def _each_series(
 
 def replayed(
     books: Books, start: int, settings: Forecasting, seed: int = 0, cores: int = 1
-) -> tuple[pd.DataFrame, list[int]]:
-    """Return corrected forecasts of each night from `start` on, and the days of the refits.
+) -> tuple[pd.DataFrame, Market, list[int]]:
+    """Return corrected forecasts of each night from `start` on, their market, and the refits' days.
 
-    Nights that are not `tested` are for practice, and were known before any that is.
     No forecast depends on anything that happened after the day on which it is made.
     """
     end = books.ended + 1
     busy = _busy_properties(books, start, settings)
     refits = _refit_days(books, start, end, settings)
-    tables = []
-    for series in _each_series(books, refits, end, busy, settings, seed, cores):
+    requests, tables = requests_of(books, busy, start), []
+    chances: dict[int, pd.DataFrame] = {}
+    curves = occupancy_curves(
+        books, busy, range(min(refits, default=start), max(start, end)), max(settings.horizons)
+    )
+    for series in _each_series(books, refits, end, busy, settings, seed, cores, requests, chances):
         night, wait = series["night"], series["horizon"].iloc[0] + GRACE
         first = max(start, night.iloc[0] + wait + LEAST_PRACTICE)
         if first < end:
-            corrected = corrections(series).corrected.columns()
-            series = series.assign(tested=night >= first, **corrected)
-            tables.append(series[series["tested"] | (night <= first - wait)])
+            series = series.assign(**corrections(series).corrected.columns())
+            if series["scope"].iloc[0] == books.scope():
+                series = series.assign(**replayed_occupancy(curves, series, refits).columns())
+            tables.append(series[night >= first])
     if not tables:
         raise NotApplicableError(
             f"No night from {day_date(start)} on has both a known outcome and enough history "
             "before it. Set split.cutoff to another day, or export a longer history."
         )
-    return books.labelled(pd.concat(tables, ignore_index=True)), refits
+    forecasts = books.labelled(pd.concat(tables, ignore_index=True))
+    return forecasts, Market.of(requests, chances, seed), refits
 
 
 @dataclass(frozen=True)
@@ -124,6 +138,9 @@ class Outlook:
     learned_until: int  # the model knows the arrivals before this day
     skipped: list[str]  # properties with bookings to come, but too few past ones
     model: BooksModel  # before any drift
+    refits: list[int]  # of the months before
+    practised: list[pd.DataFrame]  # their corrected forecasts of whole nights, for each horizon
+    market: Market | None  # their requests, if the outlook is for selling
 
 
 def learning_day(books: Books, day: int) -> int:
@@ -138,7 +155,13 @@ def learning_day(books: Books, day: int) -> int:
 
 
 def outlook(
-    books: Books, day: int, nights: int, settings: Forecasting, seed: int = 0, cores: int = 1
+    books: Books,
+    day: int,
+    nights: int,
+    settings: Forecasting,
+    seed: int = 0,
+    cores: int = 1,
+    selling: bool = False,
 ) -> Outlook:
     """Return the forecast of `nights` from `day` on. It reads nothing that happened later.
 
@@ -165,8 +188,13 @@ def outlook(
     entries = entries[books.arrival[entries] < day + nights]
 
     lessons: dict[str, list[tuple[int, np.ndarray, float]]] = {}
-    for series in _each_series(books, refits, until - GRACE + 1, busy, settings, seed, cores):
+    chances: dict[int, pd.DataFrame] = {}
+    requests, practised = requests_of(books, busy, until) if selling else None, []
+    end = until - GRACE + 1
+    for series in _each_series(books, refits, end, busy, settings, seed, cores, requests, chances):
         learned, first = corrections(series), series.iloc[0]
+        if first["scope"] == books.scope():
+            practised.append(series.assign(**learned.corrected.columns()))
         lesson = (first["horizon"], learned.drift[-1], learned.shock[-1])
         lessons.setdefault(first["scope"], []).append(lesson)
 
@@ -178,7 +206,9 @@ def outlook(
         drift = np.column_stack([np.interp(ahead, horizons, one) for one in np.transpose(drifts)])
         return faded(drift, ahead[:, None] + day - until), np.interp(ahead, horizons, shocks)
 
-    model, tables = fitted(books, until, max(nights, *settings.horizons), seed), []
+    model, tables = fitted(books, until, max(settings.horizons), seed), []
+    if nights > (reach := max(SPAN, *settings.horizons)) + 1:
+        model = replace(model, far=(reach, fitted(books, until, FARTHEST, seed)))
     for scope, table in tallied(model, Window(day, np.full(nights, day), busy)).groupby("scope"):
         drift, shock = allowances(scope)
         corrected = Shortfall.from_columns(table).adjusted(drift.ravel(), shock.repeat(busy.sum()))
@@ -187,29 +217,9 @@ def outlook(
     drift = allowances("arrivals")[0][days_left, (busy.cumsum() - 1)[books.property[entries]]]
     chance = drifted(model.chance(entries, days_left), drift)
     forecasts = books.labelled(pd.concat(tables, ignore_index=True))
-    return Outlook(forecasts, entries, chance, until, list(books.properties[booked & ~busy]), model)
-
-
-def advice(
-    forecasts: pd.DataFrame, costs: Costs, cap: float | None, capacity: np.ndarray | None
-) -> pd.DataFrame:
-    """Return each night's limit and, where it has a `capacity`, what is left to sell.
-
-    `can_sell` is below zero on a night that is oversold beyond its limit, and `walk_chance_now`
-    is the chance of walking someone even if no more rooms are sold.
-    """
-    shortfall = Shortfall.from_columns(forecasts)
-    table = forecasts[["property", "night", "scope", "horizon", "on_books"]]
-    table = table.join(limits(shortfall, RoomCosts.of(forecasts, costs), cap))
-    table = table.astype({"on_books": "int64"})
-    if capacity is None:
-        return table
-    oversold = table["on_books"].to_numpy() - capacity
-    return table.assign(
-        capacity=pd.array(capacity, "Int64"),
-        can_sell=pd.array(table["overbook"] - oversold, "Int64"),
-        walk_chance_now=np.where(np.isnan(oversold), np.nan, shortfall.chance(np.less, oversold)),
-    )
+    skipped = list(books.properties[booked & ~busy])
+    market = None if requests is None else Market.of(requests, chances, seed)
+    return Outlook(forecasts, entries, chance, until, skipped, model, refits, practised, market)
 
 
 def calls(books: Books, ahead: Outlook, gone: np.ndarray, most_a_day: int) -> pd.DataFrame:
@@ -228,7 +238,7 @@ def calls(books: Books, ahead: Outlook, gone: np.ndarray, most_a_day: int) -> pd
         "rooms": books.rooms[entries].astype("int64"),
     }
     whole = dict.fromkeys(columns, "first") | {"position": "min", "rooms": "sum"}
-    blocks = pd.DataFrame(columns).groupby(books.block[entries]).agg(whole)
+    blocks = pd.DataFrame(columns).groupby(books.party[entries]).agg(whole)
     blocks["room_nights_at_risk"] = blocks["chance"] * blocks["rooms"] * blocks["nights"].clip(1)
     blocks = blocks.sort_values(["room_nights_at_risk", "position"], ascending=[False, True])
     return blocks.groupby(["property", "arrival"]).head(most_a_day).reset_index(drop=True)

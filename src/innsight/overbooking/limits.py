@@ -13,12 +13,12 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csc_array
 
+from innsight.overbooking.books import GRACE
+from innsight.overbooking.model import BooksModel
+from innsight.overbooking.nights import Rates
+from innsight.overbooking.stages import FARTHEST
 from innsight.overbooking.stays import WEEK, BookingCurves, booking_curves, stays_of
-from innsight.study.books.model import BooksModel
-from innsight.study.books.nights import GRACE
-from innsight.study.books.rates import Rates
-from innsight.study.books.settings import FARTHEST
-from innsight.study.cost_settings import Costs
+from innsight.study.settings import Costs
 
 KNOTS = np.array([0, 5, 30, 120, FARTHEST])  # days left at which the model is asked
 REFILLED = 0.2  # what a room that later demand could refill counts for less
@@ -33,9 +33,9 @@ def tolerated_risk(costs: Costs, cap: float | None) -> float:
     return break_even if cap is None else min(break_even, max(cap, 1e-9))
 
 
-def with_leaders(stays: pd.DataFrame, block: np.ndarray) -> pd.DataFrame:
-    """Add `leader`: the first entry with the same dates in the ledger's `block`."""
-    alike = [block[stays.index], stays["booked"], stays["arrival"], stays["departure"]]
+def with_leaders(stays: pd.DataFrame, party: np.ndarray) -> pd.DataFrame:
+    """Add `leader`: the first entry with the same dates in the same `party`."""
+    alike = [party[stays.index], stays["booked"], stays["arrival"], stays["departure"]]
     return stays.assign(
         leader=stays.index.to_series().groupby(alike, sort=False).transform("first")
     )
@@ -52,8 +52,8 @@ def block_chances(
     """
     due = stays["arrival"].between(days.start, days.stop + FARTHEST) & (stays["booked"] < days.stop)
     last_held = stays[due].groupby("leader")["cancelled"].max().loc[lambda day: day >= days.start]
-    leader, ledger = last_held.index.to_numpy(), model.ledger
-    booked, arrival = ledger.booked[leader], ledger.arrival[leader]
+    leader, books = last_held.index.to_numpy(), model.books
+    booked, arrival = books.booked[leader], books.arrival[leader]
     most = _knot_below(arrival - np.maximum(booked, days.start)) + 1
     least = _knot_below(arrival - np.minimum(last_held.to_numpy(), days.stop - 1))
     knots = np.arange(len(KNOTS))
@@ -61,7 +61,7 @@ def block_chances(
     days_left = np.minimum(KNOTS[knot], (arrival - booked)[block])
     chances = {"forecast": model.chance(leader[block], days_left)}
     if rates:
-        chances["horizon_rate"] = rates.by_horizon[ledger.property[leader[block]], days_left]
+        chances["horizon_rate"] = rates.by_horizon[books.property[leader[block]], days_left]
     columns = {"refit": np.full(len(leader), days.start), "leader": leader}
     for name, values in chances.items():
         table = np.full((len(KNOTS), len(leader)), np.nan, "float32")
@@ -155,12 +155,12 @@ def demand_curves(stays: pd.DataFrame, mornings: range, places: int, nights: int
 def todays_limits(
     model: BooksModel, busy: np.ndarray, nights: range, share: float, risk: float
 ) -> np.ndarray:
-    """Return `morning_limits` for the ledger's own books, by night and busy property."""
-    ledger, day, places = model.ledger, nights.start, int(busy.sum())
-    stays = with_leaders(stays_of(ledger, busy, day - DEMAND_DAYS), ledger.block)
+    """Return `morning_limits` for the books' own books, by night and busy property."""
+    books, day, places = model.books, nights.start, int(busy.sum())
+    stays = with_leaders(stays_of(books, busy, day - DEMAND_DAYS), books.party)
     stays = stays[stays["arrival"] < nights.stop]
     blocks = Blocks.of(block_chances(model, stays, range(day, day + 1)), stays, places)
-    on_books = stays["rooms"] * ledger.on_books(stays.index.to_numpy(), day)
+    on_books = stays["rooms"] * books.on_books(stays.index.to_numpy(), day)
     rooms = on_books.groupby(stays["leader"]).sum()[blocks.leader].to_numpy()[:, None]
     curves = demand_curves(stays, range(day, day + 1), places, len(nights))
     held = np.arange(len(rooms))

@@ -59,13 +59,17 @@ class BooksModel:
     books: Books
     codes: Codes
     trees: Trees
+    far: "tuple[int, BooksModel] | None" = None  # the model for more days left than so many
 
     def chance(self, entries: np.ndarray, days_left: np.ndarray) -> np.ndarray:
         """Return the chance of failing, for entries on the books so many days before arrival."""
         if not len(entries):
             return np.zeros(0)
-        chances = self.trees.predict_proba(self.inputs(entries, days_left))
-        return chances[:, 1].clip(SUREST, 1 - SUREST)
+        chances = self.trees.predict_proba(self.inputs(entries, days_left))[:, 1]
+        if self.far:
+            beyond = days_left > self.far[0]
+            chances[beyond] = self.far[1].chance(entries[beyond], days_left[beyond])
+        return chances.clip(SUREST, 1 - SUREST)
 
     def inputs(self, entries: np.ndarray, days_left: np.ndarray) -> pd.DataFrame:
         return _inputs(self.books, self.codes, entries, days_left)

@@ -129,6 +129,9 @@ def tallied(model: BooksModel, window: Window, rates: Rates | None = None) -> pd
 
     counted = scopes(books, entries, night)
     price = np.nan_to_num(books.price[entries])
+    party, _ = pd.factorize(books.party[entries] * nights + night - window.first)
+    party_cell = np.zeros(party.max(initial=-1) + 1, "int64")
+    party_cell[party] = cell
     tables: list[pd.DataFrame] = []
     for held in counted.values():
         open_ = held & due
@@ -138,7 +141,9 @@ def tallied(model: BooksModel, window: Window, rates: Rates | None = None) -> pd
             "recorded": recorded * held,
             **{name: size * rate * open_ for name, rate in others.items()},
         }
-        priced = size * held * (price > 0)
+        rooms, falling = (np.bincount(party, size * open_ * weight) for weight in (1, chance))
+        some, priced = rooms > 0, size * chance * held * (price > 0)
+        shortfall = Shortfall.of(party_cell[some], rooms[some], falling[some] / rooms[some], cells)
         with np.errstate(invalid="ignore"):
             mean_price = np.bincount(cell, priced * price, cells) / np.bincount(cell, priced, cells)
         columns = {
@@ -147,8 +152,8 @@ def tallied(model: BooksModel, window: Window, rates: Rates | None = None) -> pd
             "horizon": np.repeat(window.first + np.arange(nights) - window.seen_on, len(places)),
             "scope": pd.Categorical.from_codes(np.full(cells, len(tables)), list(counted)),
             **{name: np.bincount(cell, values, cells) for name, values in totals.items()},
-            "price": mean_price,
-            **Shortfall.of(cell[open_], size[open_], chance[open_], cells).columns(),
+            "price": np.nan_to_num(mean_price) if price.any() else mean_price,  # of what falls
+            **shortfall.columns(),
         }
         tables.append(pd.DataFrame(columns))
     return pd.concat(tables, ignore_index=True)

@@ -12,10 +12,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from innsight.overbooking.stays import WEEK, BookingCurves, booking_curves, nightly_totals, stays_of
-from innsight.study.books.ledger import YEAR, Ledger
-from innsight.study.books.nights import GRACE
-from innsight.study.books.policy import LEVEL
+from innsight.overbooking.books import GRACE, YEAR, Books
+from innsight.overbooking.policy import LEVEL, Shortfall
+from innsight.overbooking.stays import WEEK, BookingCurves, booking_curves, stays_of
 
 USUAL_WEEKS, BASELINE_WEEKS = 8, 4
 PACE_DAYS = (7, 28)  # the pace is counted over the horizon, kept within these
@@ -36,6 +35,10 @@ class Occupancy:
     high: np.ndarray
     quantiles: np.ndarray  # at LEVELS, on a last axis
 
+    def columns(self) -> dict[str, np.ndarray]:
+        rooms = {"occupancy": self.expected, "occupancy_low": self.low, "occupancy_high": self.high}
+        return {name: values.ravel() for name, values in rooms.items()}
+
     def chance_of(self, rooms: np.ndarray) -> np.ndarray:
         """Return the chance of at least so many rooms, in steps of a twentieth."""
         return np.asarray((self.quantiles >= rooms[..., None] - 0.5).mean(axis=-1))
@@ -50,31 +53,30 @@ class Replayed:
     actual: np.ndarray
     misses: np.ndarray  # quantiles of the latest errors, in units of their usual size
 
+    def columns(self) -> dict[str, np.ndarray]:
+        others = {"capped_pickup": self.capped_pickup.ravel(), "occupied": self.actual.ravel()}
+        return self.forecast.columns() | others
 
-def occupancy_curves(
-    ledger: Ledger, busy: np.ndarray, nights: range, farthest: int
-) -> BookingCurves:
+
+def occupancy_curves(books: Books, busy: np.ndarray, nights: range, farthest: int) -> BookingCurves:
     """Return the curves from which `nights` are forecast, up to `farthest` days ahead."""
-    first = max(nights.start - 2 * YEAR, int(ledger.arrival[0]))
-    stays = stays_of(ledger, busy, first)
+    first = max(nights.start - 2 * YEAR, int(books.arrival[0]))
+    stays = stays_of(books, busy, first)
     return booking_curves(
         stays, range(first, nights.stop), int(busy.sum()), farthest + PACE_DAYS[1]
     )
 
 
 def replayed_occupancy(
-    curves: BookingCurves,
-    nights: range,
-    horizon: int,
-    refits: Sequence[int],
-    falling: np.ndarray,
-    variance: np.ndarray,
+    curves: BookingCurves, series: pd.DataFrame, refits: Sequence[int]
 ) -> Replayed:
-    """Forecast each night as it stood `horizon` days before.
-
-    `falling` and `variance` are those of the rooms forecast to fall through, by night and property.
-    """
-    night, peak = np.array(nights), curves.peak()
+    """Forecast each night of a `series` of `tallied` rows, as it stood their horizon before."""
+    shortfall, horizon = Shortfall.from_columns(series), int(series["horizon"].iloc[0])
+    night = series["night"].unique()
+    falling, variance = (
+        x.reshape(len(night), -1) for x in (shortfall.expected(), shortfall.spread())
+    )
+    peak = curves.peak()
     at = night - curves.first
     ceiling = peak[at - horizon - GRACE]
     net, actual = curves.held[at, :, horizon] - falling, curves.occupancy()[at]
@@ -83,8 +85,8 @@ def replayed_occupancy(
     pickup = (_terms(curves, night, horizon, net, ceiling) * weights).sum(axis=2)
     expected, scale = _expected(net, variance, pickup, ceiling)
 
-    errors, misses = (actual - expected) / scale, np.zeros((len(nights), 1, len(LEVELS)))
-    for first, stop in pairwise([*range(0, len(nights), WEEK), len(nights)]):
+    errors, misses = (actual - expected) / scale, np.zeros((len(night), 1, len(LEVELS)))
+    for first, stop in pairwise([*range(0, len(night), WEEK), len(night)]):
         misses[first:stop] = _error_quantiles(errors[: max(first - horizon - GRACE + 1, 0)])
     earlier = curves.same_weekdays(night, horizon + 1, BASELINE_WEEKS)
     change = (curves.occupancy()[earlier] - curves.held[earlier, :, horizon]).mean(axis=0)
@@ -190,14 +192,3 @@ def _with_interval(
     ends = (expected, low.round().clip(0), high.round())
     expected, low, high = (np.minimum(rooms, np.ceil(most)) for rooms in ends)
     return Occupancy(expected, low, high, quantiles)
-
-
-def revenue_at_risk(
-    stays: pd.DataFrame, chance: np.ndarray, nights: range, places: int
-) -> np.ndarray:
-    """Return the room revenue expected to fall through, by night and property, before any resale.
-
-    `chance` is that of each of `stays`. One without a price counts at its property's mean.
-    """
-    price = stays["price"].fillna(stays.groupby("place")["price"].transform("mean")).clip(0)
-    return nightly_totals(stays, chance * (stays["rooms"] * price).to_numpy(), nights, places)

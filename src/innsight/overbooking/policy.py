@@ -1,4 +1,4 @@
-"""The rooms that fall through on a night, as a distribution, and the limit that costs least."""
+"""The rooms that fall through on a night, as a distribution."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
@@ -7,14 +7,10 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from innsight.desk.pricing import room_costs
-from innsight.study.settings import Costs
-
 BLOCKS = 6  # a night's riskiest blocks, which keep their all-or-nothing shape
 DEVIATIONS = 10  # beyond the mean, where a distribution is cut off
 CELLS_AT_ONCE = 2**18
 LEVEL = 0.9
-TIE = 1e-12  # so that rounding does not decide between two limits of equal cost
 
 
 @dataclass(frozen=True)
@@ -66,6 +62,11 @@ class Shortfall:
 
     def expected(self) -> np.ndarray:
         return np.asarray(self.mean + (self.sizes * self.chances).sum(axis=1))
+
+    def spread(self) -> np.ndarray:
+        """Return the variance of all the rooms."""
+        blocks = self.sizes**2 * self.chances * (1 - self.chances)
+        return np.asarray(self.variance + blocks.sum(axis=1))
 
     def whole_sway(self) -> np.ndarray:
         return np.asarray(self.sway + (self.sizes * self.chances * (1 - self.chances)).sum(axis=1))
@@ -132,59 +133,19 @@ def _add_block(mass: np.ndarray, size: np.ndarray, chance: np.ndarray) -> None:
     mass[nights] = stays + chance[nights, None] * (fails - stays)
 
 
-@dataclass(frozen=True)
-class RoomCosts:
-    """What a room costs on each night, when its guest is walked and when it stays empty."""
+def quantiles(shortfall: Shortfall, risk: np.ndarray | float) -> pd.DataFrame:
+    """Return `forecast`, `low`, `high` and `safe` for each night.
 
-    walk: np.ndarray
-    empty: np.ndarray
-
-    @classmethod
-    def of(cls, nights: pd.DataFrame, costs: Costs) -> Self:
-        """Return the costs of `nights`, which may follow each one's mean `price`."""
-        walk, empty = room_costs(costs, nights["price"].to_numpy())
-        return cls(np.full(len(nights), walk, "float64"), np.full(len(nights), empty, "float64"))
-
-    def break_even(self) -> np.ndarray:
-        """Return the chance of walking a guest at which one more sale stops paying."""
-        return np.asarray(self.empty / (self.empty + self.walk))
-
-    def cost(self, resold: np.ndarray, actual: np.ndarray) -> np.ndarray:
-        over = resold - actual
-        return np.asarray(np.where(over > 0, self.walk * over, self.empty * -over))
-
-
-def limits(shortfall: Shortfall, costs: RoomCosts, cap: float | None = None) -> pd.DataFrame:
-    """Return `forecast`, `low`, `high`, `overbook` and `walk_chance` for each night.
-
-    `overbook` has the least expected cost among the limits whose chance of walking anyone is
-    within `cap`. The interval, ends included, holds at least LEVEL of the distribution.
+    The interval, ends included, holds at least LEVEL of the distribution. `safe` is the most rooms
+    that can be sold again with a chance of walking anyone within `risk`.
     """
-    counts = np.zeros((3, len(shortfall.mean)), "int64")
-    walk_chance, tail = np.zeros(len(shortfall.mean)), (1 - LEVEL) / 2
-    break_even = costs.break_even() - TIE
-    risk = break_even if cap is None else np.minimum(break_even, cap + TIE)
+    counts, tail = np.zeros((3, len(shortfall.mean)), "int64"), (1 - LEVEL) / 2
+    risk = np.broadcast_to(risk, len(shortfall.mean))
     for nights, mass in shortfall.distributions():
         at_most = mass.cumsum(axis=1)
         below, safe = at_most < tail, at_most < risk[nights, None]
         # Rooms are whole, so the lower tail is under its share. The upper one takes the rest.
         within = at_most - (at_most * below).max(axis=1, keepdims=True) < LEVEL
         counts[:, nights] = below.sum(axis=1), within.sum(axis=1), safe.sum(axis=1)
-        walk_chance[nights] = (at_most * safe).max(axis=1)
-    rooms = dict(zip(("low", "high", "overbook"), counts, strict=True))
-    return pd.DataFrame({"forecast": shortfall.expected(), **rooms, "walk_chance": walk_chance})
-
-
-def best_share(forecast: np.ndarray, actual: np.ndarray, costs: RoomCosts) -> float:
-    """Return the share of a forecast whose resale would have cost least on these nights.
-
-    It is a baseline's safety margin, and 0 is never overbooking.
-    """
-    some = np.flatnonzero(forecast > 0)
-    if not len(some):
-        return 0.0
-    some = some[np.argsort(actual[some] / forecast[some], kind="stable")]
-    # Each night's cost falls with the share until the rooms resold pass the actual, then rises.
-    rise = (forecast * (costs.walk + costs.empty))[some].cumsum()
-    turn = some[np.searchsorted(rise, (forecast * costs.empty)[some].sum())]
-    return float(actual[turn] / forecast[turn])
+    rooms = dict(zip(("low", "high", "safe"), counts, strict=True))
+    return pd.DataFrame({"forecast": shortfall.expected(), **rooms})

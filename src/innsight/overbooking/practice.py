@@ -10,13 +10,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from innsight.desk.pricing import room_costs
+from innsight.overbooking.books import GRACE
 from innsight.overbooking.limits import tolerated_risk
 from innsight.overbooking.selling import Kind, Market, Rule, Sales
+from innsight.overbooking.stages import FARTHEST
 from innsight.overbooking.stays import NEARLY_FULL, booking_curves, nightly_totals
-from innsight.study.books.nights import GRACE
-from innsight.study.books.settings import FARTHEST
-from innsight.study.cost_settings import Costs
-from innsight.study.pricing import room_costs
+from innsight.study.settings import Costs
 
 BOLDEST = 0.3  # plus the tolerated risk, is the largest share that the forecast may try
 STEPS = (0.6, 0.8, 0.9, 1.0)  # of that share
@@ -43,14 +43,10 @@ class Practice:
     # horizon. The last row is for all properties.
     later_walks: np.ndarray
 
-    def walk_chance(self, nights: pd.DataFrame, now: np.ndarray, full: np.ndarray) -> np.ndarray:
-        """Return the chance that a night ends with a walk if the advice is followed daily.
-
-        `nights` has `property` and `horizon`. `now` is that chance if nothing more is sold, and
-        `full` the chance that the night fills.
-        """
-        later = self.later_walks[self.properties.get_indexer(nights["property"]), nights["horizon"]]
-        return np.asarray(now + (1 - now) * full * later)
+    def later_walk(self, nights: pd.DataFrame) -> np.ndarray:
+        """Return the chance that following the advice from now on oversells a night that fills."""
+        place = self.properties.get_indexer(nights["property"].astype("str"))
+        return np.asarray(self.later_walks[place, nights["horizon"].to_numpy()])
 
 
 def full_from(capacity: np.ndarray) -> np.ndarray:

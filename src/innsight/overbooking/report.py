@@ -10,24 +10,36 @@ from matplotlib.figure import Figure
 from innsight.base import figures
 from innsight.base.artifacts import Results
 from innsight.base.figures import BLUE, GREY, INK, ORANGE, PALE, drawing, not_applicable, shortened
-from innsight.base.results import Interval, Provenance
+from innsight.base.results import Interval, Provenance, plain
+from innsight.base.runs import Family, Record, provenance_tags
 from innsight.base.sections import Picture, Section, Table
-from innsight.overbooking.results import Backtest, HorizonScores, Stakes
-from innsight.overbooking.stages import BACKTEST, BACKTEST_FIGURE, NIGHTLY_FIGURE
+from innsight.base.settings import fingerprint
+from innsight.overbooking.results import Backtest, HorizonScores, Selling, Stakes
+from innsight.overbooking.stages import (
+    BACKTEST,
+    BACKTEST_FIGURE,
+    BACKTEST_TABLE,
+    NIGHTLY_FIGURE,
+    OverbookingConfig,
+)
 from innsight.study.settings import Costs
 
 RULES = {
     "forecast": "the forecast",
     "never": "never overbooking",
+    "percentage": "a fixed percentage",
     "overall_rate": "the overall rate",
     "horizon_rate": "the rate at that horizon",
     "segment_rate": "the rate by segment",
+    "foresight": "perfect foresight",
 }
 MARKS = {
     "never": (GREY, "x"),
     "overall_rate": (GREY, "^"),
     "horizon_rate": (ORANGE, "s"),
     "segment_rate": (INK, "D"),
+    "percentage": (INK, "v"),
+    "foresight": (GREY, "*"),
     "forecast": (BLUE, "o"),
 }
 SUBJECT = "The overbooking backtest"
@@ -41,15 +53,29 @@ def _days(count: int) -> str:
 
 
 def verdict(backtest: Backtest) -> str:
-    """Return how the limits compare with the best baseline, and whether that may be noise."""
-    scope, horizon = backtest.headline()
-    scores = backtest.scores[scope][horizon]
-    saving, best = scores.saving, RULES[scores.best_baseline]
-    if not saving.value or not math.isfinite(saving.value):
-        return f"{_days(horizon)} ahead, the forecast's limits save nothing on {best}"
-    gap = f"{abs(saving.value):.0%} {'less' if saving.value > 0 else 'more'}"
-    noise = "" if saving.low > 0 or saving.high < 0 else " (within noise)"
-    return f"{_days(horizon)} ahead, the forecast's limits cost {gap}{noise} than {best}"
+    """Return how the advice compares with never overbooking, and whether that may be noise."""
+    if not backtest.selling:
+        return "No rooms were sold in this backtest: run `innsight backtest` again"
+    if not backtest.selling.shares["forecast"]:
+        return "The advice is never to overbook, as no rule was shown to beat that"
+    share = backtest.selling.sizes[min(backtest.selling.sizes)]["forecast"].share_of_never
+    if not math.isfinite(share.value) or share.value == 1:
+        return "Followed daily, the advice saves nothing on never overbooking"
+    gap = f"{abs(1 - share.value):.0%} {'less' if share.value < 1 else 'more'}"
+    noise = "" if share.low > 1 or share.high < 1 else " (within noise)"
+    return f"Followed daily, the advice costs {gap}{noise} than never overbooking"
+
+
+def chosen_rule(share: float, nights: int) -> str:
+    """Return what selling the earlier `nights` chose."""
+    if not nights:
+        return "The history is too short to try a rule on, so no night is overbooked."
+    tried = f"In a replay of {nights:,} earlier nights"
+    if not share:
+        return f"{tried}, no rule safely beat never overbooking, so no night is overbooked."
+    return (
+        f"{tried}, it paid to sell again up to {share:.0%} of the rooms expected to fall through."
+    )
 
 
 def stakes(costs: Costs | Stakes, cap: float | None) -> str:
@@ -62,13 +88,22 @@ def stakes(costs: Costs | Stakes, cap: float | None) -> str:
 
 def _findings(backtest: Backtest) -> list[str]:
     scope, horizon = backtest.headline()
-    money, rooms = backtest.scores[scope][horizon], backtest.scores["arrivals"][horizon]
-    never = f" Never overbooking costs {money.cost['never'].value:,.0f}."
-    never *= money.best_baseline != "never"
+    rooms, slept = backtest.scores["arrivals"][horizon], backtest.scores[scope][horizon].occupancy
+    findings = [f"{verdict(backtest)}."]
+    if backtest.selling and slept:
+        size, rules = min(backtest.selling.sizes.items())
+        simple = min(("percentage", "horizon_rate"), key=lambda rule: rules[rule].cost.value)
+        findings = [
+            f"{verdict(backtest)}. In hotels of {size}% of the peak occupancy it costs "
+            f"{rules['forecast'].cost.value:,.0f} a night, and walks someone on "
+            f"{rules['forecast'].nights_with_a_walk:.0%} of nights. Never overbooking costs "
+            f"{rules['never'].cost.value:,.0f}, and {RULES[simple]} {rules[simple].cost.value:,.0f}.",
+            f"{_days(horizon)} ahead, the occupancy forecast is off by {slept.mae.value:.1f} rooms "
+            f"on average, against {slept.pickup_mae.value:.1f} for capped additive pickup. Its 90% "
+            f"interval holds {slept.coverage.value:.0%} of nights.",
+        ]
     return [
-        f"{verdict(backtest)}, the best baseline: {money.cost['forecast'].value:,.0f} against "
-        f"{money.cost[money.best_baseline].value:,.0f} on a sold-out night.{never} "
-        f"The limits walk someone on {money.nights_with_a_walk.value:.0%} of nights.",
+        *findings,
         f"{_days(horizon)} ahead, the forecast of a night's lost arrivals is off by "
         f"{rooms.mae['forecast'].value:.2f} rooms on average, against "
         f"{rooms.mae['horizon_rate'].value:.2f} for {RULES['horizon_rate']}. Its 90% interval "
@@ -88,16 +123,13 @@ def backtest_section(results: Results) -> Section:
         f"{'property' if places.forecast == 1 else 'properties'}{others}. "
         f"{stakes(backtest.costs, backtest.walk_cap)} Each forecast used only what was known on "
         f"its day, and the model was fitted {len(backtest.refits)} times as the days passed. The "
-        "baselines' rates were renewed on the same days. Each baseline resells the share of its "
-        "forecast that cost least before the test period. Brackets hold 95% intervals, from "
+        "baselines' rates were renewed on the same days. Brackets hold 95% intervals, from "
         "resampling fortnights.",
         Picture(results[BACKTEST_FIGURE], f"Errors and costs. {verdict(backtest)}."),
-        *(costs_table(scope, horizons) for scope, horizons in backtest.scores.items()),
-        "Arrivals are the rooms due to check in on a night, and stays are all rooms booked for "
-        "it. The saving is the forecast's on the best baseline. Foreseen is the share of "
-        "nights on which the forecast expected its limits to walk someone.",
+        *(_selling(backtest, backtest.selling) if backtest.selling else ()),
         Picture(results[NIGHTLY_FIGURE], "One property's forecasts and outcomes."),
         errors_table(backtest.scores),
+        "Arrivals are the rooms due to check in on a night, and stays are all rooms booked for it. "
         "Against the horizon's rate is the forecast's mean error over that baseline's: under "
         "1, the forecast is closer.",
         "Assumptions. " + " ".join(backtest.assumptions),
@@ -109,19 +141,65 @@ def _table(caption: str, rows: list[dict[str, str]]) -> Table:
     return Table(caption, list(rows[0]), [list(row.values()) for row in rows])
 
 
-def costs_table(scope: str, horizons: dict[int, HorizonScores]) -> Table:
-    headers = {rule: name.removeprefix("the ").capitalize() for rule, name in RULES.items()}
-    rows = [
+def _selling(backtest: Backtest, selling: Selling) -> list[str | Table]:
+    costs = [
+        {
+            "Rooms, of the peak": f"{size}%",
+            "Rule": RULES[rule].removeprefix("the ").capitalize(),
+            "Cost": f"{own.cost.value:,.0f}",
+            "Against never overbooking": f"{own.share_of_never:.2f}" if rule != "never" else "1",
+            "Nights with a walk": f"{own.nights_with_a_walk:.0%}",
+        }
+        for size, rules in selling.sizes.items()
+        for rule, own in rules.items()
+    ]
+    errors = [
         {
             "Ahead": _days(horizon),
-            **{headers[rule]: f"{cost.value:,.0f}" for rule, cost in scores.cost.items()},
-            "Saving on the best": f"{scores.saving:.0%}",
-            "Nights with a walk": f"{scores.nights_with_a_walk.value:.0%}",
-            "Foreseen": f"{scores.walk_chance:.0%}",
+            "Mean error": f"{slept.mae:.1f}",
+            "Capped pickup's": f"{slept.pickup_mae.value:.1f}",
+            "Against it": f"{slept.mae_ratio:.2f}",
+            "In the 90% interval": f"{slept.coverage:.0%}",
         }
-        for horizon, scores in horizons.items()
+        for horizon, scores in backtest.scores[backtest.headline()[0]].items()
+        if (slept := scores.occupancy)
     ]
-    return _table(f"Cost of a sold-out night at one property, counting its {scope}", rows)
+    return [
+        _table("Cost of a night at one property, when a rule is followed every morning", costs),
+        "The real requests were answered in order, and cancelled rooms went back on sale. Each "
+        "rule was tuned before the test period, whose first month is not priced. "
+        + chosen_rule(selling.shares["forecast"], selling.practised_nights),
+        _table("Occupancy of one property, in rooms", errors),
+    ]
+
+
+def backtest_runs(config: OverbookingConfig, results: Results) -> list[Family]:
+    """Return the backtest as a run of its own."""
+    backtest = results[BACKTEST]
+    if not backtest.selling:
+        return []
+    metrics: dict[str, float] = {}
+    for size, rules in backtest.selling.sizes.items():
+        metrics |= {f"cost_{rule}_{size}": own.cost.value for rule, own in rules.items()}
+        metrics[f"share_of_never_{size}"] = rules["forecast"].share_of_never.value
+        metrics[f"nights_with_a_walk_{size}"] = rules["forecast"].nights_with_a_walk
+    for horizon, own in backtest.scores[backtest.headline()[0]].items():
+        metrics[f"fall_through_mae_{horizon}"] = own.mae["forecast"].value
+        if own.occupancy:
+            metrics[f"occupancy_mae_{horizon}"] = own.occupancy.mae.value
+    params = {f"costs.{name}": str(value) for name, value in backtest.costs}
+    params |= {"dataset": backtest.provenance.dataset, "walk_cap": str(backtest.walk_cap)}
+    tags = {"kind": "backtest", "mlflow.note.content": verdict(backtest)}
+    run = Record(
+        fingerprint(["backtest", plain(backtest)]),
+        f"backtest {backtest.provenance.dataset}",
+        params=params,
+        metrics=metrics,
+        tags=provenance_tags(backtest.provenance) | tags,
+        artifacts=(BACKTEST, BACKTEST_TABLE, BACKTEST_FIGURE, NIGHTLY_FIGURE),
+        results=results,
+    )
+    return [(run, None)]
 
 
 def errors_table(scopes: dict[str, dict[int, HorizonScores]]) -> Table:
@@ -150,19 +228,24 @@ def _date_axis(axes: Axes, nights: pd.Series, most_ticks: int) -> None:
 def backtest_figure(backtest: Backtest) -> Figure:
     if not backtest.applicable:
         return not_applicable(SUBJECT, backtest.reason, backtest.provenance)
-    scope, _ = backtest.headline()
+    sizes = backtest.selling.sizes if backtest.selling else {}
     with drawing(verdict(backtest), backtest.provenance, 9, 4.2) as figure:
-        margins = {"left": 0.075, "right": 0.98, "top": 0.76, "bottom": 0.17, "wspace": 0.24}
+        margins = {"left": 0.075, "right": 0.98, "top": 0.72, "bottom": 0.17, "wspace": 0.24}
         errors, costs = figure.subplots(1, 2, gridspec_kw=margins)
         _by_horizon(errors, {ahead: own.mae for ahead, own in backtest.scores["arrivals"].items()})
-        _by_horizon(costs, {ahead: own.cost for ahead, own in backtest.scores[scope].items()})
+        _by_horizon(
+            costs,
+            {n: {r: own.share_of_never for r, own in rules.items()} for n, rules in sizes.items()},
+        )
         errors.set_title("Error in forecasting lost arrivals")
-        errors.set_ylabel("Rooms off a night (95% interval)")
-        costs.set_title(f"Cost of walks and empty rooms, counting {scope}")
-        costs.set_ylabel("Cost a sold-out night (95% interval)")
-        figures.in_thousands(costs.yaxis)
-        handles = costs.get_legend_handles_labels()
-        figure.legend(*handles, loc="upper left", bbox_to_anchor=(0, 0.92), ncols=5, borderpad=0.3)
+        errors.set(xlabel="Days before the night", ylabel="Rooms off a night (95% interval)")
+        errors.set_ylim(0, None)
+        costs.set_title("Cost of walks and empty rooms")
+        costs.set(xlabel="Rooms, in percent of the peak", ylabel="Share of never overbooking's")
+        drawn = (key for axes in (costs, errors) for key in axes.get_legend_handles_labels()[0])
+        keys = {str(key.get_label()): key for key in drawn}
+        corner = (0, 0.93)
+        figure.legend(keys.values(), keys, loc="upper left", bbox_to_anchor=corner, ncols=4)
         return figure
 
 
@@ -170,12 +253,11 @@ def _by_horizon(axes: Axes, horizons: dict[int, dict[str, Interval]]) -> None:
     for place, (rule, (colour, marker)) in enumerate(MARKS.items()):
         if estimates := [rules[rule] for rules in horizons.values() if rule in rules]:
             value, low, high = np.array([(e.value, e.low, e.high) for e in estimates]).T
-            at = np.arange(len(horizons)) + (place - 2) * 0.13
+            at = np.arange(len(horizons)) + (place - 3) * 0.11
             axes.vlines(at, low, high, color=colour, lw=1)
             fill = colour if rule == "forecast" else "none"  # so that short intervals show
             axes.plot(at, value, marker, color=colour, mfc=fill, ms=4.5, label=RULES[rule])
     axes.set_xticks(range(len(horizons)), list(map(str, horizons)))
-    axes.set(xlabel="Days before the night", ylim=(0, None))
 
 
 def nights_figure(backtest: Backtest, nightly: pd.DataFrame) -> Figure:

@@ -15,8 +15,17 @@ class Replay(Result):
     reason: str = ""
     tested: list[str] = []  # the first and the last night
     refits: list[str] = []
+    start: str = ""  # of the test period
+    seed: int = 0
     properties: Properties = Properties(forecast=0, too_small=0)
     segment: str | None = None  # the grouping behind the rate by segment
+
+
+class OccupancyScores(Value):
+    mae: Interval
+    pickup_mae: Interval  # of capped additive pickup
+    mae_ratio: Interval
+    coverage: Interval
 
 
 class HorizonScores(Value):
@@ -29,17 +38,22 @@ class HorizonScores(Value):
     mae: dict[str, Interval]
     mae_ratio: Interval  # the forecast's error over that of the horizon's rate
     coverage: Interval
-    cost: dict[str, Interval]
-    margins: dict[str, Number]
-    best_baseline: str
-    saved: dict[str, Interval]
-    saving: Interval  # as a share of the best baseline's cost
-    best_rate_without_margin: Number
-    best_rate_in_hindsight: Number
-    resold: dict[str, Number]
-    walked: dict[str, Number]
-    nights_with_a_walk: Interval
-    walk_chance: Number
+    occupancy: OccupancyScores | None = None
+
+
+class RuleScores(Value):
+    """Means over the priced nights and the properties, for a rule that is followed daily."""
+
+    cost: Interval
+    share_of_never: Interval
+    nights_with_a_walk: Number
+    walks_by_property: dict[str, Number]
+
+
+class Selling(Value):
+    practised_nights: int  # before the test period, on which each rule's share was chosen
+    shares: dict[str, Number]
+    sizes: dict[int, dict[str, RuleScores]]  # by capacity in percent of the peak, and by rule
 
 
 class Stakes(Value):
@@ -53,6 +67,7 @@ class Backtest(Replay):
     walk_cap: float | None
     assumptions: list[str]
     scores: dict[str, dict[int, HorizonScores]]  # by scope, and by days ahead
+    selling: Selling | None = None
 
     def headline(self) -> tuple[str, int]:
         """Return the scope that decides a night, and the horizon that is nearest to a month."""

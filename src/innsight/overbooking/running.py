@@ -11,7 +11,8 @@ from innsight.overbooking.backtest import ASSUMPTIONS, NIGHTLY, backtested, by_r
 from innsight.overbooking.books import Books, books_of, day_date, day_number, segment_grouping
 from innsight.overbooking.forecasts import replayed
 from innsight.overbooking.report import backtest_figure, nights_figure
-from innsight.overbooking.results import Backtest, Properties, Replay, Stakes
+from innsight.overbooking.results import Backtest, HorizonScores, Properties, Replay, Stakes
+from innsight.overbooking.selling import Market
 from innsight.study.adding import kit_of, with_features
 from innsight.study.audit.running import require_no_leak
 from innsight.study.settings import Boundary
@@ -40,43 +41,50 @@ def run_forecast(config: stages.OverbookingConfig, results: Results) -> None:
         books = books_of(bookings, config.dataset, dropped)
         past = bookings.loc[bookings[schema.OUTCOME].notna(), [schema.ARRIVAL]]
         start = int(day_number(in_time.first_test_day(past)))
-        forecasts, refits = replayed(books, start, config.books, config.seed, cores())
+        forecasts, market, refits = replayed(books, start, config.books, config.seed, cores())
         gate(bookings, books, start)
     except NotApplicableError as reason:
-        forecasts = pd.DataFrame()
+        forecasts, market = pd.DataFrame(), Market(pd.DataFrame(), pd.DataFrame())
         replay = Replay(
             provenance=provenance, made_from=hashes, applicable=False, reason=str(reason)
         )
     else:
-        tested, busy = forecasts["night"][forecasts["tested"]], forecasts["property"].nunique()
+        tested, busy = forecasts["night"], forecasts["property"].nunique()
         too_small = bookings[schema.PROPERTY].nunique(dropna=False) - busy
         replay = Replay(
             provenance=provenance,
             made_from=hashes,
             applicable=True,
             tested=[f"{night:%Y-%m-%d}" for night in (tested.min(), tested.max())],
+            start=str(day_date(start)),
+            seed=config.seed,
             refits=list(map(str, day_date(refits))),
             properties=Properties(forecast=busy, too_small=too_small),
             segment=None if books.segment is None else segment_grouping(config.dataset),
         )
     results[stages.FORECASTS], results[stages.REPLAY] = provenance.stamp(forecasts), replay
+    results[stages.REQUESTS] = provenance.stamp(market.requests.reset_index(names="entry"))
+    results[stages.CHANCES] = provenance.stamp(market.chances)
 
 
 def run_backtest(config: stages.OverbookingConfig, results: Results) -> None:
     replay, costs = results[stages.REPLAY], config.costs
-    nightly, scores = (
-        backtested(results[stages.FORECASTS], costs, config.walk_cap)
-        if replay.applicable
-        else (pd.DataFrame(columns=NIGHTLY), {})
-    )
+    nightly, selling = pd.DataFrame(columns=NIGHTLY), None
+    scores: dict[str, dict[int, HorizonScores]] = {}
+    if replay.applicable:
+        requests, start = results[stages.REQUESTS].set_index("entry"), int(day_number(replay.start))
+        market = Market(requests, results[stages.CHANCES], replay.seed)
+        forecasts = results[stages.FORECASTS]
+        nightly, scores, selling = backtested(forecasts, market, start, costs, config.walk_cap)
     results[stages.BACKTEST] = backtest = Backtest(
         **replay.model_dump(exclude_unset=True),
         costs=Stakes(walk=costs.walk, empty=costs.empty, basis=costs.basis),
         walk_cap=config.walk_cap,
         assumptions=ASSUMPTIONS,
         scores=scores,
+        selling=selling,
     )
     results[stages.NIGHTLY] = replay.provenance.stamp(nightly)
-    results[stages.BACKTEST_TABLE] = replay.provenance.label(by_rule(scores))
+    results[stages.BACKTEST_TABLE] = replay.provenance.label(by_rule(selling))
     results[stages.BACKTEST_FIGURE] = Drawing(backtest_figure, backtest)
     results[stages.NIGHTLY_FIGURE] = Drawing(nights_figure, backtest, nightly)

@@ -4,19 +4,19 @@ A request is accepted if each night of its stay has room under that morning's li
 booking leaves the books at the end of its real day of cancelling.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
 import pandas as pd
 
+from innsight.overbooking.books import YEAR, Books, day_number
 from innsight.overbooking.limits import Blocks, demand_curves, morning_limits, with_leaders
+from innsight.overbooking.stages import FARTHEST
 from innsight.overbooking.stays import stays_of
-from innsight.study.books.ledger import YEAR, Ledger
-from innsight.study.books.settings import FARTHEST
 
-MOST_PROPERTIES, MOST_REQUESTS = 8, 120_000  # that are replayed; the requests are a year's
+MOST_PROPERTIES, MOST_REQUESTS = 50, 120_000  # that are replayed; the requests are a year's
 
 Kind = Literal["forecast", "never", "percentage", "horizon_rate", "foresight"]
 
@@ -40,23 +40,64 @@ class Market:
     chances: pd.DataFrame  # the `block_chances` of each refit
     seed: int = 0  # shuffles the requests of a day
 
+    @classmethod
+    def of(cls, requests: pd.DataFrame, refits: Mapping[int, pd.DataFrame], seed: int) -> Self:
+        tables = [refits[day] for day in sorted(refits)] or [pd.DataFrame(columns=["refit"])]
+        return cls(requests, pd.concat(tables, ignore_index=True), seed)
 
-def requests_of(ledger: Ledger, busy: np.ndarray, day: int) -> pd.DataFrame:
+    def blocks(self, stop: int) -> dict[int, Blocks]:
+        """Return each refit's blocks that are due before `stop`."""
+        due = self.chances["leader"].isin(self.requests.index[self.requests["arrival"] < stop])
+        places = len(self.requests["property"].cat.categories)
+        refits = self.chances[due].groupby("refit")
+        return {int(day): Blocks.of(chances, self.requests, places) for day, chances in refits}
+
+
+def requests_of(books: Books, busy: np.ndarray, day: int) -> pd.DataFrame:
     """Return the stays to replay around `day`, each with its `leader` and its `property`.
 
-    They are those of the largest properties, and where even they are huge, of every nth pair of
-    dates, which keeps blocks whole.
+    They are those of the largest properties. If one alone is huge, they are those of every nth pair
+    of dates, which keeps blocks whole, and are not `whole`.
     """
-    past = slice(ledger.arrived(day - YEAR), ledger.arrived(day))
-    sizes = np.bincount(ledger.property[past], minlength=len(busy)) * busy
-    largest = busy & (np.argsort(np.argsort(-sizes, kind="stable")) < MOST_PROPERTIES)
-    stays = stays_of(ledger, largest, day - 3 * YEAR)
+    past = slice(books.arrived(day - YEAR), books.arrived(day))
+    sizes = np.bincount(books.property[past], minlength=len(busy)) * busy
+    order = np.argsort(-sizes, kind="stable")[:MOST_PROPERTIES]
+    order = order[: max(int((sizes[order].cumsum() <= MOST_REQUESTS).sum()), 1)]
+    largest = busy & np.isin(np.arange(len(busy)), order)
+    stays = stays_of(books, largest, day - 3 * YEAR)
     step = max(-(-sizes[largest].sum() // MOST_REQUESTS), 1)
     dates = stays["booked"].to_numpy("int64") * 2**20 + stays["arrival"].to_numpy()
-    stays = with_leaders(stays[pd.util.hash_array(dates) % np.uint64(step) == 0], ledger.block)
-    return stays.assign(
-        property=pd.Categorical.from_codes(stays["place"], ledger.properties[largest])
+    stays = with_leaders(stays[pd.util.hash_array(dates) % np.uint64(step) == 0], books.party)
+    names = pd.Categorical.from_codes(stays["place"], books.properties[largest].astype("str"))
+    return stays.assign(property=names, whole=step == 1)
+
+
+def real_limits(
+    market: Market, rows: pd.DataFrame, nights: range, share: float, risk: float
+) -> np.ndarray:
+    """Return the limit of each row's `property` and `night`, from the real books at its `horizon`.
+
+    It is 0 on a morning before `nights`, and NaN at a property that is not replayed whole.
+    """
+    stays, horizon = market.requests, rows["horizon"].to_numpy()
+    names, refits = stays["property"].cat.categories, market.blocks(nights.stop)
+    reach, place = int(horizon.max()) + 1, names.get_indexer(rows["property"].astype("str"))
+    curves = demand_curves(stays, nights, len(names), reach)
+    limits = np.zeros((len(nights) + 1, reach, len(names)))
+    arrival, booked, cancelled, rooms, leader = (
+        stays[name].to_numpy() for name in ("arrival", "booked", "cancelled", "rooms", "leader")
     )
+    for day in nights if share and refits else ():
+        blocks = refits[max((refit for refit in refits if refit <= day), default=min(refits))]
+        ahead = range(day, min(day + reach, nights.stop))
+        due = np.arange(*np.searchsorted(arrival, [day, ahead.stop]))
+        due = due[(booked[due] <= day) & (cancelled[due] >= day)]
+        held, block = np.unique(np.searchsorted(blocks.leader, leader[due]), return_inverse=True)
+        sizes = np.bincount(block, rooms[due])[:, None]
+        morning = morning_limits(blocks, held, sizes, ahead, curves, np.r_[share], risk)
+        limits[day - nights.start + 1, : len(ahead)] = morning[..., 0]
+    made = (day_number(rows["night"]) - horizon - nights.start + 1).clip(0)
+    return np.where((place >= 0) & stays["whole"].all(), limits[made, horizon, place], np.nan)
 
 
 class Sales:
@@ -82,10 +123,7 @@ class Sales:
 
         stays = market.requests[market.requests["arrival"] < nights.stop]
         self.curves = demand_curves(stays, nights, self.places, min(len(nights), FARTHEST))
-        self.refits = {
-            int(day): Blocks.of(chances[chances["leader"].isin(stays.index)], stays, self.places)
-            for day, chances in market.chances.groupby("refit")
-        }
+        self.refits = market.blocks(nights.stop)
         stays = stays[
             (stays["departure"] > nights.start)
             & (stays["cancelled"] >= stays["booked"].clip(self.day))

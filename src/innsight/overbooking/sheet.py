@@ -16,10 +16,11 @@ from innsight.desk.export import Rows, history, name_of, range_lines, read_expor
 from innsight.desk.model import AnyDesk, Desk
 from innsight.desk.sheets import Sheet
 from innsight.errors import NotApplicableError, UserError, suggestion
+from innsight.overbooking.advice import advice
 from innsight.overbooking.books import Books, books_of, day_date, require_dates
-from innsight.overbooking.forecasts import Outlook, advice, calls, outlook
+from innsight.overbooking.forecasts import Outlook, calls, outlook
 from innsight.overbooking.gaps import Gap, gaps, sellable
-from innsight.overbooking.report import overbook_figure, stakes
+from innsight.overbooking.report import chosen_rule, overbook_figure, stakes
 from innsight.overbooking.running import gate
 from innsight.overbooking.stages import FARTHEST, OverbookingConfig, checked_count, checked_day
 from innsight.overbooking.today import IN_EXPORT, QUIET, Today, own_day, today
@@ -29,9 +30,10 @@ from innsight.table import schema
 from innsight.table.values import spelling_key
 
 CALLS_A_DAY = 5  # for a property's arrivals of one day, unless costs.budget says otherwise
-NIGHTS_SHOWN, PROPERTIES_SHOWN = 14, 3
+NIGHTS_SHOWN, NIGHTS_DRAWN, PROPERTIES_SHOWN = 14, 60, 3
 COLUMNS = {
     "on_books": ("On the books", "d"),
+    "occupancy": ("Will stay", ".0f"),
     "forecast": ("Fall through", ".1f"),
     "low": ("Low", "d"),
     "high": ("High", "d"),
@@ -90,15 +92,19 @@ def overbook(
         with working("forecasting"):
             books = books_of(morning.bookings, desk.description, desk.dropped)
             sizes = _capacities(rooms, books, morning.day)
-            ahead = outlook(books, morning.day, nights, settings.books, settings.seed, cores())
+            ahead = outlook(
+                books, morning.day, nights, settings.books, settings.seed, cores(), selling=True
+            )
             gate(morning.bookings, books, ahead.learned_until)
     except NotApplicableError as reason:
         remedy = " Past bookings can be given with --history." * (morning.history_ended is None)
         raise UserError(f"{name_of(export)}: {reason}{remedy}") from None
 
     lacking = gaps(books, morning, ahead.forecasts, sizes)
-    offered = sellable(ahead.forecasts, sizes, lacking) if rooms else None
-    limits = advice(ahead.forecasts, settings.costs, settings.walk_cap, offered)
+    offered = sellable(ahead.forecasts, sizes, lacking)
+    whole = sellable(ahead.forecasts, np.ones(len(sizes)), lacking) == 1
+    limits, practice = advice(ahead, settings.costs, settings.walk_cap, offered, whole)
+    limits = limits.drop(columns=[] if rooms else ["capacity", "can_sell", "walk_chance_now"])
     limits = limits.sort_values(["scope", "property", "night"], ascending=[False, True, True])
     shown = limits[limits["scope"] == limits["scope"].iloc[0]]
     limits = limits.assign(night=limits["night"].dt.date, as_of=day_date(morning.day).item())
@@ -113,14 +119,15 @@ def overbook(
         desk.named(),
         "That model says how to read the file. The forecast is that of an on-the-books model, "
         f"fitted just now on {learnt:,} bookings due from {first} to {last}. Extra rooms are "
-        "beyond capacity, and assume that their buyers arrive.",
+        "beyond capacity, and are meant to be renewed every morning.",
+        chosen_rule(practice.shares["forecast"], practice.nights),
         stakes(settings.costs, settings.walk_cap),
         *_cautions(books, ahead, morning, lacking),
         *notes,
     ]
     fit = desk.provenance.model_copy(update={"trained_on": [first, last], "boundary": "booking"})
     tables = {"nights": limits.reset_index(drop=True).round(3), "calls": phone}
-    chart = Drawing(overbook_figure, shown, fit)
+    chart = Drawing(overbook_figure, shown[shown["horizon"] < NIGHTS_DRAWN], fit)
     return Overbooking(tables, notes, chart=chart, glance=list(_glance(shown)))
 
 

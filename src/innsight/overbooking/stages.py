@@ -15,7 +15,6 @@ from innsight.study import stages as study
 from innsight.study.settings import StudyConfig
 
 FARTHEST = 365  # days ahead
-NIGHTS = 60  # that `overbook` forecasts by default
 
 
 class Forecasting(Group):
@@ -46,6 +45,7 @@ def checked_count(count: object, what: str, most: int = 10**9) -> int:
 
 
 FORECASTS = Frame("data/forecasts.parquet")
+REQUESTS, CHANCES = Frame("data/requests.parquet"), Frame("data/chances.parquet")
 REPLAY = Artifact("metrics/forecast.json", Replay)
 NIGHTLY = Frame("data/nightly.parquet")
 BACKTEST = Artifact("metrics/backtest.json", Backtest)
@@ -58,13 +58,14 @@ forecast = Stage(
     "Replay the nightly forecast over the test period, refitting as time passes",
     settings=(*study.TABLE, "boundary", "split", "books", "seed"),
     inputs=[study.BOOKINGS, study.ADDED, study.KIT],
-    outputs=[FORECASTS, REPLAY],
+    outputs=[FORECASTS, REQUESTS, CHANCES, REPLAY],
 )
 backtest = Stage(
     "innsight.overbooking.running:run_backtest",
-    "Turn the forecasts into overbooking limits, and price them",
+    "Choose the overbooking rule, and sell rooms by it to the real requests",
     settings=("costs", "walk_cap"),
-    inputs=[FORECASTS, REPLAY],
+    inputs=forecast.outputs,
     outputs=[BACKTEST, NIGHTLY, BACKTEST_TABLE, BACKTEST_FIGURE, NIGHTLY_FIGURE],
     sections={40: "innsight.overbooking.report:backtest_section"},
+    runs="innsight.overbooking.report:backtest_runs",
 )

@@ -1,30 +1,29 @@
-"""The ledger's stays as one plain table, and how each night filled with them."""
+"""The books' stays as one plain table, and how each night filled with them."""
 
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from innsight.study.books.ledger import YEAR, Ledger
-from innsight.study.books.nights import GRACE
+from innsight.overbooking.books import GRACE, YEAR, Books
 
 WEEK = 7
 NEARLY_FULL = 0.98
 DAYS = ("booked", "arrival", "cancelled")
 
 
-def stays_of(ledger: Ledger, busy: np.ndarray, since: int) -> pd.DataFrame:
-    """Return the bookings at `busy` properties that leave after `since`, by their ledger entry.
+def stays_of(books: Books, busy: np.ndarray, since: int) -> pd.DataFrame:
+    """Return the bookings at `busy` properties that leave after `since`, by their books entry.
 
     It has DAYS, `departure`, `rooms`, `price` and `place`, which counts the busy properties.
     """
-    departure = ledger.arrival + ledger.nights
-    entries = np.flatnonzero(busy[ledger.property] & (departure > since) & (ledger.nights > 0))
+    departure = books.arrival + books.nights
+    entries = np.flatnonzero(busy[books.property] & (departure > since) & (books.nights > 0))
     columns = {
-        **{name: getattr(ledger, name)[entries].astype("int32") for name in DAYS},
+        **{name: getattr(books, name)[entries].astype("int32") for name in DAYS},
         "departure": departure[entries].astype("int32"),
-        **{name: getattr(ledger, name)[entries].astype("float32") for name in ("rooms", "price")},
-        "place": (busy.cumsum() - 1)[ledger.property[entries]].astype("int32"),
+        **{name: getattr(books, name)[entries].astype("float32") for name in ("rooms", "price")},
+        "place": (busy.cumsum() - 1)[books.property[entries]].astype("int32"),
     }
     return pd.DataFrame(columns, entries, copy=False)
 
