@@ -7,7 +7,8 @@ from innsight.overbooking.backtest import backtested
 from innsight.overbooking.books import books_of, day_number
 from innsight.overbooking.forecasts import replayed
 from innsight.overbooking.model import fitted
-from innsight.overbooking.policy import RoomCosts, Shortfall, limits
+from innsight.overbooking.nights import Window, tallied
+from innsight.overbooking.policy import Shortfall, quantiles
 from innsight.overbooking.stages import Forecasting
 from innsight.study.settings import Costs
 from innsight.table import schema
@@ -15,15 +16,21 @@ from innsight.table.ingest import ingest
 from innsight.table.simulate import simulate
 
 START = int(day_number("2017-01-01"))
+CHEAP_WALKS = Costs(walk=50)  # so that even these small hotels overbook
 SETTINGS = Forecasting(horizons=(1, 30), refit_days=150)
 
 
 @pytest.fixture(scope="module")
-def forecasts(bookings, description):
-    return replayed(books_of(bookings, description), START, SETTINGS)[0]
+def replay(bookings, description):
+    return replayed(books_of(bookings, description), START, SETTINGS)
 
 
-def test_nothing_after_its_day_changes_a_forecast_or_a_limit(bookings, description, forecasts):
+@pytest.fixture(scope="module")
+def forecasts(replay):
+    return replay[0]
+
+
+def test_nothing_after_its_day_changes_a_forecast_or_a_limit(bookings, description, replay):
     day, rng = pd.Timestamp("2017-06-05"), np.random.default_rng(0)
     changed = bookings[(bookings[schema.BOOKED] <= day) | (rng.random(len(bookings)) < 0.5)].copy()
     changed.loc[changed[schema.BOOKED] > day, "adr"] *= 3
@@ -35,18 +42,21 @@ def test_nothing_after_its_day_changes_a_forecast_or_a_limit(bookings, descripti
     changed.loc[free, schema.OUTCOME] = cancels.astype(float)
     changed.loc[free, schema.CANCELLED_ON] = changed[schema.ARRIVAL].clip(lower=day)[free][cancels]
     changed["total_of_special_requests"] = changed[schema.OUTCOME]
-    again, _ = replayed(
+    again = replayed(
         books_of(changed.sample(frac=1, random_state=0), description), START, SETTINGS, cores=2
     )
 
-    before, after = (backtested(table, Costs())[0] for table in (forecasts, again))
+    before, after = (backtested(*each[:2], START, CHEAP_WALKS)[0] for each in (replay, again))
     before, after = (
         t.set_index(["scope", "horizon", "night", "property"]) for t in (before, after)
     )
     before = before.loc[after.index]
     cells = after.index.to_frame()
     made = cells["night"] - pd.to_timedelta(cells["horizon"], "D") <= day
-    pd.testing.assert_frame_equal(*(t[made].drop(columns="actual") for t in (before, after)))
+    pd.testing.assert_frame_equal(
+        *(t[made].drop(columns=["actual", "occupied"]) for t in (before, after))
+    )
+    assert before["overbook"][made].max() > 0
     assert (before["actual"] != after["actual"])[made].sum() > 50
     assert (before["forecast"] != after["forecast"])[~made].mean() > 0.9
 
@@ -81,7 +91,7 @@ def against_the_truth(rows, description):
     simulation, horizon = simulate(rows, seed=2), 30
     books = books_of(ingest(simulation.table, description).bookings, description)
     nights = replayed(books, START, Forecasting(horizons=(horizon,), refit_days=180))[0]
-    nights = nights[nights["tested"] & (nights["scope"] == "arrivals")]
+    nights = nights[nights["scope"] == "arrivals"]
     entries = np.arange(books.arrived(START), books.arrived(books.ended + 1))
     entries = entries[books.on_books(entries, books.arrival[entries] - horizon)]
     _, first, size = np.unique(
@@ -94,11 +104,10 @@ def against_the_truth(rows, description):
         simulation.still_cancels(horizon)[books.position[entries]],
         len(nights),
     )
-    costs = RoomCosts.of(nights, Costs())
-    ours, best = limits(Shortfall.from_columns(nights), costs), limits(truth, costs)
+    ours, best = quantiles(Shortfall.from_columns(nights), 0.25), quantiles(truth, 0.25)
     expected = np.zeros(3)
     for at, mass in truth.distributions():
-        for rule, resold in enumerate((ours["overbook"], best["overbook"], 0 * best["overbook"])):
+        for rule, resold in enumerate((ours["safe"], best["safe"], 0 * best["safe"])):
             over = resold.to_numpy()[at, None] - np.arange(mass.shape[1])
             expected[rule] += (np.where(over > 0, 300 * over, -100 * over) * mass).sum()
     gap = (ours["forecast"] - best["forecast"]).abs().sum() / best["forecast"].sum()
@@ -124,16 +133,17 @@ def test_too_little_to_go_on_is_not_applicable(bookings, description, start, set
         replayed(books_of(bookings, description), int(day_number(start)), settings)
 
 
-def test_margins_come_from_before_the_test_period_and_costs_from_within(forecasts):
-    nightly, scores = backtested(forecasts, Costs(walk=200, empty=80))
-    own, nights = scores["stays"][30], nightly.query("scope == 'stays' and horizon == 30")
-    over = nights["overbook"] - nights["actual"]
-    assert own.cost["forecast"].value == pytest.approx(np.maximum(200 * over, -80 * over).mean())
-    assert own.cost["never"].value == pytest.approx(80 * nights["actual"].mean())
-    assert own.best_rate_in_hindsight < own.cost["never"].value
-
-    practice = forecasts[~forecasts["tested"] & (forecasts["horizon"] == 30)]
-    assert practice["night"].max() < nights["night"].min() - pd.Timedelta(days=30)
-    wiped = forecasts.copy()
-    wiped.loc[wiped["tested"], ["actual", "recorded"]] = 0
-    assert backtested(wiped, Costs(walk=200, empty=80))[1]["stays"][30].margins == own.margins
+@pytest.mark.parametrize(("named", "together"), [(False, 12), (True, 13)])
+def test_a_party_at_differing_rates_falls_through_whole(bookings, description, named, together):
+    day = pd.Timestamp("2017-03-01")
+    due = bookings[(bookings[schema.ARRIVAL] == day) & (bookings[schema.LEAD] > 40)].iloc[[0] * 13]
+    party = due.assign(
+        adr=np.arange(13.0) + 100, **{schema.CANCELLED_ON: pd.NaT, schema.OUTCOME: 0.0}
+    )
+    party[schema.BOOKED] -= pd.to_timedelta([20] * 12 + [60], "D")
+    table = pd.concat([bookings, party], ignore_index=True)
+    if named:
+        table[schema.BLOCK_ID] = pd.Categorical([None] * len(bookings) + ["wedding"] * 13)
+    model, night = fitted(books_of(table, description), START, 60, 0), int(day_number(day))
+    tally = tallied(model, Window(night, np.r_[night - 30], np.ones(2, bool)))
+    assert (tally.query("scope == 'arrivals'").filter(like="size_") == together).any(axis=None)

@@ -1,10 +1,13 @@
 import numpy as np
+import pandas as pd
 import pytest
 
-from innsight.overbooking.occupancy import coming_occupancy, replayed_occupancy, revenue_at_risk
+from innsight.overbooking.occupancy import coming_occupancy, replayed_occupancy
+from innsight.overbooking.policy import Shortfall
 from innsight.overbooking.stays import booking_curves
 
-NIGHTS, NONE = range(200, 900), np.zeros((700, 1))
+NOBODY = Shortfall.of(np.zeros(0, int), np.zeros(0), np.zeros(0), 700)
+SERIES = pd.DataFrame({"night": range(200, 900), "horizon": 14, **NOBODY.columns()})
 
 
 @pytest.fixture(scope="module")
@@ -33,7 +36,7 @@ def test_curves_count_each_day_of_a_bookings_life(by_hand):
 
 
 def test_the_forecast_beats_pickup_and_its_interval_holds(stays):
-    replayed = replayed_occupancy(curves_of(stays), NIGHTS, 14, [180, 280], NONE, NONE)
+    replayed = replayed_occupancy(curves_of(stays), SERIES, [180, 280])
     forecast, actual = replayed.forecast, replayed.actual
     error = np.abs(forecast.expected - actual).mean()
     assert error < 0.85 * np.abs(replayed.capped_pickup - actual).mean()
@@ -42,7 +45,7 @@ def test_the_forecast_beats_pickup_and_its_interval_holds(stays):
 
 
 def test_a_morning_gives_the_replays_forecast_without_seeing_later_bookings(stays):
-    replayed = replayed_occupancy(curves_of(stays), NIGHTS, 14, [180, 280], NONE, NONE)
+    replayed = replayed_occupancy(curves_of(stays), SERIES, [180, 280])
     curves, ahead = curves_of(stays[stays["booked"] <= 280]), np.arange(15)
     net = curves.held[280 + ahead, :, ahead]
     coming = coming_occupancy(curves, range(280, 295), 280, net, 0 * net, np.r_[np.nan], {})
@@ -56,9 +59,3 @@ def test_occupancy_lies_between_the_sure_guests_and_the_capacity(stays):
     assert (np.minimum(net, 50) <= coming.expected).all()
     assert (coming.low <= coming.high).all()
     assert coming.high.max() == 50
-
-
-def test_revenue_at_risk_counts_each_night_of_a_stay(by_hand):
-    priced = {"arrival": 1, "nights": 2, "rooms": 2, "price": 100}
-    stays = by_hand(priced, {"arrival": 2, "price": np.nan}).requests
-    assert revenue_at_risk(stays, np.r_[0.25, 0.1], range(4), 1).ravel().tolist() == [0, 50, 60, 0]

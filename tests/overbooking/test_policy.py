@@ -1,11 +1,11 @@
 import numpy as np
-import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from innsight.overbooking.policy import BLOCKS, RoomCosts, Shortfall, best_share, limits
+from innsight.overbooking.limits import tolerated_risk
+from innsight.overbooking.policy import BLOCKS, Shortfall, quantiles
 from innsight.study.settings import Costs
 
 
@@ -61,59 +61,37 @@ def test_nights_of_any_size_come_back_in_their_places():
     assert nights.chance(np.equal, np.array([300, 0, 1])) == pytest.approx([0.5, 1, 0.25])
 
 
-def costs(walk, empty, nights=1):
-    return RoomCosts(np.full(nights, float(walk)), np.full(nights, float(empty)))
-
-
 def count(mean, variance):
     return Shortfall(*np.array([[1e7], [mean], [variance], [0.0]]), *np.zeros((2, 1, BLOCKS)))
 
 
 def test_the_textbook_case():
-    textbook = costs(walk=200, empty=80)
-    assert stats.norm(5, 3).ppf(textbook.break_even()) == pytest.approx(3.3, abs=0.005)
-    assert limits(count(5, 9), textbook)["overbook"].item() == 3
+    break_even = tolerated_risk(Costs(walk=200, empty=80), None)
+    assert stats.norm(5, 3).ppf(break_even) == pytest.approx(3.3, abs=0.005)
+    assert quantiles(count(5, 9), break_even)["safe"].item() == 3
     # Counted in hundredths of a room and far from zero, the shortfall is all but normal.
-    fine = limits(count(100_000 + 500, 300**2), textbook)["overbook"].item()
+    fine = quantiles(count(100_000 + 500, 300**2), break_even)["safe"].item()
     assert (fine - 100_000) / 100 == pytest.approx(3.3, abs=0.015)
 
 
 @given(
     st.lists(st.tuples(st.integers(1, 12), st.floats(0.01, 0.99)), min_size=1, max_size=25),
-    st.integers(10, 900),
-    st.none() | st.floats(0.001, 0.5),
+    st.floats(0.001, 0.5),
 )
-def test_no_limit_within_the_cap_is_cheaper(blocks, walk, cap):
+def test_no_more_rooms_are_safe_and_the_interval_holds(blocks, cap):
     sizes, chances = np.array(blocks).T
     shortfall = Shortfall.of(np.zeros(len(sizes), int), sizes, chances, 1).adjusted(0, 0.3)
     ((_, (mass,)),) = shortfall.distributions()
-    rooms, advice = np.arange(len(mass)), limits(shortfall, costs(walk, 100), cap).iloc[0]
-    expected = costs(walk, 100).cost(rooms[:, None], rooms) @ mass
-    walking = (rooms < rooms[:, None]) @ mass
-    limit = int(advice["overbook"])
-    assert expected[limit] == pytest.approx(expected[walking <= (cap or 1) + 1e-12].min())
-    assert advice["walk_chance"] == pytest.approx(walking[limit])
+    advice = quantiles(shortfall, cap).iloc[0]
+    limit = int(advice["safe"])
+    assert mass[:limit].sum() <= cap + 1e-9
+    assert mass[: limit + 1].sum() >= cap - 1e-9
     assert mass[int(advice["low"]) : int(advice["high"]) + 1].sum() >= 0.9 - 1e-9
     assert limit <= sizes.sum()
 
 
 def test_one_uncertain_block_is_not_resold_but_as_many_single_rooms_are():
     sizes, night = np.array([40.0] + [1.0] * 40), np.array([0] + [1] * 40)
-    advice = limits(Shortfall.of(night, sizes, np.full(41, 0.5), 2), costs(300, 100, 2))
+    advice = quantiles(Shortfall.of(night, sizes, np.full(41, 0.5), 2), 0.25)
     assert advice["forecast"].tolist() == [20, 20]
-    assert advice["overbook"].tolist() == [0, stats.binom.ppf(0.25, 40, 0.5)]
-
-
-@pytest.mark.parametrize("walk", [50, 300, 5000])
-def test_no_share_of_a_baseline_is_cheaper_than_its_margin(walk):
-    rng = np.random.default_rng(0)
-    forecast = rng.gamma(3, 3, 200) * (rng.random(200) < 0.9)
-    actual, at_stake = rng.poisson(0.7 * forecast), costs(walk, 100, 200)
-    tried = [best_share(forecast, actual, at_stake), *np.linspace(0, 2, 401)]
-    totals = [at_stake.cost(share * forecast, actual).sum() for share in tried]
-    assert totals[0] <= min(totals) + 1e-6
-
-
-def test_costs_can_follow_a_nights_price():
-    rooms = RoomCosts.of(pd.DataFrame({"price": [50, np.nan]}), Costs(basis="price"))
-    assert (rooms.walk.tolist(), rooms.empty.tolist()) == ([150, 300], [50, 100])
+    assert advice["safe"].tolist() == [0, stats.binom.ppf(0.25, 40, 0.5)]

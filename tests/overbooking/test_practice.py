@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from innsight.overbooking.following import followed, rule_scores
-from innsight.overbooking.practice import BASELINES, practise
+from innsight.overbooking.backtest import followed
 from innsight.overbooking.books import NEVER
+from innsight.overbooking.practice import BASELINES, practise
 from innsight.study.settings import Costs
 
 
@@ -43,7 +43,7 @@ def test_never_overbooking_is_advised_where_nothing_beat_it(hotel):
     practice = practise(hotel(0), range(400, 500), Costs(), None)
     assert practice.shares == {"forecast": 0}
     nights = pd.DataFrame({"property": ["Inn", "Other"], "horizon": [0, 365]})
-    assert practice.walk_chance(nights, np.r_[0, 0.4], np.ones(2)).tolist() == [0, 0.4]
+    assert not practice.later_walk(nights).any()
 
 
 def test_a_short_history_advises_never_overbooking(taught):
@@ -69,13 +69,10 @@ def test_nothing_after_the_day_changes_the_choice(taught):
 
 def test_followed_advice_lies_between_never_and_foresight(taught):
     market, practice = taught
-    table = followed(market, range(500, 640), practice, Costs(), None)
-    scores = rule_scores(table)[80]
-    cost = {rule: score.cost["value"] for rule, score in scores.items()}
+    scores = followed(market, range(500, 640), practice, Costs(), None)[80]
+    cost = {rule: score.cost.value for rule, score in scores.items()}
     assert cost["foresight"] < cost["forecast"] < cost["percentage"] < cost["never"]
-    assert scores["forecast"].share_of_never["high"] < 1
+    assert scores["forecast"].share_of_never.high < 1
     assert scores["never"].nights_with_a_walk == scores["foresight"].nights_with_a_walk == 0
-    empty = table["capacity"] - table["occupancy"]
-    np.testing.assert_allclose(table["cost"], 100 * empty + 300 * table["walked"])
-    by_price = followed(market, range(500, 640), practice, Costs(basis="price"), None)
-    np.testing.assert_allclose(by_price["cost"], 0.8 * table["cost"])
+    by_price = followed(market, range(500, 640), practice, Costs(basis="price"), None)[80]
+    assert by_price["forecast"].cost.value == pytest.approx(0.8 * cost["forecast"])

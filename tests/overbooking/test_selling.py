@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from innsight.overbooking import selling
+from innsight.overbooking.books import NEVER
 from innsight.overbooking.limits import todays_limits
 from innsight.overbooking.selling import Rule, Sales, requests_of
-from innsight.overbooking.books import NEVER
 
 RULES = [Rule("never"), Rule("percentage", 0.1), Rule("horizon_rate", 1), Rule("forecast", 1)]
 
@@ -87,7 +87,7 @@ def test_a_mornings_limits_are_those_of_the_accepted_bookings_alone(two_hotels, 
 
 def test_a_huge_table_is_replayed_in_part_with_its_blocks_whole(two_hotels, monkeypatch):
     model, day, market = two_hotels
-    monkeypatch.setattr(selling, "MOST_PROPERTIES", 1)
+    monkeypatch.setattr(selling, "MOST_PROPERTIES", 2)
     monkeypatch.setattr(selling, "MOST_REQUESTS", 1000)
     part = requests_of(model.books, np.ones(2, bool), day)
     city = market.requests[market.requests["property"] == "Simulated City"]

@@ -51,16 +51,24 @@ def test_the_sheet_counts_the_books_and_names_whom_to_phone(overbook, coming, bo
     city = nights[(nights["property"] == CITY) & (nights["scope"] == "stays")]
     own = bookings[held & (bookings[schema.PROPERTY] == CITY)]
     leaves = own[schema.ARRIVAL] + pd.to_timedelta(own[schema.NIGHTS], "D")
-    assert city["night"].tolist() == pd.date_range(DAY, periods=60).tolist()
+    assert city["night"].tolist() == pd.date_range(DAY, periods=len(city)).tolist()
+    assert len(city) > 150  # every night with a booking
     assert city["on_books"].tolist() == [
         ((own[schema.ARRIVAL] <= night) & (night < leaves)).sum() for night in city["night"]
     ]
     assert (city["can_sell"] == 7 + city["overbook"] - city["on_books"]).all()
-    assert (city["walk_chance_now"][city["can_sell"] < 0] >= 0.1).all()
+    assert (city["walk_chance_now"][city["can_sell"] < 0] > 0).all()
     assert (city["walk_chance_now"][city["on_books"] <= 7] == 0).all()
     assert (city["can_sell"] < 0).any()
     assert nights["can_sell"].drop(city.index).isna().all()
-    assert 0 < nights["walk_chance"].max() <= 0.1
+    assert (
+        nights["walk_chance"][~(nights["can_sell"] < 0) & (nights["scope"] == "stays")].max() <= 0.1
+    )
+    assert (city["walk_chance"] >= city["walk_chance_now"]).all()
+    assert city["occupancy"].between(city["occupancy_low"], city["occupancy_high"] + 0.5).all()
+    assert city["occupancy_high"].max() == 7
+    prices = (city["revenue_at_risk"] / city["forecast"])[city["forecast"] > 0.1]
+    assert prices.between(own["adr"].min(), own["adr"].max()).all()
 
     calls = pd.read_csv("sheet.calls.csv", parse_dates=["arrival"])
     named = bookings.loc[coming.index[calls["row"]]]
@@ -180,7 +188,14 @@ def test_a_dataframe_gives_the_commands_sheet_as_of_its_own_day(overbook, in_mem
     assert set(sheet.nights["as_of"]) == {DAY}
     assert sheet.calls["arrival"].between(DAY, DAY + 19 * ONE_DAY).all()
     assert "A walk costs 150 and an empty room 100." in sheet.notes
-    assert sheet.plot().texts[0].get_text().startswith("Rooms to sell beyond capacity")
+    assert (
+        sheet.plot()
+        .texts[0]
+        .get_text()
+        .startswith(
+            "Rooms to sell beyond capacity" if sheet.nights["overbook"].any() else "No coming night"
+        )
+    )
     assert all(part in sheet._repr_html_() for part in ("<img", "Left to sell", "A walk costs"))
 
     done = overbook(coming, "--nights", "20", "--capacity", f"{CITY}=7", "costs.walk=150")
