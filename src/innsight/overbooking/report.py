@@ -97,7 +97,8 @@ def _findings(backtest: Backtest) -> list[str]:
             f"{verdict(backtest)}. In hotels of {size}% of the peak occupancy it costs "
             f"{rules['forecast'].cost.value:,.0f} a night, and walks someone on "
             f"{rules['forecast'].nights_with_a_walk:.0%} of nights. Never overbooking costs "
-            f"{rules['never'].cost.value:,.0f}, and {RULES[simple]} {rules[simple].cost.value:,.0f}.",
+            f"{rules['never'].cost.value:,.0f}, and {RULES[simple]} "
+            f"{rules[simple].cost.value:,.0f}.",
             f"{_days(horizon)} ahead, the occupancy forecast is off by {slept.mae.value:.1f} rooms "
             f"on average, against {slept.pickup_mae.value:.1f} for capped additive pickup. Its 90% "
             f"interval holds {slept.coverage.value:.0%} of nights.",
