@@ -144,15 +144,7 @@ def _morning(
             "study again."
         ) from None
     dates = roles.inputs(
-        "arrival",
-        "booked",
-        "lead_time",
-        "property",
-        "nights",
-        "departure",
-        "rooms",
-        "room_list",
-        "group_id",
+        "arrival", "booked", "lead_time", "property", "nights", "departure", "rooms", "room_list"
     )
     early = admitted(desk.description, Boundary(drop=desk.dropped))
     export = read_export(rows, desk, [*early, *dates], past, dated=True)
