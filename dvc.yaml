@@ -159,12 +159,21 @@ stages:
       - data/bookings.parquet
       - data/features.parquet
       - data/features.zip
-    outs: [data/forecasts.parquet, metrics/forecast.json]
+    outs:
+      - data/forecasts.parquet
+      - data/requests.parquet
+      - data/chances.parquet
+      - metrics/forecast.json
 
   backtest:
-    desc: Turn the forecasts into overbooking limits, and price them
+    desc: Choose the overbooking rule, and sell rooms by it to the real requests
     cmd: python3 stages/backtest.py
-    deps: [data/settings/backtest.json, data/forecasts.parquet, metrics/forecast.json]
+    deps:
+      - data/settings/backtest.json
+      - data/forecasts.parquet
+      - data/requests.parquet
+      - data/chances.parquet
+      - metrics/forecast.json
     outs:
       - metrics/backtest.json
       - data/nightly.parquet
@@ -237,6 +246,10 @@ stages:
       - metrics/ablation.png
       - metrics/forecast.json
       - metrics/backtest.json
+      - data/nightly.parquet
+      - metrics/backtest.csv
+      - metrics/backtest.png
+      - metrics/nightly.png
       - metrics/withheld.csv
       - metrics/scores.png
       - metrics/deciles.csv

@@ -22,7 +22,7 @@ from innsight.explore.results import Exploration
 from innsight.explore.stages import EXPLORATION
 from innsight.monitoring.results import Review
 from innsight.overbooking.results import Backtest
-from innsight.overbooking.stages import BACKTEST
+from innsight.overbooking.stages import BACKTEST, FARTHEST
 from innsight.study import stages as study
 from innsight.study.own import Function, name_of, pinned, word_for
 from innsight.study.results import AuditResult, Scores, Search
@@ -211,7 +211,7 @@ class Study(Experiment[Config]):
         self,
         bookings: "Rows",
         as_of: date | str | None = None,
-        nights: int = 60,
+        nights: int = FARTHEST,
         capacity: int | Mapping[Any, int] | None = None,
         history: "Rows | None" = None,
         **settings: Any,

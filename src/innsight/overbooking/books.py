@@ -157,10 +157,12 @@ def books_of(
     )
     booked, cancelled = np.minimum(booked, arrival), np.where(lost, ended, NEVER)
     nights = bookings.get(schema.NIGHTS, pd.Series(1, bookings.index)).fillna(1).clip(0, YEAR)
-    stay = [n for n in (schema.PROPERTY, schema.BOOKED, schema.NIGHTS) if n in bookings]
+    stay = [
+        n for n in (schema.PROPERTY, schema.BOOKED, schema.NIGHTS, schema.BLOCK_ID) if n in bookings
+    ]
     keys = row_keys(bookings, [*columns, *stay, schema.ARRIVAL])
     categories = [name for name in columns if description.columns[name].kind == "category"]
-    parties = party_keys(bookings, categories, keys)
+    parties = party_keys(bookings, categories, keys, bookings.get(schema.BLOCK_ID))
     order = np.lexsort((cancelled, keys, arrival))
     order = order[~stands(bookings, schema.WAITING)[order]]
     places = bookings[schema.PROPERTY].astype("category")

@@ -20,7 +20,7 @@ from innsight.overbooking.books import Books, books_of, day_date, require_dates
 from innsight.overbooking.forecasts import learning_day, outlook
 from innsight.overbooking.model import CLOCKS, BooksModel, fitted
 from innsight.overbooking.running import gate
-from innsight.overbooking.stages import FARTHEST, NIGHTS, OverbookingConfig, checked_day
+from innsight.overbooking.stages import FARTHEST, OverbookingConfig, checked_day
 from innsight.overbooking.today import DAY, IN_EXPORT, QUIET, own_day, today
 from innsight.table import schema
 from innsight.table.roles import stands
@@ -122,9 +122,9 @@ def _chances(
     """
     seed = desk.settings.seed
     ahead = None
-    if books.arrival[entries].min() < day + NIGHTS:
+    if books.arrival[entries].min() < day + FARTHEST:
         with suppress(NotApplicableError):  # no property is busy enough
-            ahead = outlook(books, day, NIGHTS, desk.settings.books, seed, cores())
+            ahead = outlook(books, day, FARTHEST, desk.settings.books, seed, cores())
     if ahead and (near := np.isin(ahead.entries, entries)).any():
         table = explained(ahead.model, ahead.entries[near], day, reasons)
         yield table.assign(probability=ahead.chance[near])
