@@ -77,7 +77,12 @@ def test_a_mornings_limits_are_those_of_overbook_on_that_mornings_export():
     table, day = simulate(30_000, seed=3).table, pd.Timestamp("2016-09-01")
     books = {"horizons": [0, 1, 7, 30, 60], "refit_days": 400}
     study = Study(
-        data=table, dataset="portugal", model="logistic", books=books, split={"cutoff": day.date()}
+        data=table,
+        dataset="portugal",
+        model="logistic",
+        books=books,
+        split={"cutoff": day.date()},
+        costs={"walk": 60},
     )
     nightly = Results(study.save(stages.forecast, stages.backtest))[stages.NIGHTLY]
     dated = ingest(table, study.config.dataset).bookings
