@@ -97,7 +97,7 @@ def test_repeated_ids_are_rooms_where_the_history_has_a_row_for_each(desk, past)
 
 
 def test_accents_survive_an_ascii_locale(shell, past, hotel, tmp_path):
-    past[:5].assign(meal="Petit déjeuner").to_csv("März.csv", index=False)
+    past[:10].assign(meal="Petit déjeuner").to_csv("März.csv", index=False)
     done = shell(
         tmp_path, "innsight", "predict", "März.csv", "--out", "été.xlsx", f"out={hotel}", **ASCII
     )

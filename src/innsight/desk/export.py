@@ -18,7 +18,7 @@ from innsight.study.stages import BOOKINGS
 from innsight.table import schema
 from innsight.table.description import STATUSES, Description, Outcome
 from innsight.table.headers import headers_of
-from innsight.table.ingest import ingest, scorable
+from innsight.table.ingest import for_storing, ingest, scorable
 from innsight.table.outcome import outcomes
 from innsight.table.read import read_table
 from innsight.table.shapes import lists_each_room
@@ -118,7 +118,7 @@ def _past_bookings(given: Rows | None, desk: AnyDesk) -> pd.DataFrame | None:
         raw = _raw(given, desk)
         with naming(name_of(given)):
             description, _ = with_new_statuses(raw, desk.description)
-        return ingest(raw, description, name_of(given)).bookings
+        return for_storing(ingest(raw, description, name_of(given)).bookings, description)
     if BOOKINGS not in desk.study:
         return None
     past = desk.study.branch()[BOOKINGS]  # which the study would go on holding
