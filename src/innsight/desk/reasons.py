@@ -100,7 +100,7 @@ def _against_typical_codes(model: Classifier) -> Effects:
             log_odds(codes.assign(**{name: np.full(len(codes), value, codes[name].dtype)}))
             for name, value in zip(codes, model.typical_, strict=False)
         ]
-        return log_odds(codes)[:, None] - np.column_stack(others)
+        return np.asarray(log_odds(codes)[:, None] - np.column_stack(others))
 
     return effects
 
