@@ -97,6 +97,9 @@ def settings(typed: Mapping[str, Any]) -> Config:
     """Return the validated settings, with `typed` ones over the workspace's own, but no digest."""
     if isinstance(given := typed.get("dataset"), Description) and not given.roles.arrival:
         typed = typed if "experiment" in typed else {"split": "grouped", **typed}  # as init chooses
+    if isinstance(given, Description) and given.event:  # likewise
+        costed = any(key.startswith(("costs", "experiment")) for key in typed)
+        typed = typed if costed else {"costs.action": "call", **typed}
     words = _with_the_workspaces(as_overrides(typed))
     # Paths and a description's keys are users' text, which Hydra's grammar would refuse or expand.
     data, dataset = words.pop("data", None), words.pop("dataset", None)
