@@ -99,7 +99,7 @@ def test_nightly_error_is_counted_from_the_books_of_that_day(
         "overbook", export, "--as-of", "2017-06-01", "--out", "nights.xlsx", "books.min_rooms=1"
     )
     assert done.returncode == 0, done.stderr
-    saved = pd.read_excel("nights.xlsx", engine="calamine").query("scope == 'arrivals'")
+    saved = pd.read_excel("nights.xlsx", "nights").query("scope == 'arrivals'")
     lost = bookings[(bookings[schema.BOOKED] <= as_of) & (bookings[schema.CANCELLED_ON] >= as_of)]
     counts = lost.groupby([schema.PROPERTY, schema.ARRIVAL]).size()
     actual = [counts.get(cell, 0) for cell in zip(saved["property"], saved["night"], strict=True)]

@@ -74,7 +74,7 @@ def test_the_sheet_counts_the_books_and_names_whom_to_phone(overbook, coming, bo
     named = bookings.loc[coming.index[calls["row"]]]
     assert calls["arrival"].tolist() == named[schema.ARRIVAL].tolist()
     assert calls["property"].tolist() == named[schema.PROPERTY].tolist()
-    assert calls["room_nights_at_risk"].is_monotonic_decreasing
+    assert calls["priority"].is_monotonic_decreasing
     assert calls.groupby(["property", "arrival"]).size().max() == 2
 
 
@@ -130,7 +130,10 @@ def test_a_propertys_name_stays_text_in_a_workbook(overbook, simulation):
     book = openpyxl.load_workbook("sheet.xlsx")
     assert (book["nights"]["A2"].value, book["nights"]["A2"].data_type) == (name, "s")
     assert book["nights"]["B2"].value == DAY
-    assert book.sheetnames == ["nights", "calls", "notes"]
+    assert book.sheetnames == ["This morning", "To call", "nights", "calls", "notes"]
+    for page in book.sheetnames[:2]:
+        kinds = {c.data_type for row in book[page] for c in row if c.value == name}
+        assert kinds == {"s"}
 
 
 @pytest.mark.parametrize(

@@ -6,12 +6,13 @@ No cell's text becomes a formula, and nothing is replaced but a sheet of the sam
 import logging
 import os
 import sys
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
 from io import BytesIO
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -51,12 +52,39 @@ def require_room(path: Path, rows: int) -> None:
 
 
 @dataclass(frozen=True)
+class Page:
+    """A worksheet for people to read. Its empty columns are left out."""
+
+    title: str
+    lines: Sequence[str]  # between the title and the headers
+    table: pd.DataFrame  # under plain headers
+    formats: Mapping[str, str]  # a spreadsheet's number format for each header, "" for text
+    marked: Sequence[bool]  # the rows that stand out
+
+    @classmethod
+    def of(
+        cls,
+        title: str,
+        lines: Sequence[str],
+        table: pd.DataFrame,
+        headers: Mapping[str, tuple[str, str]],
+        marked_by: str | None = None,
+    ) -> Self:
+        """Take the columns that `headers` gives a header and a format. Text marks its row."""
+        marked = list(table[marked_by] != "") if marked_by else [False] * len(table)
+        formats = dict(headers.values())
+        shown = table.reindex(columns=list(headers)).set_axis(list(formats), axis=1)
+        return cls(title, lines, shown.mask(shown.isin([""])), formats, marked)
+
+
+@dataclass(frozen=True)
 class Sheet:
     """Advice for the front desk: tables by name, the main one first, with notes and a chart."""
 
     tables: Mapping[str, pd.DataFrame]
     notes: Sequence[str] = ()
     chart: Drawing | None = None
+    pages: Mapping[str, Page] = field(default_factory=dict)  # that open a workbook
 
     def frame(self) -> pd.DataFrame:
         """Return the main table. The notes are logged, and kept in its `attrs["notes"]`."""
@@ -68,7 +96,7 @@ class Sheet:
     def save(self, path: str | os.PathLike[str], named: bool = True) -> list[Path]:
         """Write everything or nothing, and return the files written.
 
-        A workbook gets a sheet for each table, and one for the notes and the chart. Otherwise the
+        A workbook gets the pages, a sheet for each table, and the notes. Otherwise the
         first table is `path`, and beside it go STEM.NAME.csv for each other one and STEM.png.
         Only a sheet of the same bookings is replaced. One of other bookings moves to STEM-2, or,
         unless the user `named` the path, stays where it is and leaves STEM-2 to the new one.
@@ -77,13 +105,13 @@ class Sheet:
         require_sheet_path(path)
         require_room(path, max(map(len, tables.values())))
         if path.suffix.lower() == ".xlsx":
-            contents: dict[str, Any] = {path.suffix: _workbook(tables, self.notes, self.chart)}
+            contents: dict[str, Any] = {path.suffix: _workbook(self)}
         else:
             endings = [".csv", *(f".{name}.csv" for name in list(tables)[1:])]
             contents = dict(zip(endings, tables.values(), strict=True))
             contents |= {".png": bytes(self.chart)} if self.chart else {}
         with staging(path.parent, "sheet"):  # two commands at once must not pick one name
-            stem = _make_way(path, list(contents), tables, named)
+            stem = _make_way(path, list(contents), self, named)
             results = Results()
             for ending, content in contents.items():
                 results[Artifact(f"{stem}{ending}")] = content
@@ -96,9 +124,64 @@ def _write_text(sheet: Any, row: int, column: int, text: str, style: Any = None)
     return int(sheet.write_string(row, column, text[:LONGEST_TEXT], style))
 
 
-def _workbook(
-    tables: Mapping[str, pd.DataFrame], notes: Sequence[str], chart: Drawing | None
-) -> bytes:
+def _cells(table: pd.DataFrame) -> Iterator[tuple[Any, ...]]:
+    return iter(table.astype(object).where(table.notna(), None).itertuples(index=False))
+
+
+def _write_page(book: Any, name: str, page: Page, chart: Drawing | None) -> None:
+    """Write a page that prints whole, with any chart beside it."""
+    sheet, top = book.add_worksheet(name), len(page.lines) + 1
+    table = page.table.dropna(axis=1, how="all") if len(page.table) else page.table
+    sheet.add_write_handler(str, _write_text)
+    forms, last = [page.formats[header] for header in table], len(table.columns) - 1
+    widths = [
+        max(len(form), *map(len, header.split()), 6) + 3
+        if form
+        else min(max(len(str(cell)) for cell in (*header.split(), *table[header])) + 3, WIDEST)
+        for header, form in zip(table, forms, strict=True)
+    ]
+    for at, width in enumerate(widths):
+        sheet.set_column(at, at, width)
+    sheet.write(0, 0, page.title, book.add_format({"bold": True, "font_size": 15}))
+    wrapped = book.add_format({"text_wrap": True, "valign": "top"})
+    for row, line in enumerate(page.lines, 1):
+        sheet.set_row(row, 16 * (len(line) // sum(widths) + 1))
+        sheet.merge_range(row, 0, row, last, "", wrapped)
+        sheet.write(row, 0, line, wrapped)
+
+    def styles(**style: Any) -> list[Any]:
+        sides = ({"num_format": f, "align": "center"} if f else {"align": "left"} for f in forms)
+        return [
+            book.add_format({"bottom": 1, "bottom_color": "#cccccc"} | s | style) for s in sides
+        ]
+
+    head = styles(bold=True, text_wrap=True, valign="top", bg_color="#e6e6e6")
+    plain, marked = styles(), styles(bold=True, bg_color="#ffe2b3")
+    sheet.set_row(top, 48)
+    looks = [head, *(marked if is_marked else plain for is_marked in page.marked)]
+    for row, (cells, look) in enumerate(
+        zip([list(table), *_cells(table)], looks, strict=True), top
+    ):
+        for at, cell in enumerate(cells):
+            sheet.write(row, at, cell, look[at])
+    sheet.freeze_panes(top + 1, 0)
+    sheet.autofilter(top, 0, top + len(table), last)
+    sheet.hide_gridlines(2)
+    sheet.repeat_rows(top)
+    sheet.set_landscape()
+    sheet.set_margins(0.4, 0.4, 0.5, 0.5)
+    sheet.fit_to_pages(1, 0)
+    if chart:  # it prints after the table, on a page of its own
+        from xlsxwriter.utility import xl_range_abs
+
+        areas = ((0, 0, top + len(table), last), (top + 1, last + 1, top + 45, last + 14))
+        ranges = ",".join(f"'{name}'!{xl_range_abs(*area)}" for area in areas)
+        book.define_name(f"'{name}'!_xlnm.Print_Area", f"={ranges}")
+        image = {"image_data": BytesIO(bytes(chart)), "object_position": 3, "x_offset": 12}
+        sheet.insert_image(top + 1, last + 1, "chart.png", image | {"x_scale": 0.8, "y_scale": 0.8})
+
+
+def _workbook(advice: Sheet) -> bytes:
     import xlsxwriter
 
     file = BytesIO()
@@ -106,7 +189,10 @@ def _workbook(
         file, {"constant_memory": True, "default_date_format": "yyyy-mm-dd"}
     ) as book:
         bold = book.add_format({"bold": True})
-        for name, table in (*tables.items(), ("notes", pd.DataFrame({"notes": list(notes)}))):
+        for at, (name, page) in enumerate(advice.pages.items()):
+            _write_page(book, name, page, None if at else advice.chart)
+        notes = pd.DataFrame({"notes": list(advice.notes)})
+        for name, table in (*advice.tables.items(), ("notes", notes)):
             sheet = book.add_worksheet(name)
             # Left to itself, xlsxwriter makes formulas of "=..." and "{=...}", and links of URLs.
             sheet.add_write_handler(str, _write_text)
@@ -115,13 +201,10 @@ def _workbook(
                 sheet.set_column(at, at, min(longest + 3, WIDEST))
             sheet.freeze_panes(1, 0)
             sheet.write_row(0, 0, list(table), bold)
-            rows = table.astype(object).where(table.notna(), None).itertuples(index=False)
-            for at, row in enumerate(tqdm(rows, name, len(table), delay=2, unit=" rows"), 1):
+            for at, row in enumerate(
+                tqdm(_cells(table), name, len(table), delay=2, unit=" rows"), 1
+            ):
                 sheet.write_row(at, 0, row)
-        if chart:
-            sheet.insert_image(
-                len(notes) + 2, 0, "chart.png", {"image_data": BytesIO(bytes(chart))}
-            )
     return file.getvalue()
 
 
@@ -163,7 +246,7 @@ def _is_renewed_by(path: Path, table: pd.DataFrame) -> bool:
     header = {name for name in _read(path, rows=0) if not name.startswith("reason_")}
     ids = table.columns[1:2] if "probability" in table else []  # or a column of IDENTITY
     columns = [name for name in table if name in (*IDENTITY, *ids)]
-    added = header - {*table} - {"capacity", "can_sell", "walk_chance_now"}
+    added = header - {*table} - {"capacity", "can_sell", "walk_chance_now", "out_of_order"}
     if added or not header >= {*columns}:
         return False
     old = _read(path, columns + (["horizon"] if "horizon" in header else []))
@@ -172,10 +255,22 @@ def _is_renewed_by(path: Path, table: pd.DataFrame) -> bool:
     return not old.empty and bool(_lines(old[columns]).isin(_lines(table[columns])).all())
 
 
-def _make_way(
-    path: Path, endings: Sequence[str], tables: Mapping[str, pd.DataFrame], named: bool
-) -> str:
+def _has_remarks(path: Path, pages: Mapping[str, Page]) -> bool:
+    """Return whether someone has added a column to one of a workbook's pages."""
+    if path.suffix.lower() != ".xlsx":
+        return False
+    book = CalamineWorkbook.from_path(path)
+    for name in pages.keys() & book.sheet_names:
+        rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python()
+        columns = zip(*rows, strict=True)
+        if any(any(cells) and pages[name].formats.keys().isdisjoint(cells) for cells in columns):
+            return True
+    return False
+
+
+def _make_way(path: Path, endings: Sequence[str], advice: Sheet, named: bool) -> str:
     """Return the stem under which to write files with these endings, the first table's first."""
+    tables = advice.tables
 
     def files(stem: str) -> list[Path]:
         return [path.with_name(f"{stem}{ending}") for ending in endings]
@@ -183,7 +278,11 @@ def _make_way(
     def may_take(stem: str) -> bool:
         sheet = files(stem)[0]
         return not _foreign(files(stem), list(tables)) and (
-            not _is_there(sheet) or _is_renewed_by(sheet, next(iter(tables.values())))
+            not _is_there(sheet)
+            or (
+                _is_renewed_by(sheet, next(iter(tables.values())))
+                and not _has_remarks(sheet, advice.pages)
+            )
         )
 
     wanted, numbered = files(path.stem), (f"{path.stem}-{number}" for number in count(2))
@@ -211,10 +310,30 @@ def keys_of(bookings: pd.DataFrame, desk: AnyDesk) -> pd.Series:
     return "k" + pd.Series(pa.array(np.frombuffer(digits, "S16")).cast("string"), dtype="str")
 
 
-def first_sheet(path: Path) -> pd.DataFrame:
-    is_workbook = path.suffix.lower() == ".xlsx"
+def _sheet_names(path: Path) -> list[str]:
     try:
-        first = CalamineWorkbook.from_path(path).sheet_names[:1] if is_workbook else []
+        return (
+            CalamineWorkbook.from_path(path).sheet_names if path.suffix.lower() == ".xlsx" else []
+        )
     except CalamineError as error:
         raise UserError(f"{path}: cannot be read as a workbook ({error}).") from None
-    return read_table(path, Reading.model_validate({"sheets": first}))
+
+
+def first_sheet(path: Path) -> pd.DataFrame:
+    """Return a file's main table, past any pages."""
+    names = _sheet_names(path)
+    first = [name for name in names if name in MARKS] or names
+    return read_table(path, Reading.model_validate({"sheets": first[:1]}))
+
+
+def saved_tables(path: Path, main: str, other: str) -> dict[str, pd.DataFrame]:
+    """Return those of two tables that were saved as `path`: none, if it is another file."""
+    tables = {}
+    with suppress(UserError, OSError):
+        if names := _sheet_names(path):
+            for name in {main, other}.intersection(names):
+                tables[name] = read_table(path, Reading.model_validate({"sheets": [name]}))
+        elif MARKS[main] <= {*_read(path, rows=0)}:
+            tables[main] = _read(path)
+            tables[other] = _read(path.with_name(f"{path.stem}.{other}.csv"))
+    return tables if MARKS[main] <= {*tables.get(main, ())} else {}

@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from innsight.entry.compare.pairing import Comparison
     from innsight.monitoring.saved import Saved
     from innsight.overbooking.sheet import Overbooking
+    from innsight.overbooking.workbook import Previous
     from innsight.study.recipe import CancellationClassifier
 
 
@@ -214,17 +215,21 @@ class Study(Experiment[Config]):
         nights: int = FARTHEST,
         capacity: int | Mapping[Any, int] | None = None,
         history: "Rows | None" = None,
+        out_of_order: Sequence[Sequence[Any]] = (),
+        previous: "Previous | Sequence[Previous]" = (),
         **settings: Any,
     ) -> "Overbooking":
         """Return how many more rooms to sell on the coming nights, and whom to phone first.
 
         `as_of` is by default the day of the export's last booking or cancellation. `capacity` is a
         number of rooms, or one for each property. It takes `costs`, `walk_cap`, `books` and `seed`.
+        `out_of_order` lists ([property,] rooms, first night, last night). `previous` are earlier
+        sheets, their files or their folder: they tell what has changed, and who was to be phoned.
         """
         from innsight.overbooking.sheet import overbook
 
         desk = self.desk("walk_cap", "books", "seed", **settings)
-        return overbook(desk, bookings, as_of, nights, capacity, history)
+        return overbook(desk, bookings, as_of, nights, capacity, history, out_of_order, previous)
 
     def review(self, saved: "Saved | Sequence[Saved]", later: "Rows") -> Review:
         """Hold what `predict` and `overbook` gave, oldest first, against a later export."""

@@ -118,26 +118,30 @@ def _chances(
 ) -> Iterator[pd.DataFrame]:
     """Yield the entries' chances: the outlook's, and a plain model's for those that it leaves out.
 
-    Those are due after its last night, when drift has faded, or at too small a property for any.
+    Those are due in over a year, or at a property that is too small to show a drift.
     """
-    seed = desk.settings.seed
+    seed, nights = desk.settings.seed, min(books.arrival[entries].max() + 1 - day, FARTHEST)
     ahead = None
-    if books.arrival[entries].min() < day + FARTHEST:
-        with suppress(NotApplicableError):  # no property is busy enough
-            ahead = outlook(books, day, FARTHEST, desk.settings.books, seed, cores())
-    if ahead and (near := np.isin(ahead.entries, entries)).any():
-        table = explained(ahead.model, ahead.entries[near], day, reasons)
-        yield table.assign(probability=ahead.chance[near])
+    with suppress(NotApplicableError):  # no property is busy enough
+        ahead = outlook(books, day, nights, desk.settings.books, seed, cores())
+    if ahead and (covered := np.isin(ahead.entries, entries)).any():
+        table = explained(ahead.model, ahead.entries[covered], day, reasons)
+        yield table.assign(probability=ahead.chance[covered])
         entries = entries[~np.isin(entries, ahead.entries)]
     if len(entries):
-        yield explained(
-            fitted(books, learning_day(books, day), FARTHEST, seed), entries, day, reasons
-        )
+        far = ahead and ahead.model.far
+        model = far[1] if far else fitted(books, learning_day(books, day), FARTHEST, seed)
+        yield explained(model, entries, day, reasons)
 
 
 def explained(model: BooksModel, entries: np.ndarray, day: int, reasons: int) -> pd.DataFrame:
     """Return the model's `probability` on `day` and so many reasons, on the index `entries`."""
-    books, effects_of = model.books, along_paths(model.trees)
+    books = model.books
+    if model.far and (beyond := books.arrival[entries] - day > model.far[0]).any():
+        parts = ((model, entries[~beyond]), (model.far[1], entries[beyond]))
+        tables = (explained(own, some, day, reasons) for own, some in parts if len(some))
+        return pd.concat(tables).loc[entries]
+    effects_of = along_paths(model.trees)
 
     def batch(rows: slice) -> pd.DataFrame:
         some = entries[rows]

@@ -2,6 +2,7 @@
 
 import os
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 
 import innsight
 from innsight.base.commands import add_settings, command
@@ -53,6 +54,23 @@ def _overbook_arguments(parser: ArgumentParser) -> None:
         help="adds the rooms left to sell; give it once for each property",
     )
     parser.add_argument(
+        "--out-of-order",
+        nargs=3,
+        action="append",
+        default=[],
+        metavar=("ROOMS", "FIRST", "LAST"),
+        help="ROOMS, or PROPERTY=ROOMS, that cannot be sold from the FIRST night to the LAST; it "
+        "may be repeated",
+    )
+    parser.add_argument(
+        "--previous",
+        type=Path,
+        action="append",
+        metavar="SHEET",
+        help="an earlier sheet, or a folder of them, which tells what has changed and who was on "
+        "the call list (default: the folder that is written to)",
+    )
+    parser.add_argument(
         "settings",
         nargs="*",
         metavar="KEY=VALUE",
@@ -69,8 +87,11 @@ def overbook(args: Namespace) -> None:
     FILE is a full export, or only the open bookings. All that it shows after --as-of is ignored.
     """
     overrides, folder, path = desk_settings(args, f"overbook-{args.as_of}")
+    closed = [(*_capacity(rooms), first, last) for rooms, first, last in args.out_of_order]
+    previous = args.previous or [path.parent] * path.parent.is_dir()
     sheet = innsight.Study.open(folder, args.model).overbook(
-        args.file, args.as_of, args.nights, dict(args.capacity), args.history, **overrides
+        *(args.file, args.as_of, args.nights, dict(args.capacity), args.history, closed, previous),
+        **overrides,
     )
     written = sheet.save(path, named=bool(args.out))
     print(sheet)

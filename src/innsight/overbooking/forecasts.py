@@ -220,25 +220,3 @@ def outlook(
     skipped = list(books.properties[booked & ~busy])
     market = None if requests is None else Market.of(requests, chances, seed)
     return Outlook(forecasts, entries, chance, until, skipped, model, refits, practised, market)
-
-
-def calls(books: Books, ahead: Outlook, gone: np.ndarray, most_a_day: int) -> pd.DataFrame:
-    """Return whom to phone, by the room nights expected to fall through. A block is one call.
-
-    `position` is that of the block's first booking among the bookings, of which some are `gone`.
-    """
-    reachable = ~gone[books.position[ahead.entries]]
-    entries = ahead.entries[reachable]
-    columns = {
-        "property": books.properties[books.property[entries]],
-        "arrival": day_date(books.arrival[entries]),
-        "nights": books.nights[entries],
-        "chance": ahead.chance[reachable],
-        "position": books.position[entries],
-        "rooms": books.rooms[entries].astype("int64"),
-    }
-    whole = dict.fromkeys(columns, "first") | {"position": "min", "rooms": "sum"}
-    blocks = pd.DataFrame(columns).groupby(books.party[entries]).agg(whole)
-    blocks["room_nights_at_risk"] = blocks["chance"] * blocks["rooms"] * blocks["nights"].clip(1)
-    blocks = blocks.sort_values(["room_nights_at_risk", "position"], ascending=[False, True])
-    return blocks.groupby(["property", "arrival"]).head(most_a_day).reset_index(drop=True)

@@ -18,18 +18,19 @@ from innsight.desk.sheets import Sheet
 from innsight.errors import NotApplicableError, UserError, suggestion
 from innsight.overbooking.advice import advice
 from innsight.overbooking.books import Books, books_of, day_date, require_dates
-from innsight.overbooking.forecasts import Outlook, calls, outlook
+from innsight.overbooking.calls import calls
+from innsight.overbooking.forecasts import Outlook, outlook
 from innsight.overbooking.gaps import Gap, gaps, sellable
 from innsight.overbooking.report import chosen_rule, overbook_figure, stakes
 from innsight.overbooking.running import gate
 from innsight.overbooking.stages import FARTHEST, OverbookingConfig, checked_count, checked_day
-from innsight.overbooking.today import IN_EXPORT, QUIET, Today, own_day, today
+from innsight.overbooking.today import QUIET, Today, own_day, today
+from innsight.overbooking.workbook import Previous, calls_page, earlier_mornings, nights_page
 from innsight.study.boundary import admitted
 from innsight.study.settings import Boundary
 from innsight.table import schema
 from innsight.table.values import spelling_key
 
-CALLS_A_DAY = 5  # for a property's arrivals of one day, unless costs.budget says otherwise
 NIGHTS_SHOWN, NIGHTS_DRAWN, PROPERTIES_SHOWN = 14, 60, 3
 COLUMNS = {
     "on_books": ("On the books", "d"),
@@ -57,7 +58,7 @@ class Overbooking(Sheet):
 
     @property
     def calls(self) -> pd.DataFrame:
-        """The bookings to confirm, by the room nights at risk. `row` counts from 0."""
+        """The bookings to confirm, the most useful call first. `row` counts from 0."""
         return self.tables["calls"].astype({"arrival": "datetime64[s]"})
 
     def plot(self) -> Figure:
@@ -80,6 +81,8 @@ def overbook(
     nights: int,
     capacity: int | Mapping[Any, int] | None,
     past: Rows | None,
+    out_of_order: Sequence[Sequence[Any]],
+    previous: Previous | Sequence[Previous],
 ) -> Overbooking:
     """Return the sheet of the morning `as_of`. All that the tables show after it is ignored."""
     as_of = None if as_of is None else checked_day(as_of)
@@ -92,6 +95,7 @@ def overbook(
         with working("forecasting"):
             books = books_of(morning.bookings, desk.description, desk.dropped)
             sizes = _capacities(rooms, books, morning.day)
+            closed = _out_of_order(out_of_order, books, morning.day, sizes)
             ahead = outlook(
                 books, morning.day, nights, settings.books, settings.seed, cores(), selling=True
             )
@@ -101,17 +105,21 @@ def overbook(
         raise UserError(f"{name_of(export)}: {reason}{remedy}") from None
 
     lacking = gaps(books, morning, ahead.forecasts, sizes)
-    offered = sellable(ahead.forecasts, sizes, lacking)
+    unusable = closed[ahead.forecasts["property"].cat.codes, ahead.forecasts["horizon"]]
+    offered = sellable(ahead.forecasts, sizes, lacking) - unusable
     whole = sellable(ahead.forecasts, np.ones(len(sizes)), lacking) == 1
     limits, practice = advice(ahead, settings.costs, settings.walk_cap, offered, whole)
     limits = limits.drop(columns=[] if rooms else ["capacity", "can_sell", "walk_chance_now"])
+    if len(out_of_order):
+        limits["out_of_order"] = unusable
     limits = limits.sort_values(["scope", "property", "night"], ascending=[False, True, True])
     shown = limits[limits["scope"] == limits["scope"].iloc[0]]
-    limits = limits.assign(night=limits["night"].dt.date, as_of=day_date(morning.day).item())
-    phone = calls(books, ahead, morning.gone, settings.costs.budget or CALLS_A_DAY)
-    phone["arrival"] = phone["arrival"].dt.date
-    ids = ids.take(morning.bookings[IN_EXPORT].to_numpy()[phone.pop("position")])
-    phone = ids.reset_index(drop=True).join(phone.round(3), suffixes=(" (id)", ""))
+    day, earlier = day_date(morning.day).item(), earlier_mornings(previous, shown)
+    limits = limits.assign(night=limits["night"].dt.date, as_of=day)
+    phone = calls(desk, ahead, morning, shown, ids, earlier.calls)
+    cautions = list(_cautions(books, ahead, morning, lacking))
+    if len(earlier.calls):
+        notes.append(f"No call of the week's sheets to {earlier.day:%Y-%m-%d} is repeated.")
     learnt = books.arrived(ahead.learned_until)
     first, last = map(str, day_date(books.arrival[[0, learnt - 1]]))
     notes = [
@@ -122,13 +130,17 @@ def overbook(
         "beyond capacity, and are meant to be renewed every morning.",
         chosen_rule(practice.shares["forecast"], practice.nights),
         stakes(settings.costs, settings.walk_cap),
-        *_cautions(books, ahead, morning, lacking),
+        *cautions,
         *notes,
     ]
     fit = desk.provenance.model_copy(update={"trained_on": [first, last], "boundary": "booking"})
     tables = {"nights": limits.reset_index(drop=True).round(3), "calls": phone}
     chart = Drawing(overbook_figure, shown[shown["horizon"] < NIGHTS_DRAWN], fit)
-    return Overbooking(tables, notes, chart=chart, glance=list(_glance(shown)))
+    pages = {
+        "This morning": nights_page(shown, earlier, day, [*desk.stale_notes(), *cautions]),
+        "To call": calls_page(phone, earlier, day),
+    }
+    return Overbooking(tables, notes, chart=chart, pages=pages, glance=list(_glance(shown)))
 
 
 def _morning(
@@ -161,7 +173,9 @@ def _morning(
     return today(export.bookings, history(past, desk), pd.Timestamp(as_of)), export.ids, notes
 
 
-def _capacities(given: Mapping[Any, int], books: Books, day: int) -> np.ndarray:
+def _capacities(
+    given: Mapping[Any, int], books: Books, day: int, option: str = "--capacity"
+) -> np.ndarray:
     """Return the rooms of each of the books' properties, NaN where none are given."""
     sizes, names = np.full(len(books.properties), np.nan), books.properties
     booked = np.unique(books.property[books.arrived(day) :])
@@ -170,8 +184,8 @@ def _capacities(given: Mapping[Any, int], books: Books, day: int) -> np.ndarray:
     for name, rooms in given.items():
         if name is None and len(booked) > 1:
             raise UserError(
-                f"--capacity {rooms}: the bookings are for {len(booked)} properties. Name each, "
-                f'as in --capacity "{names[booked[0]]}={rooms}".'
+                f"{option} {rooms}: the bookings are for {len(booked)} properties. Name each, "
+                f'as in {option} "{names[booked[0]]}={rooms}".'
             )
         at = (
             booked
@@ -180,9 +194,35 @@ def _capacities(given: Mapping[Any, int], books: Books, day: int) -> np.ndarray:
         )
         if name is not None and not at.any():
             hint = suggestion(str(name), names)
-            raise UserError(f'--capacity: no property is called "{name}".{hint}')
+            raise UserError(f'{option}: no property is called "{name}".{hint}')
         sizes[at] = rooms
     return sizes
+
+
+def _out_of_order(
+    spells: Sequence[Sequence[Any]], books: Books, day: int, sizes: np.ndarray
+) -> np.ndarray:
+    """Return the rooms that cannot be sold, by property and days ahead."""
+    closed, nights = np.zeros((len(sizes), FARTHEST), "int64"), day_date(day + np.arange(FARTHEST))
+    for spell in spells:
+        if not isinstance(spell, tuple | list) or len(spell) not in (3, 4):
+            raise UserError(
+                f"out_of_order has {spell!r}. Give a list of (rooms, first night, last night), or "
+                "of (property, rooms, first night, last night)."
+            )
+        name, count, *ends = (None, *spell)[-4:]
+        first, last = map(checked_day, ends)
+        if last < first:
+            raise UserError(f"--out-of-order: {last} is before {first}. Swap the two.")
+        rooms = _capacities({name: checked_count(count, "rooms")}, books, day, "--out-of-order")
+        during = (nights >= np.datetime64(first)) & (nights <= np.datetime64(last))
+        closed += np.outer(np.nan_to_num(rooms), during).astype("int64")
+    for place in books.properties[closed.max(axis=1) > np.nan_to_num(sizes)]:
+        raise UserError(
+            f'--out-of-order: "{place}" needs a --capacity of at least the rooms that are out of '
+            "order on one night."
+        )
+    return closed
 
 
 def _cautions(books: Books, ahead: Outlook, morning: Today, gaps: list[Gap]) -> Iterator[str]:
