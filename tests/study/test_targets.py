@@ -154,6 +154,8 @@ def test_a_saved_model_opens_only_where_its_class_is_named(models, study_of, mon
         patch.setenv("INNSIGHT_TRUST", "rates.Rate")
         assert innsight.load(path).family == "Rate"
     (models / "mine.yaml").write_text("_target_: rates.Rate")
+    del sys.modules["rates"]  # as in a new process
+    sys.path.remove(str(workspace.root()))
     refitted = clone(innsight.load(path)).fit(new[:400], np.arange(400) % 2)
     assert refitted["model"].estimator_.seed == 3
 

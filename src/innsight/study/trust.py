@@ -70,4 +70,6 @@ def unnamed(names: Iterable[str], also: Iterable[str] = ()) -> list[str]:
         return []
     named = _named().union(also)
     packages = {name.partition(".")[0] for name in named} - GENERAL
+    for name in names & named:
+        imported(name)  # skops would not look in the workspace
     return sorted(n for n in names - (named - {*PLAIN}) if not _is_part_of(n, packages))
