@@ -26,7 +26,7 @@ def _fits(config: StudyConfig, prepared: Results, rows: np.ndarray) -> list[Resu
     results[stages.KNOWN] = early = prepared[stages.KNOWN].take(rows).reset_index(drop=True)
     split = Split(name="grouped", test_share=SCORED_SHARE)
     if schema.ARRIVAL in early:
-        cutoff = Chronological(test_share=SCORED_SHARE).first_test_day(early).item()
+        cutoff = Chronological(test_share=SCORED_SHARE).first_test_day(early).astype(object)
         split = Split(name="rolling", cutoff=cutoff, folds=FOLDS)
     seeds = [(config.seed + step) % 2**31 for step in range(1, SEEDS + 1)]
     configs = [config.model_copy(update={"split": split, "seed": seed}) for seed in seeds]
