@@ -152,11 +152,16 @@ def test_a_large_table_taken_in_parts_gives_the_same_values(form, monkeypatch):
     pd.testing.assert_series_equal(computed(raw, description), at_once, check_exact=True)
 
 
-@pytest.mark.parametrize("form", FORMS, ids=str)
-@pytest.mark.parametrize("by", [[], ["email"], ["agent", "hotel"]])
-def test_the_time_travel_check_passes_it(form, by):
-    description = declaring(f=form | {"by": by, "days": 9})
-    raw, maker = table(len(by), 300), Declaration("f", description)
+@pytest.mark.parametrize(
+    "feature",
+    [form | {"by": by, "days": 9} for form in FORMS for by in ([], ["email"], ["agent", "hotel"])]
+    + [{"join": "side.csv", "match": {"night": "arrival"}, "known": "seen"}],
+    ids=str,
+)
+def test_the_time_travel_check_passes_it(feature):
+    description, raw = declaring(f=feature), table(1, 300)
+    pd.DataFrame({"night": raw["arrival"], "seen": raw["made"]}).dropna().to_csv("side.csv")
+    maker = Declaration("f", description, side_lines(description, "f"))
     bookings = as_given(scorable(raw, description, description.needed()).bookings, description)
     trial = Trial(maker, bookings, description, maker(bookings))
     trial.check(maker.inputs())
