@@ -109,7 +109,9 @@ def run_features(config: StudyConfig, results: Results) -> None:
         bookings = as_given(results[stages.BOOKINGS], description)
         made = [_declared(name, bookings, description) for name in description.features]
         made += [_checked(word, bookings, description) for word in config.features.own]
-        features, columns, files = [], {}, {}
+        features: list[Feature] = []
+        columns: dict[str, pd.Series] = {}
+        files: dict[str, bytes] = {}
         for feature, values, kept in made:
             for name, column in values.items():
                 free, taken = name.lstrip("@"), {*description.needed(), *description.roles.groups}
