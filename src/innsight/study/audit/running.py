@@ -79,7 +79,7 @@ def run_gate(config: StudyConfig, results: Results) -> None:
             if name not in doubts
         },
         doubts=plain(doubts),
-        **({"features": features} if features else {}),
+        features=features,
     )
 
 
