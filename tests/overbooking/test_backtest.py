@@ -74,8 +74,8 @@ def test_a_backtest_is_a_run_and_one_that_sold_no_rooms_still_shows(simulation):
 
 
 def test_a_mornings_limits_are_those_of_overbook_on_that_mornings_export():
-    table, day = simulate(30_000, seed=3).table, pd.Timestamp("2016-09-01")
-    books = {"horizons": [0, 1, 7, 30, 60], "refit_days": 400}
+    table, day = simulate(15_000, seed=3).table, pd.Timestamp("2017-06-15")
+    books = {"horizons": [0, 1, 7, 30, 60], "refit_days": 200}
     study = Study(
         data=table,
         dataset="portugal",
