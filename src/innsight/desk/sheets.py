@@ -125,7 +125,7 @@ def _write_text(sheet: Any, row: int, column: int, text: str, style: Any = None)
 
 
 def _cells(table: pd.DataFrame) -> Iterator[tuple[Any, ...]]:
-    return iter(table.astype(object).where(table.notna(), None).itertuples(index=False))
+    yield from table.astype(object).where(table.notna(), None).itertuples(index=False)
 
 
 def _write_page(book: Any, name: str, page: Page, chart: Drawing | None) -> None:

@@ -41,7 +41,7 @@ class Standing:
 
     @property
     def open(self) -> np.ndarray:
-        return ~np.any(list(self.closed.values()), axis=0)
+        return np.asarray(~np.any(list(self.closed.values()), axis=0))
 
 
 def standing(

@@ -90,7 +90,13 @@ def overbook(args: Namespace) -> None:
     closed = [(*_capacity(rooms), first, last) for rooms, first, last in args.out_of_order]
     previous = args.previous or [path.parent] * path.parent.is_dir()
     sheet = innsight.Study.open(folder, args.model).overbook(
-        *(args.file, args.as_of, args.nights, dict(args.capacity), args.history, closed, previous),
+        args.file,
+        args.as_of,
+        args.nights,
+        dict(args.capacity),
+        args.history,
+        closed,
+        previous,
         **overrides,
     )
     written = sheet.save(path, named=bool(args.out))
