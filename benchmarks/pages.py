@@ -18,7 +18,7 @@ def rewrite(blocks):
     for page in (CHECKOUT / "README.md", CHECKOUT / "docs" / "results.md"):
         text = re.sub(
             rf"(<!-- ({'|'.join(blocks)}) -->\n).*?(<!-- /\2 -->)",
-            lambda found: f"{found[1]}{blocks[found[2]]}\n{found[3]}",
+            lambda match: f"{match[1]}{blocks[match[2]]}\n{match[3]}",
             page.read_text("utf-8"),
             flags=re.DOTALL,
         )

@@ -89,7 +89,7 @@ def jobs(scratch, size, skipped):
         tables.apart(tables.bookings, SIZES[size], table, size == "wide")
     with table.open("rb") as lines:
         (scratch / "new.csv").write_bytes(b"".join(islice(lines, 1 + NEW_ROWS)))
-    found = {
+    words_of = {
         "`dvc repro`": ["dvc", "repro"],
         "`run`": ["innsight", "run"],
         "`sweep`, two cells": ["innsight", "sweep", "model=logistic,lightgbm"],
@@ -107,21 +107,21 @@ def jobs(scratch, size, skipped):
         "`init --from`": ["innsight", "init", "new", "--from", table, "--target", "is_canceled"],
     }
     if size == "real":
-        found["`reproduce`"] = ["innsight", "reproduce"]
+        words_of["`reproduce`"] = ["innsight", "reproduce"]
     elif size != "wide" and "recommend" not in skipped:
         tables.apart(tables.searches, SIZES[size], scratch)
     if size != "wide":
         paths = (f"data={log}", f"destinations={places}")
-        found["`recommend`"] = ["innsight", "recommend", *paths, "cutoff=2014-10-01"]
-    return table, found
+        words_of["`recommend`"] = ["innsight", "recommend", *paths, "cutoff=2014-10-01"]
+    return table, words_of
 
 
 def commands(scratch, size, skipped):
     """Return each command's cost on inputs of this size."""
     scratch.mkdir()
-    table, found = jobs(scratch, size, skipped)
+    table, words_of = jobs(scratch, size, skipped)
     folder, costs = workspace(scratch / "workspace", table), {}
-    for name, words in found.items():
+    for name, words in words_of.items():
         if words[1] not in skipped:
             costs[name] = cost = measured(folder, *words)
             print(size, name, *(f"{n} {v:.1f}" for n, v in cost._asdict().items()), file=sys.stderr)
@@ -132,8 +132,8 @@ def commands(scratch, size, skipped):
 def scale(costs):
     """Return the table of commands by size, and the targets missed."""
     rows, missed = [], []
-    for name in dict.fromkeys(name for found in costs.values() for name in found):
-        its = {size: found[name] for size, found in costs.items() if name in found}
+    for name in dict.fromkeys(name for by_name in costs.values() for name in by_name):
+        its = {size: by_name[name] for size, by_name in costs.items() if name in by_name}
         cells = {size: f"{cost.seconds:.1f} ({cost.gigabytes:.1f})" for size, cost in its.items()}
         growth = its["12m"].seconds / its["1.2m"].seconds if {"1.2m", "12m"} <= set(its) else 0
         peak, silence = (max(values) for values in list(zip(*its.values(), strict=True))[1:])
@@ -159,17 +159,17 @@ if __name__ == "__main__":
     args = parser.parse_args()
     os.environ["INNSIGHT_DATA"] = str(DATA)
     needs = {"ratios": (PORTUGAL, args.baseline), "real": (PORTUGAL, *EXPEDIA)}
-    found, costs = {}, {}
+    blocks, costs = {}, {}
     with tempfile.TemporaryDirectory() as name:
         for part in args.parts:
             if lacking := [path for path in needs.get(part, ()) if not path.exists()]:
                 print(f"Skipping {part}: {lacking[0]} is not there.", file=sys.stderr)
             elif part == "ratios":
-                found["ratios"] = ratios(Path(name), args.baseline.resolve(), args.repeats)
+                blocks["ratios"] = ratios(Path(name), args.baseline.resolve(), args.repeats)
             else:
                 costs[part] = commands(Path(name) / part, part, args.skip)
-                found["scale"] = scale(costs)
-    print(*(table for table, _ in found.values()), sep="\n\n")
-    if args.write and found:
-        rewrite({name: table for name, (table, _) in found.items()})
-    sys.exit("\n".join(f"Missed: {line}" for _, missed in found.values() for line in missed) or 0)
+                blocks["scale"] = scale(costs)
+    print(*(table for table, _ in blocks.values()), sep="\n\n")
+    if args.write and blocks:
+        rewrite({name: table for name, (table, _) in blocks.items()})
+    sys.exit("\n".join(f"Missed: {line}" for _, missed in blocks.values() for line in missed) or 0)

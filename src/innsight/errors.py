@@ -1,11 +1,25 @@
 """Failures that the user can mend. The command line prints them without a traceback."""
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+# An option outside a `whole command`, and those that have another name in Python.
+OPTION = re.compile(r'`[^`]*`|"[^"]*"|(?<![\w-])--([a-z][a-z-]+)')
+RENAMED = {"from": "data", "out": "path"}
+
 
 class UserError(Exception):
-    """Bad input. The message names the file, column and row at fault, and the remedy."""
+    """Bad input. The message names the file, column and row at fault, and the remedy.
+
+    Where it names an option of the command line, a traceback adds Python's keyword for it.
+    """
+
+    def __init__(self, message: str = "") -> None:
+        super().__init__(message)
+        names = dict.fromkeys(filter(None, OPTION.findall(message)))
+        if pairs := [f"--{name} is {RENAMED.get(name, name.replace('-', '_'))}=" for name in names]:
+            self.add_note(f"In Python, {', '.join(pairs)}")
 
 
 class NotApplicableError(UserError):

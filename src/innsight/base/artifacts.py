@@ -19,9 +19,6 @@ from innsight.base.results import FORMAT, Value, plain, require_format
 from innsight.errors import UserError
 
 if TYPE_CHECKING:
-    pass
-
-if TYPE_CHECKING:
     from pandas import DataFrame  # noqa: F401
 
 T = TypeVar("T")

@@ -142,6 +142,17 @@ class Result(Value):
     def __str__(self) -> str:
         return section_text(self._section()) if self._section else super().__str__()
 
+    def __repr__(self) -> str:
+        return str(self) if self._section else super().__repr__()
+
+    def __eq__(self, other: object) -> bool:
+        """Compare what their files would hold, so neither the display nor a NaN parts them."""
+        return type(other) is type(self) and bool(plain(self) == plain(other))
+
+    def __getstate__(self) -> dict[Any, Any]:
+        """Pickle the fields alone. The display is drawn from the study, with all its rows."""
+        return super().__getstate__() | {"__pydantic_private__": {"_section": None}}
+
     def _repr_html_(self) -> str | None:
         from innsight.base.page import fragment
 

@@ -4,16 +4,11 @@ import os
 import subprocess
 from dataclasses import dataclass, field
 from functools import cache
-from typing import TYPE_CHECKING
 
 from innsight.base import workspace
 from innsight.base.artifacts import Results
 from innsight.base.results import Provenance, number
 from innsight.base.settings import as_word
-
-if TYPE_CHECKING:
-    pass
-
 
 KEY_TAG = "innsight.key"
 

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import suppress
 from pathlib import Path
 from types import UnionType
@@ -98,6 +98,7 @@ def flattened(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str
 def as_word(value: Any) -> str:
     """Return a value as it would be typed after KEY=."""
     value = value.tolist() if hasattr(value, "tolist") else value
+    value = sorted(value, key=str) if isinstance(value, Set) else value
     if isinstance(value, list | tuple | bool) or value is None:
         return json.dumps(value, ensure_ascii=False, default=str)
     return str(value)

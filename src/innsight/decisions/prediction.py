@@ -189,7 +189,7 @@ def prediction_sheet(
     destination: Path | None,
 ) -> Sheet:
     """Return a line for each booking, with `count` reasons, and the notes on them all."""
-    if type(count) is not int or not 0 <= count <= MOST_REASONS:
+    if not np.issubdtype(type(count), np.integer) or not 0 <= count <= MOST_REASONS:
         raise UserError(f"reasons={count!r}: give a whole number from 0 to {MOST_REASONS}.")
     export = read_export(rows, desk, desk.inputs, past_rows, dated=as_of is not None)
     bookings, costs = export.bookings, desk.settings.costs

@@ -73,7 +73,7 @@ class Row(Value):
 class Variant(Row):
     """The decision under another cost ratio, or another budget of calls."""
 
-    ratio: float | None = None
+    ratio: Number | None = None
     budget: int | None = None
     threshold: Number
     by_booking: bool
@@ -88,7 +88,7 @@ class Variant(Row):
 
 class Sensitivity(Result):
     action: str
-    ratio: float
+    ratio: Number
     by_ratio: list[Variant]
     by_budget: list[Variant]
 

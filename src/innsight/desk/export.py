@@ -51,6 +51,8 @@ def _raw(rows: Rows, desk: AnyDesk) -> pd.DataFrame:
         if rows.empty:
             raise UserError("the DataFrame: has no rows.")
         return rows.reset_index(drop=True)
+    if not isinstance(rows, str | PathLike):
+        raise UserError(f"Give the bookings as a DataFrame or a path, not {type(rows).__name__}.")
     return read_table(protect(Path(rows).expanduser()), desk.description.read)
 
 

@@ -1,6 +1,7 @@
 """A study's settings: params.yaml, then conf/, then the command line."""
 
 import json
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -49,6 +50,19 @@ def _with_the_workspaces(typed: Mapping[str, Any]) -> dict[str, Any]:
     return {key: word for key, word in own.items() if not key.startswith(changed)} | words
 
 
+def _table(key: str, value: Any) -> InMemory | str:
+    """Return a DataFrame, or the word for one path or several."""
+    if hasattr(value, "iloc") and value.ndim == 2:
+        return InMemory(value)
+    paths = value if isinstance(value, list | tuple) else [value]
+    if not all(isinstance(path, str | os.PathLike) for path in paths):
+        raise UserError(
+            f"{key}= takes one pandas DataFrame or the paths of files, not this "
+            f"{type(value).__name__}."
+        )
+    return ",".join(map(os.fspath, paths))
+
+
 def as_overrides(values: Mapping[str, Any]) -> dict[str, Any]:
     """Return Python values as the command line's words. A description or DataFrame stays one."""
     values = {k: v.model_dump() if isinstance(v, Group) else v for k, v in values.items()}
@@ -59,12 +73,14 @@ def as_overrides(values: Mapping[str, Any]) -> dict[str, Any]:
         values["model"] = json.dumps(as_settings(model))  # one word, outside Hydra's grammar
     overrides: dict[str, Any] = {}
     for key, value in with_words(dict(flattened(values))).items():
-        if key in ("data", "destinations") and hasattr(value, "iloc"):
-            overrides[key] = InMemory(value)
-        elif key == "data" and isinstance(value, list | tuple):
-            overrides[key] = ",".join(map(str, value))
-        elif isinstance(value, Description | LogDescription | InMemory):
+        if isinstance(value, Description | LogDescription | InMemory):
             overrides[key] = value
+        elif key in ("data", "destinations") and value is not None:
+            overrides[key] = _table(key, value)
+        elif hasattr(value, "columns"):
+            raise UserError(
+                f"{key}= takes no table. Give data=frame, dataset=innsight.describe(frame)."
+            )
         elif value is not None or key not in ("data", "out"):
             is_choice = key.endswith(".name") and not key.startswith("dataset.")
             overrides[key.removesuffix(".name") if is_choice else key] = as_word(value)

@@ -147,6 +147,9 @@ class Report(str):
 
     notes: Sequence[str] = ()  # at its top: what has been edited since, and what it leaves out
 
+    def __repr__(self) -> str:
+        return f'An HTML page of {len(self):,} characters. `report("report.html")` writes it.'
+
     def _repr_html_(self) -> str:
         from html import escape
 

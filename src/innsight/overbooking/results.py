@@ -64,7 +64,7 @@ class Stakes(Value):
 
 class Backtest(Replay):
     costs: Stakes
-    walk_cap: float | None
+    walk_cap: Number | None
     assumptions: list[str]
     scores: dict[str, dict[int, HorizonScores]]  # by scope, and by days ahead
     selling: Selling | None = None

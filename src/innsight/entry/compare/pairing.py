@@ -33,8 +33,7 @@ class Comparison(Value):
     def __str__(self) -> str:
         return self._markdown
 
-    def _repr_markdown_(self) -> str:
-        return self._markdown
+    __repr__ = _repr_markdown_ = __str__
 
 
 def _tested(side: Side) -> pd.DataFrame:

@@ -1,0 +1,60 @@
+"""The public API, with the values that people pass in Python."""
+
+import pickle
+import traceback
+
+import numpy as np
+import pytest
+
+import innsight
+from innsight.table.simulate import simulate
+
+FRAME = simulate(3000).table
+
+
+@pytest.fixture(scope="module")
+def study():
+    return innsight.Study(dataset="portugal", data=FRAME, model="logistic")
+
+
+def test_a_terminal_shows_a_result_as_text_and_a_report_in_a_line(study):
+    assert repr(study.scores) == str(study.scores)
+    assert f"AUC {study.scores.test.roc_auc:.3f}" in repr(study.scores)
+    assert len(repr(study.report())) < 100
+    comparison = innsight.compare(study, study)
+    assert repr(comparison) == str(comparison) == comparison._repr_markdown_()
+
+
+def test_a_result_is_pickled_without_the_rows_and_equals_its_copy(study):
+    pickled = pickle.dumps(study.scores)
+    assert len(pickled) < 10_000
+    assert pickle.loads(pickled) == study.scores != study.vary(model="baseline").scores
+    assert "roc_auc" in repr(pickle.loads(pickled))
+
+
+def test_a_set_stands_for_a_list_and_a_numpy_number_for_a_number(study):
+    assert study.vary(boundary={"drop": {"meal", "agent"}}).config.boundary.drop == (
+        "agent",
+        "meal",
+    )
+    sheet = study.predict(FRAME.tail(), reasons=np.int64(1))
+    assert sheet.equals(study.predict(FRAME.tail(), reasons=1))
+
+
+@pytest.mark.parametrize("table", [FRAME["adr"], FRAME.to_numpy(), [FRAME, FRAME]])
+def test_what_is_no_table_is_refused_without_its_values(study, table):
+    with pytest.raises(innsight.UserError, match=r"^data= takes one pandas DataFrame .{,50}$"):
+        study.vary(data=table)
+    with pytest.raises(innsight.UserError, match="as a DataFrame or a path"):
+        study.predict(table)
+
+
+def test_a_table_given_as_the_description_is_sent_to_data():
+    with pytest.raises(innsight.UserError, match="Give data=frame"):
+        innsight.Study(dataset=FRAME)
+
+
+def test_a_traceback_gives_the_keyword_for_an_option():
+    with pytest.raises(innsight.UserError) as raised:
+        innsight.describe(FRAME, target="is_canceled", lead_time="--none")
+    assert traceback.format_exception(raised.value)[-1] == "In Python, --lead-time is lead_time=\n"
