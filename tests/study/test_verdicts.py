@@ -5,9 +5,11 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import expit
 from sklearn import metrics
 
 import innsight as api
+from innsight.entry.sweep.ranking import judged, ranked
 from innsight.study.verdicts import changes, contributions, verdict
 from innsight.table.description import Description
 
@@ -40,13 +42,13 @@ def test_accidents_that_recur_every_day_win_nothing():
         error = rng.normal(0, 0.2, 200)[agent] + (1 - skill) * rng.normal(size=rows)
         return contributions(y, 1 / (1 + np.exp(-skill * known - error)))
 
-    def judged(*gains):
+    def reading(*gains):
         return verdict(changes(gains, np.arange(rows) // 100)["roc_auc"])
 
-    assert [judged(fit() - fit()) for _ in range(20)].count("same") >= 19
-    assert judged(fit() - fit(0.6)) == "better"
-    assert judged(*(fit() - fit() for _ in range(5))) == "same"
-    assert judged(*(fit(0.8) - fit() for _ in range(5))) == "worse"
+    assert [reading(fit() - fit()) for _ in range(20)].count("same") >= 19
+    assert reading(fit() - fit(0.6)) == "better"
+    assert reading(*(fit() - fit() for _ in range(5))) == "same"
+    assert reading(*(fit(0.8) - fit() for _ in range(5))) == "worse"
 
 
 @pytest.fixture(scope="module")
@@ -85,6 +87,34 @@ def test_a_sweep_names_a_best_cell_only_beyond_noise(frame):
     given = {"dataset": study_of(frame).config.dataset, "data": frame}
     assert list(api.sweep(**given, seed=[0, 1])["verdict"]) == ["same", "same"]
     assert list(api.sweep(**given, model=["baseline", "logistic"])["verdict"]) == ["best", "worse"]
+
+
+def test_a_sweeps_seeds_are_repeats_whose_spread_is_the_noise():
+    rng, rows = np.random.default_rng(0), 20_000
+    known = rng.normal(size=rows)
+    y = (rng.logistic(size=rows) < known).astype(int)
+
+    def verdicts(**errors):
+        """Return each model's verdicts, given how much it errs under each seed."""
+        cells = [(model, seed) for model in errors for seed in range(len(errors[model]))]
+        table = pd.DataFrame(cells, columns=["model", "seed"]).assign(leaky=False, scored_rows="a")
+        p = [expit(known + errors[model][seed] * rng.normal(size=rows)) for model, seed in cells]
+        table = table.assign(cell=table.index, auc=[metrics.roc_auc_score(y, each) for each in p])
+        alike = {"row": np.arange(rows), "cluster": np.arange(rows) // 50, "part": "validation"}
+        table = judged(
+            ranked(table, "auc"),
+            ["model", "seed"],
+            lambda at: pd.DataFrame({"y": y, "p": p[at]} | alike),
+        )
+        return table.groupby("model")["verdict"].agg(set).to_dict()
+
+    assert verdicts(unsteady=[0, 0.1, 2]) == {"unsteady": {"same"}}
+    assert verdicts(good=[0.1] * 4, unsteady=[0, 0.1, 2, 0]) == {
+        "good": {"same"},
+        "unsteady": {"same"},
+    }
+    assert verdicts(good=[0.1] * 4, near=[0.3] * 4) == {"good": {"best"}, "near": {"worse"}}
+    assert verdicts(good=[0.1], near=[0.3]) == {"good": {"same"}, "near": {"same"}}
 
 
 @pytest.mark.parametrize("dated", [True, False])

@@ -3,7 +3,7 @@
 A score depends on its rows as much as on its model. Keeping the copies, for one, adds easy rows.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +11,7 @@ ALIKE = ["leaky", "scored_rows"]
 INCOMPARABLE = "Scores on different rows cannot be compared: some rows are easier than others."
 VERDICTS = (
     "A cell is best only if it beats every other beyond the noise of rows and seeds. Those that "
-    "cannot be told from the first are the same."
+    "cannot be told from the first are the same, as are those that differ only in seed."
 )
 
 
@@ -35,25 +35,41 @@ def ranked(table: Any, score: str) -> Any:
     return table.sort_values(["leaky", "board", "rank"]).drop(columns="board")
 
 
-def judged(table: Any, predictions: Callable[[str], Any]) -> Any:
+def unseeded(keys: Iterable[str]) -> list[str]:
+    """Return the keys that make a rival. A seed only repeats one."""
+    return [key for key in keys if not key.endswith(("seed", "random_state"))]
+
+
+def judged(table: Any, keys: Iterable[str], predictions: Callable[[str], Any]) -> Any:
     """Return a `ranked` table with each cell's `verdict` on the validation rows, among its like.
 
     It is `worse` than the first beyond noise, or else the `same`. A first that beats all is `best`.
+    Cells that differ only in seed share a verdict, and their spread is the noise of seeds.
     """
+    import numpy as np
+
     from innsight.study.verdicts import DECIDING, changes, contributions, verdict
 
-    def validated(cell: str) -> tuple[Any, Any]:
-        rows = predictions(cell).query("part == 'validation'").sort_values("row")
-        return contributions(rows["y"].to_numpy(), rows["p"].to_numpy()), rows["cluster"].to_numpy()
+    def validated(cell: str) -> Any:
+        return predictions(cell).query("part == 'validation'").sort_values("row")
 
-    table = table.assign(verdict=None)
-    for _, rivals in table[table["rank"].notna()].groupby(ALIKE):
-        first, cluster = validated(rivals["cell"].iloc[0])
-        others = [
-            verdict(changes([validated(cell)[0] - first], cluster)[DECIDING])
-            for cell in rivals["cell"].iloc[1:]
-        ]
-        table.loc[rivals.index, "verdict"] = ["same" if "same" in others else "best", *others]
+    def scored(repeats: Any) -> list[Any]:
+        rows = map(validated, repeats.sort_index()["cell"])  # in the grid's order, not by score
+        return [contributions(each["y"].to_numpy(), each["p"].to_numpy()) for each in rows]
+
+    table, keys = table.assign(verdict=None), [*ALIKE, *unseeded(keys)]
+    for _, cells in table[table["rank"].notna()].groupby(ALIKE):
+        first, *rivals = (repeats for _, repeats in cells.groupby(keys, sort=False, dropna=False))
+        leading, cluster = scored(first), validated(first["cell"].iloc[0])["cluster"].to_numpy()
+        table.loc[cells.index, "verdict"] = "same"
+        for rival in rivals:
+            gains = [new - old for new, old in zip(scored(rival), leading, strict=False)]
+            if len(gains) == 2:  # too few to measure a spread on
+                gains = [np.mean(gains, axis=0)]
+            if verdict(changes(gains, cluster)[DECIDING]) == "worse":
+                table.loc[rival.index, "verdict"] = "worse"
+        if rivals and table.loc[cells.index.difference(first.index), "verdict"].eq("worse").all():
+            table.loc[first.index, "verdict"] = "best"
     return table
 
 

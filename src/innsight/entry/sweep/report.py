@@ -5,7 +5,7 @@ from typing import Any
 from innsight.base.artifacts import Results
 from innsight.base.sections import Section, Table
 from innsight.entry.pipelines import SWEEP
-from innsight.entry.sweep.ranking import INCOMPARABLE, VERDICTS, Board, boards, choices
+from innsight.entry.sweep.ranking import INCOMPARABLE, VERDICTS, Board, boards, choices, unseeded
 from innsight.study import stages as study
 
 SCORES = {"validation_roc_auc": "Validation AUC", "roc_auc": "Test AUC", "log_loss": "Log loss"}
@@ -19,7 +19,7 @@ def _findings(parts: list[Board], keys: list[str], own_rows: str | None) -> list
     board = next((board for board in contests if board.scored_rows == own_rows), contests[0])
     best, own = board.cells.iloc[0], board.scored_rows == own_rows
     others = sum(len(part.cells) for part in parts if part is not board and not part.leaky)
-    finding = f"{choices(best, keys)} does best on the validation rows."
+    finding = f"{choices(best, unseeded(keys))} does best on the validation rows."
     if "verdict" not in best:
         finding = f"{choices(best, keys)} comes first. Sweep again to tell that from noise."
     elif same := board.cells["verdict"].eq("same").sum():

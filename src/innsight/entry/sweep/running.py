@@ -192,7 +192,8 @@ class Plan:
         table = ranked(table.reindex(columns=list(dict.fromkeys(columns))), next(iter(self.shown)))
         if PREDICTIONS not in cells[0].outputs:
             return table
-        return judged(table, lambda name: Results(cells[0].folder.with_name(name))[PREDICTIONS])
+        keys, folder = cells[0].choices, cells[0].folder
+        return judged(table, keys, lambda name: Results(folder.with_name(name))[PREDICTIONS])
 
     def run(
         self,
