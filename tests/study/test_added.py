@@ -95,6 +95,14 @@ def test_new_bookings_and_their_outcomes_extend_a_refitted_models_history(traine
     np.testing.assert_array_equal(values, trained.result(stages.ADDED)["lost_before"][~early])
 
 
+def test_a_category_that_is_rare_in_a_short_history_is_still_in_clear(trained, frame):
+    study = trained.vary(features={"own": [lambda b: b["meal"] == "HB"]})
+    kit, bookings = Kit(study.result(stages.KIT)), study.result(stages.BOOKINGS)
+    short = bookings.groupby("meal").head(3)
+    values = kit.values(["lambda"], bookings[-200:], study.config.dataset, short)["lambda"]
+    assert values.any() and values.tolist() == (frame["meal"][-200:] == "HB").tolist()
+
+
 def test_advice_ablation_and_importance_know_the_feature(trained, frame):
     sheet = trained.predict(as_booked(frame[-300:], trained), reasons=5)
     assert sheet.filter(like="reason").stack().str.startswith(("lost before", "lambda")).any()

@@ -1,5 +1,6 @@
 """The check against functions whose honesty is known."""
 
+import re
 from contextlib import nullcontext
 
 import numpy as np
@@ -7,6 +8,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sklearn.metrics import roc_auc_score
 
 from innsight import Study, UserError
 from innsight.study import stages
@@ -47,6 +49,7 @@ HONEST = {
     "the same day": lambda b: b.groupby(["@booked", "hotel"])["adr"].transform("size"),
     "a running count": lambda b: b.sort_values(["@booked", "@row"]).groupby("hotel").cumcount(),
     "rounding": lambda b: b["adr"] - b["adr"].mean() + b["adr"].mean(),
+    "single precision": lambda b: (b["adr"].astype("float32") * len(b)) / len(b),
     "text": lambda b: b["hotel"].astype(str) + b["meal"].astype(str),
     "bins": lambda b: pd.cut(b["lead_time"], [-1, 7, 30, 1000]),
     "dummies": lambda b: pd.get_dummies(b["meal"].astype(str)),
@@ -67,6 +70,7 @@ PEEKING = {
     "the day of cancelling": (lambda b: b["@cancelled on"] == b["@booked"], OUTCOMES),
     "a day early": (lambda b: past_mean(b, "hotel", b["@arrival"], b["@cancelled"]), OUTCOMES),
     "faintly": (lambda b: 1e-6 * b["@cancelled"].fillna(0), OUTCOMES),
+    "on a large number": (lambda b: 1e7 + b["@cancelled"].fillna(0), OUTCOMES),
     "late, and an outcome": (lambda b: b["booking_changes"].fillna(0) + last_twenty(b), OUTCOMES),
 }
 
@@ -105,6 +109,25 @@ def test_a_peeking_function_is_stopped_with_a_booking_and_the_cause(base, name):
     function, cause = PEEKING[name]
     with pytest.raises(UserError, match=rf"sees the future.*in row \d+.*but .*{cause}"):
         checked(base, function)
+
+
+def test_a_bookings_place_among_its_days_does_not_tell_its_outcome(base):
+    def place(b):
+        return b.sort_values(["@booked", "@row"]).groupby("@booked").cumcount()
+
+    by_status = base.config.data.frame.sort_values("is_canceled", kind="stable")
+    study = checked(base.vary(data=by_status, model="baseline"), place)
+    values = study.result(stages.ADDED)["counted"]
+    assert roc_auc_score(by_status["is_canceled"], values) == pytest.approx(0.5, abs=0.05)
+    np.testing.assert_array_equal(study.model["rows"].transform(by_status)["counted"], values)
+
+
+def test_the_booking_that_is_shown_is_the_files(base):
+    with pytest.raises(UserError) as stopped:
+        checked(base, lambda b: b["adr"] + b["@cancelled"])
+    row, value = re.search(r"in row (\d+).* is ([\d.]+) in", str(stopped.value)).groups()
+    booking = base.config.data.frame.iloc[int(row) - 1]
+    assert float(value) == pytest.approx(booking["adr"] + booking["is_canceled"])
 
 
 def test_portugal_stops_the_peeking_and_passes_the_honest(real_data):
@@ -153,6 +176,7 @@ def mutating(b):
     ("function", "message"),
     [
         (lambda b: b["agnet"], r"failed in line \d+ of test_time_travel.py: KeyError.*\"agent\""),
+        (lambda b: b["agent"].astype(float), "comes as an opaque code"),
         (mutating, "changes the bookings"),
         (lambda b: b["adr"].to_numpy(), "returns ndarray"),
         (lambda b: b.groupby("hotel")["adr"].mean(), "2 rows that are not on the index"),

@@ -1,6 +1,7 @@
 """Columns that are added to the bookings before dedupe, and computed again for new bookings."""
 
 import json
+import re
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -24,7 +25,7 @@ from innsight.study.settings import Boundary
 from innsight.table import schema
 from innsight.table.description import Description
 from innsight.table.ingest import for_storing
-from innsight.table.values import as_categories, identities, masked
+from innsight.table.values import FEW, as_categories, identities, masked
 
 ALWAYS = (schema.ROW, schema.ARRIVAL, schema.BOOKED, schema.OUTCOME, schema.CANCELLED_ON)
 KEY = "@key"  # of a booking's booking-time columns, by which it is found in the history
@@ -70,7 +71,9 @@ class OwnFunction:
         except Exception as error:
             lacks = isinstance(error, KeyError | AttributeError)
             columns = f". The bookings have the columns {quoted(bookings)}." * lacks
-            raise UserError(f"{own.failure(self.name, error)}{columns}") from error
+            codes = f". A category that under {FEW} bookings share comes as an opaque code."
+            codes *= isinstance(error, ValueError) and bool(re.search("str|#", str(error)))
+            raise UserError(f"{own.failure(self.name, error)}{columns}{codes}") from error
         if not given.equals(bookings):
             raise UserError(
                 f"The feature {self.name} changes the bookings that it is given. Start it with "
@@ -115,6 +118,34 @@ def as_given(bookings: pd.DataFrame, description: Description) -> pd.DataFrame:
     if schema.GUEST_KEY in bookings:
         given[schema.GUEST] = bookings[schema.GUEST_KEY].to_numpy()
     return given
+
+
+def shuffled_days(bookings: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray]:
+    """Return the bookings with those made on one day in a drawn order, and where each came from.
+
+    An export is often sorted by status, so a booking's place among its day's would tell its
+    outcome, and no rebuilt day would show that. Adding rows leaves the others' draws as they are.
+    """
+    order = np.arange(len(bookings))
+    if schema.BOOKED not in bookings:
+        return bookings, order
+    day = bookings[schema.BOOKED].to_numpy().view("int64")
+    order[np.argsort(day, kind="stable")] = np.lexsort((pd.util.hash_array(order), day))
+    shuffled = bookings.take(order).set_axis(bookings.index)
+    return shuffled.assign(**{schema.ROW: bookings[schema.ROW]}), order
+
+
+def in_file_order(values: pd.DataFrame, order: np.ndarray) -> pd.DataFrame:
+    """Return the values of bookings that `shuffled_days` gave, in the order that it got."""
+    return values.take(np.argsort(order)).set_axis(values.index)
+
+
+def recomputed(maker: Maker, bookings: pd.DataFrame) -> pd.DataFrame:
+    """Return the maker's values as training has them. Only an own function can see an order."""
+    if not isinstance(maker, OwnFunction):
+        return computed(maker, bookings)
+    shuffled, order = shuffled_days(bookings)
+    return in_file_order(computed(maker, shuffled), order)
 
 
 def computed(maker: Maker, bookings: pd.DataFrame) -> pd.DataFrame:
@@ -176,7 +207,10 @@ def differing(before: pd.DataFrame, after: pd.DataFrame) -> np.ndarray:
         else:
             distances = (column - column.median()).abs() if column.count() else column
             spread = np.nan_to_num(distances[distances > 0].median())
-            cells[:, at] = ~np.isclose(column, other, 3e-7, 1e-6 * spread + 1e-12, equal_nan=True)
+            # Single precision may round, but not by as much as tells the values apart.
+            rounding = np.fmin(3e-7 * column.abs(), 1e-2 * np.fmax(distances, spread))
+            allowed = np.nan_to_num(rounding + 1e-6 * spread) + 1e-12
+            cells[:, at] = ~np.isclose(column, other, 1e-12, allowed, equal_nan=True)
     return cells
 
 
@@ -280,7 +314,10 @@ class Kit:
         """Return the archive with `bookings` for its history, and their added `columns`."""
         features, bookings = self.behind(columns), for_storing(bookings, description)
         every = [name for feature in features for name in feature.columns]
-        values = self.values(every, bookings, description, bookings[:0]).reset_index(drop=True)
+        none = self.history[:0]
+        for name, column in none.select_dtypes("category").items():
+            none[name] = column.cat.remove_unused_categories()
+        values = self._beside(none, every, bookings, description).reset_index(drop=True)
         given = as_given(bookings, description)
         lacking = {
             n: column[:0].reindex(given.index)
@@ -309,7 +346,7 @@ class Kit:
         if not is_unchanged:
             then = pd.read_parquet(BytesIO(self.file("values.parquet")))[feature.columns]
             with suppress(UserError, ValueError):
-                now = computed(maker, self.history[feature.inputs])
+                now = recomputed(maker, self.history[feature.inputs])
                 now = now[:: 1 + len(now) // MOST_VALUES].set_axis(feature.columns, axis=1)
                 is_unchanged = not differing(then, now.reset_index(drop=True)).any()
         if not is_unchanged:
@@ -333,14 +370,26 @@ class Kit:
         past = self.history
         if history is not None:
             given = as_given(for_storing(history, description), description)
+            for name in past.select_dtypes("category").columns.intersection(given.columns):
+                # A value is in clear just if it was in training, however rare it is here.
+                given[name] = _alike(past[name][:0], given[name], is_id=False)[1]
             early = booking_time_columns(description)
             given = given.assign(**{KEY: row_keys(given, early)} if {*early} <= {*given} else {})
             names = [name for name in past if name in given or name != KEY]
             past = pd.DataFrame({n: given.get(n, past[n][:0]) for n in names}, given.index)
+        return self._beside(past, columns, new, description)
+
+    def _beside(
+        self,
+        past: pd.DataFrame,
+        columns: Collection[str],
+        new: pd.DataFrame,
+        description: Description,
+    ) -> pd.DataFrame:
         table, positions = _together(past, as_given(new, description), description)
         parts = []
         for feature in self.behind(columns):
-            values = computed(self.maker(feature, description), table[feature.inputs])
+            values = recomputed(self.maker(feature, description), table[feature.inputs])
             values = values.reindex(columns=feature.returned, fill_value=0.0)
             parts.append(values.take(positions).set_axis(feature.columns, axis=1))
         return pd.concat(parts, axis=1)[list(columns)].set_axis(new.index)

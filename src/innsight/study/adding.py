@@ -18,6 +18,8 @@ from innsight.study.added import (
     OwnFunction,
     as_given,
     computed,
+    in_file_order,
+    shuffled_days,
     sources_of,
     timing_of,
 )
@@ -60,7 +62,9 @@ def _checked(
     """Return an own function that has passed the check, with its values and its code."""
     maker = OwnFunction(own.name_of(word), own.function_of(word))
     named = _named(maker, bookings, description)
-    trial = Trial(maker, bookings, description, computed(maker, bookings))
+    shuffled, order = shuffled_days(bookings)
+    rows = bookings[schema.ROW].to_numpy()[order]
+    trial = Trial(maker, shuffled, description, computed(maker, shuffled), rows)
     trial.check(named)
     early = [name for name in trial.table if timing_of(name, description) == "booking"]
     needs = [source for name in early for source in sources_of(name, description)]
@@ -80,7 +84,8 @@ def _checked(
         not_checked=None if trial.is_dated else UNDATED,
         reads_outcomes=trial.reads_outcomes,
     )
-    return feature, trial.values, {f"{CODE}{path}": content for path, content in code.items()}
+    files = {f"{CODE}{path}": content for path, content in code.items()}
+    return feature, in_file_order(trial.values, order), files
 
 
 def _declared(

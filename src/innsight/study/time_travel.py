@@ -52,6 +52,7 @@ class Trial:
     table: pd.DataFrame  # which `check` narrows to the columns that the function reads
     description: Description
     values: pd.DataFrame
+    file_rows: np.ndarray | None = None  # where the table's own are not the file's
     calls: int = 1
     is_narrow: bool = False
     days: list[str] = field(default_factory=list)  # that were rebuilt
@@ -92,8 +93,9 @@ class Trial:
         then = self._other[name].iloc[at] if name in self._other else None
         dates = {"booked on": booking.get(schema.BOOKED), "due on": booking.get(schema.ARRIVAL)}
         when = "".join(f", {word} {day:%Y-%m-%d}" for word, day in dates.items() if pd.notna(day))
+        place = booking[schema.ROW] if self.file_rows is None else self.file_rows[row]
         return (
-            f'For the booking in row {int(booking[schema.ROW]) + 1}{when}, "{name}" is '
+            f'For the booking in row {int(place) + 1}{when}, "{name}" is '
             f"{_shown(self.values[name].iloc[row])} in the whole table, but {_shown(then)} "
             f"{otherwise}."
         )
