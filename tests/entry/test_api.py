@@ -2,7 +2,9 @@
 
 import pickle
 import traceback
+from concurrent.futures import ThreadPoolExecutor
 
+import hydra
 import numpy as np
 import pytest
 
@@ -37,6 +39,7 @@ def test_a_set_stands_for_a_list_and_a_numpy_number_for_a_number(study):
         "agent",
         "meal",
     )
+    assert study.vary(books={"horizons": range(1, 3)}).config.books.horizons == (1, 2)
     sheet = study.predict(FRAME.tail(), reasons=np.int64(1))
     assert sheet.equals(study.predict(FRAME.tail(), reasons=1))
 
@@ -58,3 +61,21 @@ def test_a_traceback_gives_the_keyword_for_an_option():
     with pytest.raises(innsight.UserError) as raised:
         innsight.describe(FRAME, target="is_canceled", lead_time="--none")
     assert traceback.format_exception(raised.value)[-1] == "In Python, --lead-time is lead_time=\n"
+
+
+def test_a_study_is_made_within_the_callers_own_hydra_and_in_threads(tmp_path):
+    def walk(cost):
+        return innsight.Study(costs={"walk": cost}).config.costs.walk
+
+    (tmp_path / "mine.yaml").write_text("answer: 42")
+    with (
+        hydra.initialize_config_dir(str(tmp_path), version_base=None),
+        ThreadPoolExecutor() as pool,
+    ):
+        assert list(pool.map(walk, [1, 2, 3, 4])) == [1, 2, 3, 4]
+        assert hydra.compose("mine").answer == 42
+
+
+def test_an_opened_study_refuses_to_vary(tmp_path):
+    with pytest.raises(innsight.UserError, match="computes nothing anew"):
+        innsight.Study.open(tmp_path).vary(seed=1)

@@ -97,6 +97,7 @@ def flattened(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str
 
 def as_word(value: Any) -> str:
     """Return a value as it would be typed after KEY=."""
+    value = list(value) if isinstance(value, range) else value
     value = value.tolist() if hasattr(value, "tolist") else value
     value = sorted(value, key=str) if isinstance(value, Set) else value
     if isinstance(value, list | tuple | bool) or value is None:

@@ -95,7 +95,7 @@ def todays_threshold(break_even: np.ndarray, costs: Costs) -> np.ndarray:
     A resale cannot be undone, and the chances that just pass break-even are mostly overstated.
     """
     odds = RESALE_ODDS if costs.action == "resell" else 1
-    return odds * break_even / (1 + (odds - 1) * break_even)
+    return np.asarray(odds * break_even / (1 + (odds - 1) * break_even))
 
 
 def actions(

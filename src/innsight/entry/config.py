@@ -2,8 +2,10 @@
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
+from threading import RLock
 from typing import Any
 
 import yaml
@@ -29,6 +31,8 @@ from innsight.study.targets import TARGET, as_settings, own_code_digest
 from innsight.table.description import Description
 from innsight.table.searches.description import LogDescription
 from innsight.table.source import InMemory, load_description, side_files, table_digest
+
+_HYDRA = RLock()
 
 
 def workspace_words() -> tuple[dict[str, str], dict[str, str]]:
@@ -190,9 +194,27 @@ def params_words(path: Path, kind: type[Settings]) -> tuple[dict[str, str], dict
     return words(typed, text), deeper
 
 
+@contextmanager
+def hydra_on_conf() -> Iterator[None]:
+    """Point Hydra at conf/. A process has one Hydra, which the caller or a thread may be using."""
+    from hydra import initialize_config_dir
+    from hydra.core.global_hydra import GlobalHydra
+
+    with _HYDRA:
+        callers = GlobalHydra.instance().hydra
+        GlobalHydra.instance().clear()
+        try:
+            conf = workspace.settings_folder() / "conf"
+            with initialize_config_dir(str(conf), version_base=None):
+                yield
+        finally:
+            if callers:
+                GlobalHydra.instance().initialize(callers)
+
+
 def composed(name: str, overrides: Mapping[str, str], kind: type[Settings]) -> dict[str, Any]:
     """Return conf/NAME.yaml with its groups chosen and `overrides` applied."""
-    from hydra import compose, initialize_config_dir  # here, as only one stage in all needs it
+    from hydra import compose  # here, as only one stage in all needs it
     from hydra.errors import HydraException, MissingConfigException
     from omegaconf import OmegaConf
     from omegaconf.errors import OmegaConfBaseException
@@ -203,7 +225,7 @@ def composed(name: str, overrides: Mapping[str, str], kind: type[Settings]) -> d
         return f"{'++' * (_has_default(kind, key) and not (conf / key).is_dir())}{key}={value}"
 
     def with_(words: Mapping[str, str]) -> dict[str, Any]:
-        with initialize_config_dir(str(conf), version_base=None):
+        with hydra_on_conf():
             config = compose(name, [word(k, v) for k, v in words.items() if not kind.holds_text(k)])
         values: Any = OmegaConf.to_container(config, resolve=True)
         for key in filter(kind.holds_text, words):

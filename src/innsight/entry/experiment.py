@@ -50,7 +50,7 @@ class Experiment(ABC, Generic[C]):
 
     def vary(self, **settings: Any) -> Self:
         """Return this with some settings changed. Stages that they do not reach are kept."""
-        changes = as_overrides(settings)
+        config, changes = self.config, as_overrides(settings)  # an opened study refuses here
         replaced = tuple(f"{key}." for key in changes)
         kept = {k: v for k, v in self._overrides.items() if not k.lstrip("+").startswith(replaced)}
         varied = type(self)(**{"out": self.folder, **kept, **changes})
@@ -58,7 +58,7 @@ class Experiment(ABC, Generic[C]):
             earlier = self.pipeline.needed([stage])
             keys = {key for each in earlier for key in each.settings}
             if stage.has_run(self._results) and (
-                self.config.values(*keys) == varied.config.values(*keys)
+                config.values(*keys) == varied.config.values(*keys)
             ):
                 for artifact in stage.outputs:
                     varied._results[artifact] = self._results[artifact]

@@ -17,7 +17,7 @@ from threading import Thread
 from typing import Any
 
 import psutil
-from hydra import compose, initialize_config_dir
+from hydra import compose
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.core.plugins import Plugins
@@ -26,9 +26,9 @@ from hydra.experimental.callback import Callback
 from hydra.types import HydraContext
 from omegaconf.errors import OmegaConfBaseException
 
-from innsight.base import workspace
 from innsight.base.artifacts import Artifact, Results
 from innsight.base.processes import cores
+from innsight.entry.config import hydra_on_conf
 from innsight.entry.sweep.cells import Cell, Launcher, Note, Outcome, cause, run_cells
 from innsight.entry.sweep.engine import fits
 from innsight.entry.sweep.grid import Point
@@ -143,7 +143,7 @@ def hydra_launcher(overrides: list[str], folder: Path, task: Callable[[Any], Non
     place = QuotedString(str(folder).replace("${", r"\${"), Quote.single).with_quotes()
     fixed = [f"hydra.sweep.dir={place}", "hydra.job.name=innsight", "hydra.output_subdir=null"]
     try:
-        with initialize_config_dir(str(workspace.settings_folder() / "conf"), version_base=None):
+        with hydra_on_conf():
             config = compose(None, [*overrides, *fixed], return_hydra_config=True)
             loader = GlobalHydra.instance().config_loader()
         if "submitit" not in config.hydra.launcher._target_:
