@@ -176,3 +176,30 @@ def test_a_header_cannot_steer_the_terminal(simulation, tmp_path):
     assert "odd [2J" in str(
         DraftedDescription.of(draft_with(simulation, tmp_path, **{"odd\x1b[2J": [1, 2, 3]}))
     )
+
+
+@pytest.mark.parametrize(
+    ("header", "labels"),
+    [
+        ("contact", ["cellular", "telephone", "unknown"]),
+        ("Email opt-in", ["Yes", "No"]),
+        ("Payment card", ["Visa", "Amex"]),
+        ("Customer", ["Leisure", "Business"]),
+    ],
+)
+def test_a_few_shared_labels_under_a_personal_header_are_kept_and_masked(header, labels):
+    assert why(header, labels) == "masked"
+
+
+@pytest.mark.parametrize(
+    ("header", "details"),
+    [
+        ("Postcode", ["1010", "1020"]),
+        ("Postcode", ["ZZ1 2QQ", "ZZ3 4QQ"]),
+        ("Contact", ["某甲", "某乙"]),
+        ("Customer", ["Zzyzx", "Plugh"]),
+        ("Contact", [f"Zzyzx {letter}" for letter in "abcdefghijkl"]),
+    ],
+)
+def test_details_under_a_personal_header_stay_out(header, details):
+    assert why(header, details) == privacy.HEADED

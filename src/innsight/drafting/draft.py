@@ -40,6 +40,7 @@ from innsight.table.values import FEW, as_categories
 from innsight.table.vocabulary import says
 
 SNAPSHOT, PROPERTY = "date of the file", "name of the file"
+MOST_HOTELS = 50  # in a column that is offered as the property
 LACKING = {  # each role, what may stand in for it, and what its lack costs
     ("arrival",): "the split is grouped, not by time: it cannot show how a model ages, and so "
     "flatters it. There is no nightly forecast either",
@@ -78,8 +79,10 @@ def drafted(
         values["read"] = reading.model_copy(update={"from_name": from_name})
         description = validated(Description, values, "the drafted description")
     inference.fields.clear()  # a typed copy of the table; the audit and ingest make their own
-    description = description.model_copy(update={"columns": audited(raw, description, source)})
-    description = without_rewritten(description, inference)
+    columns = audited(raw, description, source, inference.of_a_hotel)
+    description = without_rewritten(description.model_copy(update={"columns": columns}), inference)
+    if not event and not roles.property:
+        _offer_property(raw, description, inference)
     if not any(column.timing == "booking" for column in description.candidates().values()):
         raise UserError(f"{source}: no column is known at booking. Export the booking's details.")
     say = description.wording().phrase
@@ -160,6 +163,23 @@ def _infer_property(inference: Inference) -> None:
                 f'property: "{field.name}" {field.private}, so it is not taken for the hotel, '
                 "and all rows count as one hotel's. --property insists."
             )
+
+
+def _offer_property(raw: pd.DataFrame, description: Description, inference: Inference) -> None:
+    """Name the features that could tell hotels apart, as no values can prove that one does."""
+    spare = [
+        name
+        for name, column in description.candidates().items()
+        if column.timing == "booking" and column.kind != "date" and name not in inference.taken
+        if name in raw and not says(name, "segment", "room_list", "price", "guests", "earlier")
+        if 1 < (values := as_categories(raw[name])).nunique() <= MOST_HOTELS
+        if values.notna().mean() >= NEARLY_ALL
+    ]
+    if spare:
+        inference.notices.append(
+            "No --property was found, so all rows count as one hotel's, and share its rooms. "
+            f"Candidates: {quoted(spare[:12])}."
+        )
 
 
 def _from_names(raw: pd.DataFrame, inference: Inference) -> dict[str, str]:

@@ -20,7 +20,8 @@ def _is_a_hotels(inference: Inference, outcome: Outcome) -> bool:
 
 def infer_event(inference: Inference, outcome: Outcome, said: str | None) -> str | None:
     """Return the event, unless it is a hotel's cancellation. Then no role of a stay is guessed."""
-    if not said and _is_a_hotels(inference, outcome):
+    inference.of_a_hotel = _is_a_hotels(inference, outcome)
+    if not said and inference.of_a_hotel:
         return None
     for role in OF_A_STAY:
         if role not in inference.said:

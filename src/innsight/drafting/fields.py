@@ -32,7 +32,9 @@ class Field:
         setting = "format" if self.kind == "date" else "decimal"
         spelling = {setting: self.spelling} if self.spelling not in (None, ".") else {}
         empty = "not given" if 0 < self.filled < 0.9 else None  # too common to be a gap
-        doubtful = self.kind == "category" and is_doubtful(self.values.value_counts())
+        doubtful = self.kind == "category" and (
+            says(self.name, "personal", "person") or is_doubtful(self.values.value_counts())
+        )
         settings = {"empty": empty, "mask": doubtful or None, **spelling}
         return Column.model_validate({"kind": self.kind, "timing": "booking", **settings})
 
@@ -89,7 +91,7 @@ def _field(cells: pd.Series, dates: str | None, decimal: str | None) -> Field:
     sample = texts.head(SAMPLE)
     if texts.empty:
         return Field(name, "category", as_categories(cells), private="is empty")
-    if why := header_privacy(name):
+    if why := header_privacy(name, texts, len(cells)):
         return Field(name, "id", as_categories(cells), private=why)
     when = says(name, "dated", "arrival", "departure", "cancelled_on") or rank(name, "booked") == 0
     when = when and not says(name, "booking_id", "coded")

@@ -69,6 +69,11 @@ def is_full_name(text: str) -> bool:
     return len(sorts) > 1 and "name" in sorts and "everyday" not in sorts
 
 
+def is_everyday(text: str) -> bool:
+    """Return whether it has only everyday words, and not even initials."""
+    return {"everyday"}.issuperset(_sorts(text))
+
+
 def is_plain(text: str) -> bool:
     """Return whether it has only everyday words, short codes and short numbers."""
     digits = sum(map(str.isdigit, text))

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from innsight.drafting.people import is_full_name, is_plain
+from innsight.drafting.people import is_everyday, is_full_name, is_plain
 from innsight.table.values import FEW
 from innsight.table.vocabulary import says
 
@@ -27,9 +27,21 @@ CARD = r"[2-6]\d{14,15}"
 SAMPLE = 1000  # distinct values that stand for a column's
 
 
-def header_privacy(name: str) -> str | None:
-    """Return why a column of this name is left out whatever it holds, or None."""
-    return HEADED if says(name, "personal") else PROTECTED if says(name, "protected") else None
+def header_privacy(name: str, texts: pd.Series, rows: int) -> str | None:
+    """Return why a column of this name, with these distinct texts, is left out, or None.
+
+    A few everyday labels that many rows share are nobody's details: "Contact" may say phone or web.
+    """
+    if says(name, "protected"):
+        return PROTECTED
+    if not says(name, "personal", "person"):
+        return None
+    if not 1 < len(texts) <= min(FEW, rows / FEW) or texts.str.contains(r"\d\d|@").any():
+        return HEADED
+    if says(name, "person"):
+        return None if all(map(is_everyday, texts)) else HEADED
+    known = texts.map(lambda t: is_everyday(t) or says(t, "affirmed", "denied", "personal"))
+    return None if known.mean() >= 0.5 else HEADED
 
 
 def text_privacy(name: str, counts: pd.Series) -> str | None:

@@ -38,6 +38,7 @@ class Inference:
     notices: list[str]
     roles: dict[str, Any] = field(default_factory=dict)
     taken: set[str] = field(default_factory=set)
+    of_a_hotel: bool = True
 
     def free(self, kind: Kind | None) -> list[Field]:
         """Return the columns of this kind without a role. With no kind, ids and text too."""
@@ -91,7 +92,7 @@ def likely_target(fields: dict[str, Field]) -> Field:
     """Return the column that says "cancelled" in words, or else in a flag, or else by a date."""
     # Statuses in an unknown language read like names.
     usable = [f for f in fields.values() if f.private in (None, NAMES)]
-    usable = [f for f in usable if not says(f.name, "earlier")]
+    usable = [f for f in usable if not says(f.name, "earlier", "personal", "person")]
     few = [f for f in usable if f.kind != "date" and 1 <= f.values.nunique() <= MOST_STATUSES]
     worded = [
         field

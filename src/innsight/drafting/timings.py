@@ -9,7 +9,7 @@ from innsight.errors import quoted
 from innsight.study.audit import audit
 from innsight.table import schema
 from innsight.table.description import Column, Description, Roles, Timing
-from innsight.table.vocabulary import says
+from innsight.table.vocabulary import rank, says
 
 NAMED: dict[Timing, str] = {
     "lifetime": "a column of this name commonly changes while the booking lives",
@@ -33,7 +33,13 @@ def by_name(field: Field, roles: Roles, inference: Inference) -> Column:
         return _timed(column, "booking", "set when booking")
     for timing, reason in NAMED.items():
         if says(field.name, timing) and not says(field.name, "earlier"):
-            return _timed(column, timing, reason)
+            if inference.of_a_hotel or rank(field.name, "outcome") == 0:  # a status, a reason
+                return _timed(column, timing, reason)
+            inference.notices.append(
+                f'"{field.name}" is not withheld for its name, which may mark a late column. Check '
+                "that it is written before the outcome."
+            )
+            break
     if field.kind == "date":
         booked, days = inference.days("booked"), field.values.dt.normalize()
         if booked is None or (days <= booked)[days.notna()].mean() < NEARLY_ALL:
@@ -41,10 +47,13 @@ def by_name(field: Field, roles: Roles, inference: Inference) -> Column:
     return _timed(column, "booking", "assumed; the audit saw no sign of later writing")
 
 
-def audited(raw: pd.DataFrame, description: Description, source: str) -> dict[str, Column]:
+def audited(
+    raw: pd.DataFrame, description: Description, source: str, of_a_hotel: bool
+) -> dict[str, Column]:
     """Return the columns, with each that the audit doubts withheld for the audit's reason.
 
-    A suspect that dates or places the booking stays, and each run names it as an open doubt.
+    A suspect that dates or places the booking stays, and each run names it as an open doubt. So
+    does a mild one outside hotels, where nothing says how much an honest column can tell.
     """
     read = [name for name in raw if name in (*description.needed(), schema.FILE, schema.FAULT)]
     verdicts = audit(raw[read], description=description, source=source).columns
@@ -56,6 +65,8 @@ def audited(raw: pd.DataFrame, description: Description, source: str) -> dict[st
         finding = f"audit, {judged.verdict}: {judged.evidence[0].finding}"
         if judged.verdict == "suspect" and name in description.roles.inputs(*FIXED):
             columns[name] = _timed(column, "booking", f"set when booking, but see the {finding}")
+        elif not of_a_hotel and column.timing == "booking" and judged.mild:
+            columns[name] = _timed(column, "booking", f"assumed, but see the {finding}")
         else:
             unsure: Timing = "lifetime" if column.timing == "booking" else column.timing
             columns[name] = _timed(column, judged.timing or unsure, finding)

@@ -82,6 +82,7 @@ personal:
   - 'e ?mail|\bmail\b|correo|courriel|phone|\btel\b|telef|^mob(ile?)?( n|$)|\bgsm\b|handy|movil|celular|telemovel|\bfax\b|contact'
   - '\b(card|cc|pan|cvv|cvc)\b(?! (type|brand))|creditcard|last ?(4|four)|karte|tarjeta|\bcarte\b|cartao|\biban\b|account n|passport|reisepass|ausweis|pas+e?a?porte?|\b(dni|nif|cpf|ssn|ip)\b|document|tax id|loyalty (n|id)'
   - 'address|adress|street|strasse|direccion|morada|endereco|indirizzo|\bzip\b|post ?(al|code)|\bplz\b|birth|\bdob\b|geburt|nacimiento|naissance|nascimento|\bplate|kennzeichen|matricula'
+person:
   - '^(nom|nombre|nome|naam|name) (d[aeiou][ls]? |of |van )?(voyageur|client|huesped|hospede|ospite|viajero|gast|guest)|^(main |lead |primary )?(guest|customer|client|cliente|gast|kunde|huesped|hospede|ospite|titular|booker|holder)$|\bby$|(guest|customer|client|holder|first|last|full) name|surname|(vor|nach|gast|kunden|first|last|full|user)name|apellido|prenom|apelido|sobrenome|cognome'
   - '(?<!channel )(?<!channel)(manager|creator|clerk|receptionist|cashier|employee|sales ?(person|man|rep|representative|executive)|consultant|coordinator|concierge|housekeeper|mitarbeiter(in)?|bearbeiter(in)?|empleado|recepcionista|receptionniste|funcionario|vendedor|medewerker)( name)?$|^(staff|user|login|benutzer|usuario|utilisateur|utilizador|utente|gebruiker)( member| name)?$|(booked|created|entered|made|modified|updated|cancell?ed|taken|sold)by$|(erstellt|angelegt|gebucht|geandert) von$|(cread|criad|reservad)[oa] por$|(cree|reserve)e? par$'
 
@@ -102,4 +103,4 @@ check_in:
   - '^(room|space|unit|zimmer|habitacion|chambre|quarto|camera) ?(no|nr|number|nummer|id)?$|^(n|no|numero) (d[eou] )?(habitacion|chambre|quarto)$'
   - '^(guest |customer )?(country|nationality|land|nationalitat|herkunftsland|pais|nacionalidade?|pays|nationalite|nazionalita|paese)( code)?$'
 lifetime:
-  - 'request(?!ed (room|cat|space|rate))|wunsch|wuensch|solicitud|peticion|demande|pedido|richiest|change|anderung|geandert|cambio|modif|altera|amend|updat|wait(ing)? ?list|warteliste|espera|attente|reminder|messages'
+  - 'request(?!ed (room|bed|cat|space|rate))|wunsch|wuensch|solicitud|peticion|demande|pedido|richiest|(?<!ex)change|anderung|geandert|cambio|modif|altera|amend|updat|wait(ing)? ?list|warteliste|espera|attente|reminder|messages'

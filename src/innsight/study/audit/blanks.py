@@ -207,6 +207,8 @@ def find_blanks(sample: Sample, model: OutcomeModel, excluded: set[str]) -> Evid
                 continue  # it leans only as the columns outside would have it
             if blank is head:
                 finding = _finding(where, split, reached[0], sample, probabilities)
+                if not head.plain and not split.reaches(LEAK):  # a label, with many exceptions
+                    finding.numbers["mild"] = True
                 evidence.append((head.column.name, finding))
             else:
                 own = f'it goes blank with "{head.column.name}": {blank.words(sample)}'

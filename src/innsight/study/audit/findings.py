@@ -139,6 +139,11 @@ class Judged:
     timing: Timing | None  # the latest that the evidence points to, where it points to one
     evidence: list[Finding]  # weightiest first
 
+    @property
+    def mild(self) -> bool:
+        """Return whether all that is held against it could well be an honest predictor's."""
+        return all(f.numbers.get("mild") for f in self.evidence if f.verdict != "note")
+
 
 def judge(findings: list[Finding]) -> Judged:
     """Return the verdict that a column's findings add up to."""

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from innsight.study.audit.expectation import OutcomeModel, poisson_upper_bound
+from innsight.study.audit.expectation import OutcomeModel, explained_share, poisson_upper_bound
 from innsight.study.audit.findings import Evidence, Finding, Severity, new_finding
 from innsight.study.audit.sample import CodedColumn, Sample, spread
 
@@ -17,6 +17,7 @@ COMMON = 0.01  # the share of rows that one value among many must hold
 STEP = 0.5  # share of the expected that the next values must show, or the fall is gradual
 BESIDE = 50  # expected outcomes that make up "the next values"
 TRIFLE = 0.02  # share of an outcome; ruling out less adds under 0.01 to an AUC
+NARROW = 0.25  # share of an outcome, under which a value cannot be the record of that outcome
 MOST_CLAIMS = 3  # for one column
 
 
@@ -146,6 +147,15 @@ def _step(claim: Claim, sample: Sample, probabilities: np.ndarray) -> float:
     return min(steps)
 
 
+def _is_mild(claim: Claim, short: Shortfall, model: OutcomeModel) -> bool:
+    """Return whether ordinary values mark a few rows, with exceptions, and the rest say little."""
+    y = model.sample.y
+    narrow = short.rows < NARROW * (y != claim.side).sum()
+    told = explained_share(claim.of(claim.column.codes).astype("int64"), y, float(y.mean()), 1)
+    ordinary = claim.low > 0 and not claim.rest and short.observed > 0
+    return bool(ordinary and narrow and 2 * told >= model.alone.get(claim.column.name, np.inf))
+
+
 def find_ruled_out(sample: Sample, model: OutcomeModel, flagged: set[str]) -> Evidence:
     """Return the columns with such a value.
 
@@ -180,6 +190,8 @@ def find_ruled_out(sample: Sample, model: OutcomeModel, flagged: set[str]) -> Ev
         sentence = f"where {where}, {short.sentence(sample, claim.side)}"
         if verdict == "leak" or name not in best:
             best[name] = new_finding("ruled-out", verdict, sentence, **short.numbers())
+            if verdict == "suspect" and _is_mild(claim, short, model):
+                best[name].numbers["mild"] = True
         if verdict == "leak":
             excluded.add(name)
     return list(best.items())
