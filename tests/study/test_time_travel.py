@@ -208,3 +208,5 @@ def test_without_dates_outcomes_are_reversed_and_the_rest_is_said_to_be_unchecke
     with pytest.raises(UserError, match=LATE):
         checked(undated, PEEKING["a late column"][0])
     assert "Not checked: whether it reads later" in checked(undated, HONEST["text"]).summary()
+    no_hotel = undated.vary(dataset=undated.config.dataset.model_copy(update={"event": "churn"}))
+    assert "Not checked: whether it reads later rows" in checked(no_hotel, HONEST["text"]).summary()

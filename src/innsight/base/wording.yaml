@@ -4,6 +4,8 @@ instead:
   a cancellation above a stay: a row with EVENT above one without
   a booking that cancelled was ranked above one that stayed: a row with EVENT was ranked above one without
   dates of booking, arrival and cancellation: dates of prediction, outcome and EVENT
+  days of booking and arrival: dates of prediction and outcome
+  the booking in row: row
   cancel(?:lation)? rate: rate of EVENT
   cancelled bookings: rows with EVENT
   (?:mean|means) cancelled: mean the event

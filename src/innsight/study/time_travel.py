@@ -21,7 +21,7 @@ QUANTILES = (0.001, 0.01, 0.1, 0.5, 0.9, 0.99, 0.999)
 STOPPED = "Nothing was trained. The feature {} sees the future [time travel]."
 UNDATED = (
     "whether it reads later bookings, or outcomes of other training rows that were not yet known: "
-    "that needs roles.arrival, and roles.booked or roles.lead_time"
+    "that needs the days of booking and arrival"
 )
 
 
