@@ -65,7 +65,6 @@ def advice(
     coming, shape = range(day, day + len(nights) // busy.sum()), (-1, busy.sum())
     first = min(ahead.refits, default=until)
 
-    assert ahead.market is not None
     practice = practise(ahead.market, range(first, until - GRACE + 1), costs, cap)
     share, risk = practice.shares["forecast"], tolerated_risk(costs, cap)
     limit = todays_limits(replace(ahead.model, far=None), busy, coming, share, risk).ravel()

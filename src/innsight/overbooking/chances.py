@@ -3,8 +3,7 @@
 The chances are those that `overbook` adds up. This is all that `predict` sees of overbooking.
 """
 
-from collections.abc import Iterator
-from contextlib import suppress
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from datetime import date
 from typing import TypeAlias
@@ -17,8 +16,9 @@ from innsight.desk.model import Desk
 from innsight.desk.reasons import along_paths, in_batches, worded
 from innsight.errors import NotApplicableError
 from innsight.overbooking.books import Books, books_of, day_date, require_dates
-from innsight.overbooking.forecasts import learning_day, outlook
-from innsight.overbooking.model import CLOCKS, BooksModel, fitted
+from innsight.overbooking.forecasts import arrivals_drift, coming_model, learning_day
+from innsight.overbooking.model import CLOCKS, BooksModel
+from innsight.overbooking.policy import drifted
 from innsight.overbooking.running import gate
 from innsight.overbooking.stages import FARTHEST, OverbookingConfig, checked_day
 from innsight.overbooking.today import DAY, IN_EXPORT, QUIET, own_day, today
@@ -72,7 +72,7 @@ def standing(
     gate(morning.bookings, books, until)
     row = morning.bookings[IN_EXPORT].to_numpy()[books.position]
     wanted = np.flatnonzero((row >= 0) & state.open[row])
-    chances = pd.concat(_chances(desk, books, wanted, morning.day, reasons))
+    chances = _chances(desk, books, wanted, morning.day, reasons)
     notes = [
         f"The on-the-books model learnt just now from {books.arrived(until):,} bookings due by "
         f"{day_date(until - 1)}."
@@ -115,23 +115,15 @@ def is_new(export: pd.DataFrame, day: pd.Timestamp) -> np.ndarray:
 
 def _chances(
     desk: BooksDesk, books: Books, entries: np.ndarray, day: int, reasons: int
-) -> Iterator[pd.DataFrame]:
-    """Yield the entries' chances: the outlook's, and a plain model's for those that it leaves out.
-
-    Those are due in over a year, or at a property that is too small to show a drift.
-    """
-    seed, nights = desk.settings.seed, min(books.arrival[entries].max() + 1 - day, FARTHEST)
-    ahead = None
-    with suppress(NotApplicableError):  # no property is busy enough
-        ahead = outlook(books, day, nights, desk.settings.books, seed, cores())
-    if ahead and (covered := np.isin(ahead.entries, entries)).any():
-        table = explained(ahead.model, ahead.entries[covered], day, reasons)
-        yield table.assign(probability=ahead.chance[covered])
-        entries = entries[~np.isin(entries, ahead.entries)]
-    if len(entries):
-        far = ahead and ahead.model.far
-        model = far[1] if far else fitted(books, learning_day(books, day), FARTHEST, seed)
-        yield explained(model, entries, day, reasons)
+) -> pd.DataFrame:
+    """Return the entries' chances and reasons, also of those that `overbook` leaves out."""
+    settings, seed, left = desk.settings.books, desk.settings.seed, books.arrival[entries] - day
+    with ThreadPoolExecutor(1) as pool:
+        model = pool.submit(coming_model, books, learning_day(books, day), left, settings, seed)
+        drift = arrivals_drift(books, day, settings, seed, cores())
+    table = explained(model.result(), entries, day, reasons)
+    own = drift[left.clip(max=FARTHEST), books.property[entries]]
+    return table.assign(probability=drifted(table["probability"].to_numpy(), own))
 
 
 def explained(model: BooksModel, entries: np.ndarray, day: int, reasons: int) -> pd.DataFrame:

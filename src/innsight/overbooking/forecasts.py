@@ -13,7 +13,15 @@ from tqdm import tqdm
 from innsight.errors import NotApplicableError
 from innsight.overbooking.books import GRACE, NEVER, Books, day_date
 from innsight.overbooking.limits import block_chances
-from innsight.overbooking.model import SPAN, UNTAUGHT_SHOCK, BooksModel, corrections, faded, fitted
+from innsight.overbooking.model import (
+    SPAN,
+    UNTAUGHT_SHOCK,
+    BooksModel,
+    corrections,
+    drifts,
+    faded,
+    fitted,
+)
 from innsight.overbooking.nights import Window, rates, tallied
 from innsight.overbooking.occupancy import occupancy_curves, replayed_occupancy
 from innsight.overbooking.policy import Shortfall, drifted
@@ -68,18 +76,20 @@ def _each_series(
     settings: Forecasting,
     seed: int,
     cores: int,
-    requests: pd.DataFrame | None,
-    chances: dict[int, pd.DataFrame],
+    market: tuple[pd.DataFrame, dict[int, pd.DataFrame]] | None = None,
+    baselines: bool = False,
 ) -> Iterator[pd.DataFrame]:
     """Yield the uncorrected forecasts of the nights before `end`, for each scope and horizon.
 
-    Meanwhile `chances` gains each refit's for the `requests`, so that no model has to be kept.
+    `market` is requests and a dict. That gains each refit's chances, so no model has to be kept.
     """
     farthest = max(settings.horizons)
 
     def period(start: int, stop: int) -> list[pd.DataFrame]:
-        model, past = fitted(books, start, farthest, seed), rates(books, start, FARTHEST)
-        if requests is not None:
+        model = fitted(books, start, farthest, seed)
+        past = rates(books, start, FARTHEST) if baselines else None
+        if market:
+            requests, chances = market
             chances[start] = block_chances(model, requests, range(start, stop), past)
         windows = (
             Window(start + ahead, np.arange(start, min(stop, end - ahead)), busy)
@@ -113,7 +123,9 @@ def replayed(
     curves = occupancy_curves(
         books, busy, range(min(refits, default=start), max(start, end)), max(settings.horizons)
     )
-    for series in _each_series(books, refits, end, busy, settings, seed, cores, requests, chances):
+    for series in _each_series(
+        books, refits, end, busy, settings, seed, cores, (requests, chances), baselines=True
+    ):
         night, wait = series["night"], series["horizon"].iloc[0] + GRACE
         first = max(start, night.iloc[0] + wait + LEAST_PRACTICE)
         if first < end:
@@ -140,7 +152,7 @@ class Outlook:
     model: BooksModel  # before any drift
     refits: list[int]  # of the months before
     practised: list[pd.DataFrame]  # their corrected forecasts of whole nights, for each horizon
-    market: Market | None  # their requests, if the outlook is for selling
+    market: Market  # their requests
 
 
 def learning_day(books: Books, day: int) -> int:
@@ -154,29 +166,73 @@ def learning_day(books: Books, day: int) -> int:
     return until
 
 
+def _due(books: Books, day: int) -> np.ndarray:
+    """Return the entries that are on the books on `day`, and still to come."""
+    entries = np.arange(books.arrived(day), len(books.arrival))
+    return entries[books.on_books(entries, day)]
+
+
+def _booked_properties(books: Books, day: int) -> np.ndarray:
+    return np.bincount(books.property[_due(books, day)], minlength=len(books.properties)) > 0
+
+
+def coming_model(
+    books: Books, until: int, days_left: np.ndarray, settings: Forecasting, seed: int
+) -> BooksModel:
+    """Return the model of the arrivals before `until`, for bookings with such `days_left`."""
+    reach = max(SPAN, *settings.horizons)
+    if days_left.min() > reach:
+        return fitted(books, until, FARTHEST, seed)
+    model = fitted(books, until, max(settings.horizons), seed)
+    if days_left.max() <= reach:
+        return model
+    return replace(model, far=(reach, fitted(books, until, FARTHEST, seed)))
+
+
+def _coming_drift(lessons: dict[int, np.ndarray], nights: int, stale: int) -> np.ndarray:
+    """Return the drift by night and property, from each horizon's of `stale` days ago."""
+    ahead, by_property = np.arange(nights), np.transpose(list(lessons.values()))
+    drift = np.column_stack([np.interp(ahead, list(lessons), one) for one in by_property])
+    return faded(drift, ahead[:, None] + stale)
+
+
+def arrivals_drift(
+    books: Books, day: int, settings: Forecasting, seed: int = 0, cores: int = 1
+) -> np.ndarray:
+    """Return the drift that `outlook` gives arrivals, by days left and property, for less work.
+
+    It is 0 for what the outlook leaves out. The last row stands for all later days.
+    """
+    until, drift = learning_day(books, day), np.zeros((FARTHEST + 1, len(books.properties)))
+    busy = books.busy(until, settings.min_rooms) & _booked_properties(books, day)
+    if busy.any():
+        first_nights = replace(books, nights=np.ones_like(books.nights))
+        refits, end = _refit_days(books, until, until, settings), until - GRACE + 1
+        lessons = {
+            series["horizon"].iloc[0]: drifts(series)[-1]
+            for series in _each_series(first_nights, refits, end, busy, settings, seed, cores)
+            if series["scope"].iloc[0] == "arrivals"
+        }
+        if lessons:
+            drift[:-1, busy] = _coming_drift(lessons, FARTHEST, day - until)
+    return drift
+
+
 def outlook(
-    books: Books,
-    day: int,
-    nights: int,
-    settings: Forecasting,
-    seed: int = 0,
-    cores: int = 1,
-    selling: bool = False,
+    books: Books, day: int, nights: int, settings: Forecasting, seed: int = 0, cores: int = 1
 ) -> Outlook:
     """Return the forecast of `nights` from `day` on. It reads nothing that happened later.
 
     The model is fitted on every matured outcome. A replay of the months before tells how far
     such a model has lately been off, and how widely.
     """
-    entries = np.arange(books.arrived(day), len(books.arrival))
-    entries = entries[books.on_books(entries, day)]
+    entries, booked = _due(books, day), _booked_properties(books, day)
     if not len(entries):
         raise NotApplicableError(
             f"No booking is on the books on {day_date(day)} and still to come."
         )
     until = learning_day(books, day)
     refits = _refit_days(books, until, until, settings)
-    booked = np.bincount(books.property[entries], minlength=len(books.properties)) > 0
     busy = _busy_properties(books, until, settings) & booked
     if not busy.any():
         raise NotApplicableError(
@@ -189,9 +245,10 @@ def outlook(
 
     lessons: dict[str, list[tuple[int, np.ndarray, float]]] = {}
     chances: dict[int, pd.DataFrame] = {}
-    requests, practised = requests_of(books, busy, until) if selling else None, []
-    end = until - GRACE + 1
-    for series in _each_series(books, refits, end, busy, settings, seed, cores, requests, chances):
+    requests, practised, end = requests_of(books, busy, until), [], until - GRACE + 1
+    for series in _each_series(
+        books, refits, end, busy, settings, seed, cores, (requests, chances)
+    ):
         learned, first = corrections(series), series.iloc[0]
         if first["scope"] == books.scope():
             practised.append(series.assign(**learned.corrected.columns()))
@@ -201,14 +258,11 @@ def outlook(
     def allowances(scope: str) -> tuple[np.ndarray, np.ndarray]:
         """Return the drift by night and property, and the shock by night."""
         untaught = [(0, np.zeros(busy.sum()), UNTAUGHT_SHOCK)]
-        horizons, drifts, shocks = zip(*lessons.get(scope, untaught), strict=True)
-        ahead = np.arange(nights)
-        drift = np.column_stack([np.interp(ahead, horizons, one) for one in np.transpose(drifts)])
-        return faded(drift, ahead[:, None] + day - until), np.interp(ahead, horizons, shocks)
+        horizons, latest, shocks = zip(*lessons.get(scope, untaught), strict=True)
+        drift = _coming_drift(dict(zip(horizons, latest, strict=True)), nights, day - until)
+        return drift, np.interp(np.arange(nights), horizons, shocks)
 
-    model, tables = fitted(books, until, max(settings.horizons), seed), []
-    if nights > (reach := max(SPAN, *settings.horizons)) + 1:
-        model = replace(model, far=(reach, fitted(books, until, FARTHEST, seed)))
+    model, tables = coming_model(books, until, np.arange(nights), settings, seed), []
     for scope, table in tallied(model, Window(day, np.full(nights, day), busy)).groupby("scope"):
         drift, shock = allowances(scope)
         corrected = Shortfall.from_columns(table).adjusted(drift.ravel(), shock.repeat(busy.sum()))
@@ -218,5 +272,5 @@ def outlook(
     chance = drifted(model.chance(entries, days_left), drift)
     forecasts = books.labelled(pd.concat(tables, ignore_index=True))
     skipped = list(books.properties[booked & ~busy])
-    market = None if requests is None else Market.of(requests, chances, seed)
+    market = Market.of(requests, chances, seed)
     return Outlook(forecasts, entries, chance, until, skipped, model, refits, practised, market)

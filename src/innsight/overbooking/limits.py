@@ -88,7 +88,7 @@ class Blocks:
 
     @classmethod
     def of(cls, chances: pd.DataFrame, stays: pd.DataFrame, places: int) -> Self:
-        leaders = stays.loc[chances["leader"], ["place", "booked", "arrival", "departure"]]
+        leaders = stays[["place", "booked", "arrival", "departure"]].loc[chances["leader"]]
         tables = {
             n: chances.filter(like=n).to_numpy("float64") for n in ("forecast", "horizon_rate")
         }
@@ -135,7 +135,8 @@ def morning_limits(
     # to fall short by. So the rooms of a block count with twice their lower semivariance.
     alone = falling * (1 - chance)
     together = alone * (1 + (rooms - 1) * np.minimum(2 * chance, 1))
-    expected, *variances = (blocks.nightly(held, v, nights) for v in (falling, alone, together))
+    totals = blocks.nightly(held, np.hstack([falling, alone, together]), nights)
+    expected, *variances = np.split(totals, 3, axis=2)
     room_margin, block_margin = NormalDist().inv_cdf(1 - risk) * np.sqrt(
         np.clip(variances, 0, None)
     )

@@ -124,16 +124,21 @@ def faded(drift: np.ndarray, days: np.ndarray | int) -> np.ndarray:
     return np.asarray(drift * 0.5 ** (days / DRIFT_FADES))
 
 
+def drifts(series: pd.DataFrame) -> np.ndarray:
+    """Return the `drift` of `corrections` alone."""
+    raw, shape = Shortfall.from_columns(series), (series["night"].nunique(), -1)
+    excess = (series["recorded"].to_numpy() - raw.expected()).reshape(shape)
+    excess, sway = (_running(x, DRIFT_HALF_LIFE) for x in (excess, raw.whole_sway().reshape(shape)))
+    shared = excess.sum(axis=1, keepdims=True) / (sway.sum(axis=1, keepdims=True) + NO_DRIFT)
+    return np.asarray((excess + SHARED_DRIFT * shared) / (sway + SHARED_DRIFT)).clip(*DRIFT_RANGE)
+
+
 def corrections(series: pd.DataFrame) -> Corrections:
     """Learn from `tallied` rows of one scope and horizon, in order of night and then property."""
     raw, recorded = Shortfall.from_columns(series), series["recorded"].to_numpy()
     shape, horizon = (series["night"].nunique(), -1), int(series["horizon"].iloc[0])
     known = (np.arange(shape[0]) - horizon - GRACE + 1).clip(0)
-
-    excess = _running((recorded - raw.expected()).reshape(shape), DRIFT_HALF_LIFE)
-    sway = _running(raw.whole_sway().reshape(shape), DRIFT_HALF_LIFE)
-    shared = excess.sum(axis=1, keepdims=True) / (sway.sum(axis=1, keepdims=True) + NO_DRIFT)
-    drift = ((excess + SHARED_DRIFT * shared) / (sway + SHARED_DRIFT)).clip(*DRIFT_RANGE)
+    drift = drifts(series)
     applied = faded(drift[known], horizon).ravel()
 
     fits = [np.log(raw.adjusted(applied, s).chance(np.equal, recorded) + SURPRISE) for s in SHOCKS]

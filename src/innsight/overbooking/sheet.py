@@ -96,9 +96,7 @@ def overbook(
             books = books_of(morning.bookings, desk.description, desk.dropped)
             sizes = _capacities(rooms, books, morning.day)
             closed = _out_of_order(out_of_order, books, morning.day, sizes)
-            ahead = outlook(
-                books, morning.day, nights, settings.books, settings.seed, cores(), selling=True
-            )
+            ahead = outlook(books, morning.day, nights, settings.books, settings.seed, cores())
             gate(morning.bookings, books, ahead.learned_until)
     except NotApplicableError as reason:
         remedy = " Past bookings can be given with --history." * (morning.history_ended is None)
