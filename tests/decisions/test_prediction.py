@@ -88,9 +88,20 @@ def test_todays_chances_add_up_to_the_nightly_forecast(study, new, is_open, simu
     assert sheet["reason_1"].str.match(r"booked \d+ days ago with \d+ days to go").any()
 
 
+def test_a_replayed_morning_counts_those_that_cancel_during_the_day(study, simulation):
+    opened = Study.open(study)
+    sheet = opened.predict(simulation.table, as_of=DAY, reasons=0).dropna(subset="as_of")
+    nights = opened.overbook(simulation.table, DAY).nights.query("scope == 'arrivals'")
+    leaving = sheet[sheet["note"].str.startswith("already cancelled")]
+    assert set(leaving["action"]) == {"none"}
+    assert len(sheet) == nights["on_books"].sum()
+    assert sheet["probability"].sum() == pytest.approx(nights["forecast"].sum(), abs=0.05)
+
+
 def test_only_open_bookings_get_an_action_and_the_future_changes_none(
     predict, simulation, bookings, is_open
 ):
+    leaving = (bookings[schema.CANCELLED_ON] == DAY) & (bookings[schema.ARRIVAL] >= DAY)
     table, other = simulation.table, simulation.table.copy()
     other.loc[is_open, "is_canceled"] = 1 - table["is_canceled"]
     other.loc[is_open, "reservation_status_date"] = DAY + pd.Timedelta(days=1)
@@ -104,7 +115,7 @@ def test_only_open_bookings_get_an_action_and_the_future_changes_none(
         sheet[advice][is_open]
     )
     assert "model_for_use.skops" in printed
-    assert sheet["as_of"].notna().equals(is_open)
+    assert sheet["as_of"].notna().equals(is_open | leaving)
     assert (sheet["action"] == "call").equals(is_open & (sheet["probability"] >= 0.2))
     assert set(sheet["note"][~is_open].str.partition(";")[0]) == {
         "already arrived",

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from innsight.overbooking.books import books_of
-from innsight.overbooking.gaps import gaps, sellable
+from innsight.overbooking.gaps import gaps, whole_house
 from innsight.overbooking.today import today
 
 DAY, NIGHTS = 200, 40
@@ -52,7 +52,7 @@ def judged(written, inn):
         nights = pd.DataFrame({"property": "Inn", "scope": "stays", "horizon": EVERY_NIGHT})
         nights = nights.astype({"property": "category"})
         lacking = gaps(books, stood, nights, sizes)
-        blank = np.isnan(sellable(nights, sizes, lacking))
+        blank = ~whole_house(nights, lacking)
         return np.flatnonzero(blank).tolist(), " ".join(gap.reason for gap in lacking)
 
     return judge

@@ -124,6 +124,15 @@ def test_no_rooms_are_offered_while_the_guests_in_the_house_are_unknown(
     assert stays["can_sell"][14:].notna().all()
 
 
+def test_a_night_that_is_oversold_on_part_of_the_books_keeps_its_risk(overbook, coming):
+    overbook(coming[coming["market_segment"] != "Online TA"], "--capacity", f"{CITY}=1")
+    city = pd.read_csv("sheet.csv").query("property == @CITY and scope == 'stays'")
+    oversold = city[city["on_books"] - city["high"] > 1]
+    assert len(oversold) > 5
+    assert oversold["can_sell"].isna().all()
+    assert oversold["walk_chance"].min() > 0.9
+
+
 def test_a_propertys_name_stays_text_in_a_workbook(overbook, simulation):
     name = "=1+1 $x^$"
     overbook(simulation.table.assign(hotel=name), "--nights", "3", out="sheet.xlsx")

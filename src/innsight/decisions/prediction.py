@@ -146,8 +146,8 @@ def decision_lines(
     ]
     if closed:
         lines.append(
-            f"No action, and the probability is that of the day of booking: {', '.join(closed)}. "
-            "For another day, give --as-of."
+            f"No action: {', '.join(closed)}. Where as_of is blank, the probability is that of the "
+            "day of booking. For another day, give --as-of."
         )
     if state.lacking:
         lines.append(

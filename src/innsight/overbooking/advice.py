@@ -21,18 +21,20 @@ def limit_table(
     cap: float | None,
     oversold: np.ndarray | float = np.nan,
     full: np.ndarray | float = 1.0,
+    whole: np.ndarray | bool = True,
 ) -> pd.DataFrame:
     """Return the `forecast` with its interval, `overbook`, `walk_chance` and `walk_chance_now`.
 
     `oversold` is the rooms on the books beyond capacity, and `full` the chance that a night fills.
-    Where `oversold` is NaN, the night is taken to be sold to its limit. A `cap` is held to the
-    night's exact distribution, which may lower the `limit` further.
+    Where `oversold` is NaN or the books are not `whole`, the night is taken to be sold at least to
+    its limit. A `cap` is held to the night's exact distribution, which may lower the `limit`.
     """
     shortfall, later = Shortfall.from_columns(nights), practice.later_walk(nights)
     table = quantiles(shortfall, ((cap or 1) - later) / (1 - later)).set_axis(nights.index)
-    safe, unknown = table.pop("safe"), np.isnan(oversold)
+    safe, unknown = table.pop("safe"), np.isnan(oversold) | ~np.asarray(whole)
     table["overbook"] = pd.array(np.minimum(limit, safe) if cap else limit, "Int64")
-    sold = np.where(unknown, table["overbook"].to_numpy("float64", na_value=np.nan), oversold)
+    allowed = table["overbook"].to_numpy("float64", na_value=np.nan)
+    sold = np.where(unknown, np.fmax(allowed, oversold), oversold)
     now = np.where(np.isnan(sold), np.nan, shortfall.chance(np.less, sold))
     return table.assign(
         walk_chance=now + (1 - now) * np.where(unknown, 1, full) * later,
@@ -59,6 +61,7 @@ def advice(
     `can_sell` is below zero on a night that is oversold beyond its limit.
     """
     books, forecasts, until = ahead.model.books, ahead.forecasts, ahead.learned_until
+    given, capacity = capacity, np.where(whole, capacity, np.nan)
     deciding = (forecasts["scope"] == books.scope()).to_numpy()
     nights = forecasts[deciding]
     busy, day = books.properties.isin(nights["property"]), int(day_number(nights["night"]).min())
@@ -82,8 +85,8 @@ def advice(
         for column in (on_books - shortfall.expected(), shortfall.spread(), capacity[deciding])
     )
     occupancy = coming_occupancy(curves, coming, until, net, variance, rooms, misses)
-    oversold, full = on_books - rooms.ravel(), occupancy.chance_of(full_from(rooms)).ravel()
-    limits = limit_table(nights, limit, practice, cap, oversold, full)
+    oversold, full = on_books - given[deciding], occupancy.chance_of(full_from(rooms)).ravel()
+    limits = limit_table(nights, limit, practice, cap, oversold, full, whole[deciding])
     slept = pd.DataFrame(occupancy.columns(), nights.index)
     slept.loc[~whole[deciding]] = np.nan
     slept = slept.astype({"occupancy_low": "Int64", "occupancy_high": "Int64"})

@@ -26,6 +26,7 @@ from innsight.table import schema
 from innsight.table.roles import stands
 
 BooksDesk: TypeAlias = Desk[OverbookingConfig]
+CANCELLED = "already cancelled"
 WAIT = "@booked"  # the model's clocks, as one reason
 
 
@@ -71,7 +72,9 @@ def standing(
         return replace(state, lacking=f"{reason}{remedy}")
     gate(morning.bookings, books, until)
     row = morning.bookings[IN_EXPORT].to_numpy()[books.position]
-    wanted = np.flatnonzero((row >= 0) & state.open[row])
+    # A replay's morning still holds those that cancel during the day, as in `overbook`.
+    held = (books.arrival >= morning.day) & (books.cancelled >= morning.day)
+    wanted = np.flatnonzero((row >= 0) & held & (state.open | closed[CANCELLED])[row])
     chances = _chances(desk, books, wanted, morning.day, reasons)
     notes = [
         f"The on-the-books model learnt just now from {books.arrived(until):,} bookings due by "
@@ -98,7 +101,7 @@ def _closed(export: pd.DataFrame, day: pd.Timestamp, replayed: bool) -> dict[str
         arrived |= outcome == 0
     flags = {
         "not yet booked": booked > day,
-        "already cancelled": cancelled & ~(booked > day),
+        CANCELLED: cancelled & ~(booked > day),
         "already arrived": arrived & ~cancelled & ~(booked > day),
         "on a waiting list": stands(export, schema.WAITING),
         "no valid arrival date": arrival.isna() & (schema.ARRIVAL in export),

@@ -107,13 +107,13 @@ def gaps(books: Books, today: Today, forecasts: pd.DataFrame, sizes: np.ndarray)
     return all_gaps
 
 
-def sellable(forecasts: pd.DataFrame, sizes: np.ndarray, gaps: list[Gap]) -> np.ndarray:
-    """Return the capacity for each row of `forecasts`, or NaN unless it counts the whole house."""
+def whole_house(forecasts: pd.DataFrame, gaps: list[Gap]) -> np.ndarray:
+    """Return which rows of `forecasts` count every room that is sold."""
     place, horizon = forecasts["property"].cat.codes.to_numpy(), forecasts["horizon"].to_numpy()
-    known = np.ones((len(sizes), horizon.max() + 1), bool)
+    known = np.ones((place.max() + 1, horizon.max() + 1), bool)
     for gap in gaps:
         known[gap.property, gap.first : gap.until] = False
-    return np.where((forecasts["scope"] == "stays") & known[place, horizon], sizes[place], np.nan)
+    return np.asarray((forecasts["scope"] == "stays") & known[place, horizon])
 
 
 def _kinds(books: Books) -> dict[str, tuple[np.ndarray, pd.Index]]:

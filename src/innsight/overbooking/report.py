@@ -58,12 +58,13 @@ def verdict(backtest: Backtest) -> str:
         return "No rooms were sold in this backtest: run `innsight backtest` again"
     if not backtest.selling.shares["forecast"]:
         return "The advice is never to overbook, as no rule was shown to beat that"
-    share = backtest.selling.sizes[min(backtest.selling.sizes)]["forecast"].share_of_never
+    size, rules = min(backtest.selling.sizes.items())
+    share, where = rules["forecast"].share_of_never, f"At {size}% of peak rooms"
     if not math.isfinite(share.value) or share.value == 1:
-        return "Followed daily, the advice saves nothing on never overbooking"
+        return f"{where}, the advice saves nothing on never overbooking"
     gap = f"{abs(1 - share.value):.0%} {'less' if share.value < 1 else 'more'}"
     noise = "" if share.low > 1 or share.high < 1 else " (within noise)"
-    return f"Followed daily, the advice costs {gap}{noise} than never overbooking"
+    return f"{where}, the advice costs {gap}{noise} than never overbooking"
 
 
 def chosen_rule(share: float, nights: int) -> str:
@@ -92,13 +93,15 @@ def _findings(backtest: Backtest) -> list[str]:
     findings = [f"{verdict(backtest)}."]
     if backtest.selling and slept:
         size, rules = min(backtest.selling.sizes.items())
+        largest, roomy = max(backtest.selling.sizes.items())
         simple = min(("percentage", "horizon_rate"), key=lambda rule: rules[rule].cost.value)
         findings = [
-            f"{verdict(backtest)}. In hotels of {size}% of the peak occupancy it costs "
-            f"{rules['forecast'].cost.value:,.0f} a night, and walks someone on "
+            f"{verdict(backtest)}. Followed daily, with rooms for {size}% of the peak occupancy, "
+            f"it costs {rules['forecast'].cost.value:,.0f} a night, and walks someone on "
             f"{rules['forecast'].nights_with_a_walk:.0%} of nights. Never overbooking costs "
             f"{rules['never'].cost.value:,.0f}, and {RULES[simple]} "
-            f"{rules[simple].cost.value:,.0f}.",
+            f"{rules[simple].cost.value:,.0f}. At {largest}% the advice costs "
+            f"{roomy['forecast'].cost.value:,.0f}, against {roomy['never'].cost.value:,.0f}.",
             f"{_days(horizon)} ahead, the occupancy forecast is off by {slept.mae.value:.1f} rooms "
             f"on average, against {slept.pickup_mae.value:.1f} for capped additive pickup. Its 90% "
             f"interval holds {slept.coverage.value:.0%} of nights.",

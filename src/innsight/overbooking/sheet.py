@@ -20,7 +20,7 @@ from innsight.overbooking.advice import advice
 from innsight.overbooking.books import Books, books_of, day_date, require_dates
 from innsight.overbooking.calls import calls
 from innsight.overbooking.forecasts import Outlook, outlook
-from innsight.overbooking.gaps import Gap, gaps, sellable
+from innsight.overbooking.gaps import Gap, gaps, whole_house
 from innsight.overbooking.report import chosen_rule, overbook_figure, stakes
 from innsight.overbooking.running import gate
 from innsight.overbooking.stages import FARTHEST, OverbookingConfig, checked_count, checked_day
@@ -103,10 +103,12 @@ def overbook(
         raise UserError(f"{name_of(export)}: {reason}{remedy}") from None
 
     lacking = gaps(books, morning, ahead.forecasts, sizes)
-    unusable = closed[ahead.forecasts["property"].cat.codes, ahead.forecasts["horizon"]]
-    offered = sellable(ahead.forecasts, sizes, lacking) - unusable
-    whole = sellable(ahead.forecasts, np.ones(len(sizes)), lacking) == 1
-    limits, practice = advice(ahead, settings.costs, settings.walk_cap, offered, whole)
+    place = ahead.forecasts["property"].cat.codes.to_numpy()
+    unusable = closed[place, ahead.forecasts["horizon"]]
+    whole = whole_house(ahead.forecasts, lacking)
+    limits, practice = advice(
+        ahead, settings.costs, settings.walk_cap, sizes[place] - unusable, whole
+    )
     limits = limits.drop(columns=[] if rooms else ["capacity", "can_sell", "walk_chance_now"])
     if len(out_of_order):
         limits["out_of_order"] = unusable
