@@ -2,23 +2,29 @@
 
     python benchmarks/recommend.py scale 370000 3700000 37000000
     python benchmarks/recommend.py logistic [KEY=VALUE ...]
+    python benchmarks/recommend.py search [KEY=VALUE ...]
 
 `scale` writes each log as CSV, and times `innsight recommend` from that file to its scores. The
 largest takes about 7 GB of temporary disk. `logistic` fits ours and scikit-learn's, side by side.
+`search` times the study, then one search from its saved model: by command, and from Python.
 """
 
 import argparse
 import json
+import statistics
 import sys
 import time
 import warnings
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from timeit import timeit
 
 import cost
 import tables
 
 MOST_BYTES, MOST_GROWTH, LEAST_SPEEDUP = 12e9, 1.2, 2
+MOST_SHARE, SEARCHES = 0.2, 50  # of the study's time, for one search; and how many are timed
 
 
 def scale(sizes: list[int]) -> bool:
@@ -99,13 +105,37 @@ def logistic(words: list[str]) -> bool:
     return stock("one-hot columns (ours)", lambda rows: ours.one_hot(rows).toarray()) and won
 
 
+def search(words: list[str]) -> bool:
+    """Print what a search costs, and return whether the command's is a small part of the study."""
+    import innsight
+
+    with TemporaryDirectory() as scratch:
+        command = ["innsight", "recommend", *words, f"out={scratch}"]
+        study, *_ = cost.measured(Path.cwd(), *command)
+        start = time.perf_counter()
+        loaded = innsight.Recommender.open(scratch)
+        opening = time.perf_counter() - start
+        known = loaded.history.labels[loaded.history.roles.user]
+        users = known[:: max(len(known) // SEARCHES, 1)][:SEARCHES]
+        one, *_ = cost.measured(Path.cwd(), *command, "--user", users[0])
+    each = statistics.median(timeit(partial(loaded.recommend, user), number=1) for user in users)
+    for name, seconds in (
+        ("the study", study),
+        ("one search, by command", one),
+        ("opening from Python, with its imports", opening),
+        ("one search from Python, once loaded", each),
+    ):
+        print(f"{name:40}{seconds:9.3f} s")
+    return one < MOST_SHARE * study
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(usage=__doc__)
-    parser.add_argument("what", choices=["scale", "logistic"])
+    parser.add_argument("what", choices=["scale", "logistic", "search"])
     parser.add_argument("words", nargs="*")
     args = parser.parse_args()
     if args.what == "scale":
         met = scale([int(word) for word in args.words] or [370_000, 3_700_000, 37_000_000])
     else:
-        met = logistic(args.words)
+        met = (search if args.what == "search" else logistic)(args.words)
     sys.exit(0 if met else "A target was missed.")

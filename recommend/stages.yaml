@@ -32,6 +32,7 @@ stages:
     outs:
       - data/recommend/trips.parquet: {persist: true}
       - data/recommend/searches.parquet: {persist: true}
+      - data/recommend/preparation.zip: {persist: true}
       - metrics/recommend/prepare.json: {persist: true}
       - metrics/recommend/correlations.csv: {persist: true}
       - metrics/recommend/clusters.csv: {persist: true}
@@ -45,10 +46,12 @@ stages:
       - data/recommend/settings/train.json
       - data/recommend/trips.parquet
       - data/recommend/searches.parquet
+      - data/recommend/preparation.zip
       - metrics/recommend/prepare.json
     outs:
       - data/recommendations.parquet: {persist: true}
       - metrics/recommend/model.json: {persist: true}
+      - data/recommend/model.zip: {persist: true}
 
   evaluate:
     desc: Score the recommendations beside the baselines and the distance leak
@@ -63,6 +66,17 @@ stages:
       - metrics/recommend/model.json
     metrics: [metrics/recommend.json]
     outs: [metrics/recommend/scores.png]
+
+  refit:
+    desc: Fit the model on the whole log, for use on new searches
+    wdir: ..
+    cmd: python3 recommend/refit.py
+    deps:
+      - data/recommend/settings/refit.json
+      - data/recommend/events.parquet
+      - data/recommend/destinations.parquet
+    outs:
+      - data/recommend/model_for_use.zip: {persist: true}
 
   ablate:
     desc: Measure each boundary, and what a random split and the leaks give a forest
@@ -87,4 +101,5 @@ stages:
       - metrics/recommend/ablation.json
       - metrics/recommend/ablation.png
       - data/recommendations.parquet
+      - data/recommend/model.zip
       - metrics/recommend/scores.png

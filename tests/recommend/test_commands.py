@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 import yaml
 
-from innsight import Recommender, UserError
+from innsight import Recommender, UserError, load
 from innsight.base import workspace
 from innsight.base.artifacts import Results
 from innsight.entry.recommend import configured
@@ -17,7 +17,7 @@ from innsight.entry.report import page
 from innsight.entry.scaffold import FIRST_PARAMS
 from innsight.recommend.report import recommend_section
 from innsight.recommend.settings import Models, Preparing
-from innsight.recommend.stages import ABLATION, RECOMMENDATIONS, SCORES
+from innsight.recommend.stages import ABLATION, MODEL, MODEL_FOR_USE, RECOMMENDATIONS, SCORES, train
 from innsight.table.searches.simulate import SimulatedLog
 
 CUTOFF = "2014-10-01"
@@ -25,7 +25,21 @@ SMALL = {"simulate": {"rows": 2500}, "forest": {"trees": 2}, "ranker": {"trees":
 
 PAGE = (workspace.template() / "docs" / "recommendations.md").read_text()
 # A new command on the page stops this unpacking, so none goes untested.
-SIMULATED, CUT, ABLATE, SWEEP, USER, SUBMIT, PIPELINE, EXPERIMENT, SCALE, LOGISTIC = (
+(
+    SIMULATED,
+    CUT,
+    ABLATE,
+    SWEEP,
+    USER,
+    SUBMIT,
+    FROM_FILE,
+    REGISTER,
+    PIPELINE,
+    EXPERIMENT,
+    SCALE,
+    LOGISTIC,
+    SEARCH,
+) = (
     shlex.split(line, comments=True)
     for line in "".join(re.findall(r"```sh\n(.*?)```", PAGE, re.DOTALL)).splitlines()
 )
@@ -189,6 +203,8 @@ def test_a_submission_has_kaggles_format(documented):
         (["data=null"], "add data=PATH"),
         (["--search", "cnt=3"], 'no such column is known at boundary "in_view"'),
         (["model=als,forest", "--ablate"], "Choose one of"),
+        (["--model", "als"], "write model=NAME"),
+        (["--model", "absent.zip", "--user", "12"], "absent.zip: no such model"),
     ],
 )
 def test_a_mistake_is_explained_and_writes_nothing(recommend, words, message):
@@ -214,6 +230,84 @@ def test_python_gives_the_commands_results_from_dataframes_and_writes_nothing(
     assert recommender.scores.test == Results(Path())[SCORES].test
     assert recommender.recommendations.equals(Results(Path())[RECOMMENDATIONS])
     assert recommend(*words, *USER[-4:]).stdout == f"{advice}\n"
+
+
+@pytest.fixture
+def forbid_fitting(monkeypatch):
+    def forbid():
+        for name in ("run_ingest", "fit"):
+            monkeypatch.setattr(f"innsight.recommend.running.{name}", lambda *_: pytest.fail("Fit"))
+
+    return forbid
+
+
+def test_a_studys_models_answer_as_fitted_ones_without_reading_the_log(documented, forbid_fitting):
+    log = {"data": "train.csv", "destinations": "destinations.csv"}
+    whole, cut = (f"{Recommender(**log, cutoff=day).recommend(12)}\n" for day in (None, CUTOFF))
+    assert whole != cut
+    documented(CUT)
+    forbid_fitting()
+    assert documented([*CUT[:-1], "--user", "12"]) == whole
+    assert documented([*CUT, "--user", "12"]) == cut
+    Path("train.csv").unlink()
+    assert documented(FROM_FILE) == f"{Recommender.open().recommend(12)}\n" == whole
+    assert f"{load(MODEL).recommend(12)}\n" == cut
+
+
+def test_a_search_without_a_study_fits_once(recommend, forbid_fitting):
+    first = recommend("model=als", "--user", "12")
+    forbid_fitting()
+    again = recommend("model=als", "--user", "12")
+    assert (again.returncode, again.stdout) == (0, first.stdout)
+    assert f"{Recommender.open().recommend(12)}\n" == first.stdout
+
+
+def test_a_stale_model_says_so_and_a_search_leaves_the_studys_files(files, caplog):
+    log = pd.read_csv(files / "train.csv")
+    earlier = log[log["date_time"] < CUTOFF]
+    Recommender(data=earlier, model="counts").save()
+    before = Path(MODEL_FOR_USE).read_bytes()
+    Recommender.open(data=earlier, model="counts", forest={"trees": 3})
+    assert "stale" not in caplog.text
+
+    assert "2014-09-30" in repr(Recommender.open(data=log))
+    assert "model_for_use.zip is stale: it was fitted with another log" in caplog.text
+    for settings, cause in (
+        ({"data": log}, "another log, or other destinations. Fitting anew"),
+        ({"smoothing": {"place": 1}}, "smoothing.place=10.0, not 1.0. Fitting anew"),
+        ({"boundary": "search"}, "boundary=in_view, not search. Fitting anew"),
+    ):
+        settings = {"data": earlier, "model": "counts"} | settings
+        asked = Recommender(**settings)
+        assert asked.recommend(12) == Recommender(**settings, out="elsewhere").recommend(12)
+        assert cause in caplog.text
+        asked.keep()
+    assert Path(MODEL_FOR_USE).read_bytes() == before
+
+    Recommender(data=earlier, model="popular").save(train)
+    assert Recommender.open().family == "popular"
+
+
+def test_the_model_is_logged_registered_and_served(documented, innsight, store, monkeypatch):
+    import mlflow
+
+    monkeypatch.setenv("MLFLOW_EXPERIMENT_NAME", "served")
+    documented([*CUT, "model=logistic"])
+    assert "models:/innsight-recommend@champion is version 1" in documented(REGISTER)
+    address, expected = "models:/innsight-recommend@champion", Recommender.open()
+    advice = expected.recommend(12)
+    assert load(address).recommend(12) == advice
+    assert documented([*USER[:2], "--model", address, "--user", "12"]) == f"{advice}\n"
+    served, rows = mlflow.pyfunc.load_model(address), pd.read_csv("train.csv").tail(30)
+    assert served.predict(rows).tolist() == expected.predict(rows).tolist()
+    assert served.predict(pd.DataFrame({"user_id": [12]})).tolist() == [list(advice.clusters)]
+    assert "recommends hotels" in innsight("predict", "train.csv", "--model", address).stderr
+    assert "other kind" in innsight("register", address, "--name", "innsight").stderr
+
+    documented([*CUT, "model=popular", "boundary=distance"])
+    refused = innsight(*REGISTER[1:])
+    assert refused.returncode == 2
+    assert "is leaky" in refused.stderr
 
 
 def test_python_ablates_with_a_forest_whatever_the_model():
@@ -248,11 +342,13 @@ def test_the_pipeline_gives_the_commands_scores_and_an_experiment_prepares_nothi
     assert "MAP@5 by boundary" in shell(folder, *PIPELINE).stdout
     assert "simulated searches" in documented(SIMULATED)
     assert (folder / SCORES).read_text() == Path(SCORES).read_text()
+    for model in (MODEL, MODEL_FOR_USE):
+        assert (folder / model).read_bytes() == Path(model).read_bytes()
 
     shell(folder, "git", "add", "--all")
     shell(folder, "git", "commit", "--quiet", "--message", "Recommend")
     ran = re.findall(r"Running stage '.*:(\w+)'", shell(folder, *EXPERIMENT).stdout)
-    assert set(ran) == {"configure", "train", "evaluate", "ablate", "track"}
+    assert set(ran) == {"configure", "train", "evaluate", "refit", "ablate", "track"}
     assert Results(folder)[SCORES].model == "als"
 
 
@@ -264,6 +360,8 @@ def test_the_benchmarks_print_their_tables(files, shell, tmp_path):
     assert float(ours) > float(baseline)
     raced = shell(tmp_path, *LOGISTIC, check=False)  # on so few rows, either solver may win
     assert len(re.findall(r" 0\.\d{4}$", raced.stdout, re.MULTILINE)) == 3, raced.stderr
+    timed = shell(tmp_path, *SEARCH, "model=counts", check=False)  # so small a study is no longer
+    assert re.search(r"once loaded +\d+\.\d{3} s", timed.stdout), timed.stderr
 
 
 @pytest.mark.real

@@ -5,6 +5,7 @@ from typing import get_args
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.ensemble import RandomForestClassifier
 
 from innsight.errors import UserError
 from innsight.recommend.hybrid import windows
@@ -123,6 +124,16 @@ def test_the_forest_finds_the_column_that_decides(honest):
     decided = trips.assign(hotel_cluster=trips["channel"])
     importance = recommender("forest", view, QUICK).fit(decided).importance()
     assert max(importance, key=importance.get) == "channel"
+
+
+@pytest.mark.parametrize("depth", [3, None])
+def test_the_forest_gives_scikit_learns_shares(honest, depth):
+    view, trips, searches = honest
+    ours = recommender("forest", view, Models(forest=Forest(trees=3, depth=depth))).fit(trips)
+    past, later = (rows[view.columns].fillna(-1).to_numpy("float32") for rows in (trips, searches))
+    theirs = RandomForestClassifier(3, max_depth=depth, random_state=0)
+    expected = theirs.fit(past, trips["hotel_cluster"]).predict_proba(later)
+    np.testing.assert_array_equal(ours.scores(searches), expected)
 
 
 def test_oversampling_brings_rare_clusters_up_to_the_median():

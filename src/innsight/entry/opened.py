@@ -11,7 +11,6 @@ import yaml
 
 from innsight.base import workspace
 from innsight.base.artifacts import Results
-from innsight.base.files import protect
 from innsight.base.settings import validated
 from innsight.base.stages import Stage
 from innsight.decisions.stages import THRESHOLD
@@ -21,7 +20,9 @@ from innsight.entry.experiment import Report
 from innsight.entry.pipelines import Config
 from innsight.entry.report import CAUSES, page, stale
 from innsight.entry.staleness import brought_up_to_date, description_today, edits_since
+from innsight.entry.tracking.addresses import ADDRESSES, archive_at
 from innsight.errors import UserError, suggestion
+from innsight.recommend.model_file import Saved, is_recommender
 from innsight.study.model_file import SavedModel
 from innsight.study.own import Function, word_for
 from innsight.study.settings import Costs
@@ -33,33 +34,34 @@ if TYPE_CHECKING:
     from innsight.desk.model import Desk
     from innsight.study.recipe import CancellationClassifier
 
-ADDRESSES = ("models:/", "runs:/")
 REMEDY = "Run `dvc repro` or `innsight run`, or make a new study with innsight.Study(...)."
 
 
-def _read_model(source: str) -> SavedModel:
-    if source.startswith(ADDRESSES):
-        from innsight.entry.tracking.registry import fetched
+def _read_any(source: str) -> SavedModel | Saved[Any]:
+    archive = archive_at(source, "Run `innsight run` or `dvc repro` first, or give --model.")
+    return (Saved if is_recommender(archive) else SavedModel).from_bytes(archive, source)
 
-        return SavedModel.from_bytes(fetched(source), source)
-    if not Path(source).is_file():
-        raise UserError(
-            f"{source}: no such model. Run `innsight run` or `dvc repro` first, or give --model."
-        )
-    return SavedModel.from_bytes(protect(Path(source)).read_bytes(), source)
+
+def _read_model(source: str) -> SavedModel:
+    if isinstance(saved := _read_any(source), Saved):
+        raise UserError(f"{source} recommends hotels. Give it to `innsight recommend --model`.")
+    return saved
 
 
 def load(
     model: str | os.PathLike[str],
     trust: Collection[str | type] = (),
     own: Collection[Function] = (),
-) -> "CancellationClassifier":
+) -> "CancellationClassifier | Any":
     """Return the model in a file, or at a models:/ or runs:/ address, as `Study.model` does.
 
     `trust` lists classes or packages that it may hold, beyond those that the workspace names, and
-    `own` its feature functions, unless the workspace names them.
+    `own` its feature functions, unless the workspace names them. A recommender comes as from
+    `Recommender.open`.
     """
-    saved = _read_model(os.path.expanduser(model))  # noqa: PTH111
+    saved = _read_any(os.path.expanduser(model))  # noqa: PTH111
+    if isinstance(saved, Saved):
+        return saved.fitted
     saved.trust = [n if isinstance(n, str) else f"{n.__module__}.{n.__qualname__}" for n in trust]
     for function in own:
         word_for(function)

@@ -113,8 +113,9 @@ RECOMMENDATIONS = Pipeline(
     RecommendConfig,
     stages=[
         *(recommend.ingest, recommend.prepare, recommend.train, recommend.evaluate),
-        *(recommend.validate, recommend.ablate),
+        *(recommend.refit, recommend.validate, recommend.ablate),
     ],
     main=[recommend.evaluate],
     record="innsight.recommend.report:run_record",
+    model=recommend.MODEL,
 )

@@ -11,15 +11,18 @@ from typing import TYPE_CHECKING, Any
 
 from innsight.base import workspace
 from innsight.base.artifacts import Results
-from innsight.base.settings import as_word, fingerprint, read_yaml, refuse_idle, validated
+from innsight.base.progress import working
+from innsight.base.settings import fingerprint, read_yaml, refuse_idle, validated
 from innsight.entry.config import as_overrides, composed, params_words
 from innsight.entry.experiment import Experiment
 from innsight.entry.pipelines import RECOMMENDATIONS
 from innsight.entry.stage import DvcPipeline, track_stage
+from innsight.entry.tracking.addresses import ADDRESSES, archive_at
 from innsight.errors import UserError
-from innsight.recommend import stages
+from innsight.recommend import saved_models, stages
+from innsight.recommend.model_file import Saved
 from innsight.recommend.results import Advice, RecommenderAblation, RecommenderScores
-from innsight.recommend.settings import READERS, RecommendConfig
+from innsight.recommend.settings import FITTING, PREPARING, READERS, RecommendConfig
 from innsight.table.searches.description import LogDescription
 from innsight.table.source import InMemory, file_digest, given
 
@@ -30,6 +33,7 @@ if TYPE_CHECKING:
 
 # Paths are users' text, and the others name groups of the main configuration: Hydra sees neither.
 PLAIN = ("data", "destinations", "dataset", "model", "boundary", "cutoff")
+OF_THE_LOG = ("data", "destinations", "simulate")
 
 
 def _workspace_overrides() -> dict[str, str]:
@@ -84,6 +88,12 @@ def checked(typed: Mapping[str, Any]) -> RecommendConfig:
     return config
 
 
+def made_from(config: RecommendConfig, typed: Mapping[str, Any]) -> dict[str, Any]:
+    """Return what a model for use is to be made from. Only a `typed` cutoff limits its events."""
+    cutoff = config.values("cutoff") if "cutoff" in typed else {"cutoff": None}
+    return config.made_from(*PREPARING, *FITTING) | cutoff
+
+
 class Recommender(Experiment[RecommendConfig]):
     """Hotel recommendations from a search log, held in memory. It writes nothing until asked to.
 
@@ -92,6 +102,11 @@ class Recommender(Experiment[RecommendConfig]):
     """
 
     pipeline = RECOMMENDATIONS
+    _for_use: "Saved[Advisor] | None" = None
+
+    @cached_property
+    def _on_request(self) -> Results:
+        return Results()
 
     def _checked(self, overrides: Mapping[str, Any]) -> RecommendConfig:
         return checked(overrides)
@@ -115,26 +130,72 @@ class Recommender(Experiment[RecommendConfig]):
     def recommend(self, user: Any = None, search: Mapping[str, Any] | None = None) -> Advice:
         """Return five clusters, with reasons, for a user's id, a search's fields, or both.
 
-        Like `submission`, it learns from the whole log, unless a `cutoff` was given.
+        Like `submission`, it takes the model of the whole log, unless a `cutoff` was given: the one
+        saved under `out` if that has this log and these settings, and else one that is fitted now.
         """
-        fields = {**(search or {})} | (
-            {} if user is None else {self.config.dataset.roles.user: user}
-        )
-        return self._advisor.advice({k: as_word(v) for k, v in fields.items() if v is not None})
+        from innsight.recommend.serving import fields_of, one_search
+
+        description = self.config.dataset
+        if self._for_use is None:  # a mistake is to show before any fit
+            one_search(description, self.config.boundary, fields_of(description, user, search))
+        return self._advisor().recommend(user, search)
 
     def submission(self, searches: str | os.PathLike[str]) -> "pd.DataFrame":
         """Return Kaggle's submission for a file of searches."""
-        return self._advisor.submission(given("searches", os.fspath(searches)))
+        from innsight.recommend.serving import numbered_searches
 
-    @cached_property
+        ids, events = numbered_searches(self.config.dataset, self.config.boundary, searches)
+        return self._advisor().submitted(ids, events)
+
     def _advisor(self) -> "Advisor":
-        from innsight.recommend.serving import Advisor
+        if self._for_use is None:
+            wanted = made_from(self.config, self._overrides)
+            held = self._results.get(stages.MODEL if wanted["cutoff"] else stages.MODEL_FOR_USE)
+            self._for_use = (
+                held or saved_models.suiting(self.folder, wanted) or self._fit(wanted["cutoff"])
+            )
+        return self._for_use.fitted
 
-        def ingest() -> Results:
-            RECOMMENDATIONS.run([stages.ingest], self.config, results := self._results.branch())
-            return results
+    def _fit(self, to_cutoff: bool) -> "Saved[Advisor]":
+        from innsight.recommend.running import for_use
 
-        return Advisor(self.config, ingest, self._overrides.get("cutoff", "null") == "null")
+        RECOMMENDATIONS.run([stages.ingest], self.config, results := self._results.branch())
+        with working("fitting"):
+            saved = for_use(self.config, results, self.config.cutoff if to_cutoff else None)
+        self._on_request[stages.MODEL_ON_REQUEST] = saved
+        return saved
+
+    def keep(self) -> None:
+        """Save under `out` any model that `recommend` or `submission` had to fit, for next time."""
+        if self._on_request.unsaved:
+            self._on_request.save(self.folder)
+
+    def _finished(self) -> Results:
+        return self.run(stages.evaluate, stages.refit)._results
+
+    def refit(self) -> Path:
+        """Save the model for use, and return its file. The study's results leave memory."""
+        self._results = self._results.branch([*stages.ingest.outputs, stages.MODEL_FOR_USE])
+        return self.save(stages.refit) / stages.MODEL_FOR_USE
+
+    @staticmethod
+    def open(source: str | os.PathLike[str] | None = None, /, **settings: Any) -> "Advisor":
+        """Return the model saved in a folder (default: the workspace), a file or MLflow.
+
+        It needs no log. If it is stale for the `settings` given, such as `data`, a warning says so.
+        """
+        place = os.path.expanduser(source or workspace.root())  # noqa: PTH111
+        if place.startswith(ADDRESSES) or not Path(place).is_dir():
+            remedy = "Run `innsight recommend` first."
+            saved: Saved[Advisor] = Saved.from_bytes(archive_at(place, remedy), place)
+        else:
+            saved = saved_models.latest(Path(place))
+        if typed := as_overrides(settings):
+            keys = {"digest" if key.partition(".")[0] in OF_THE_LOG else key for key in typed}
+            wanted = made_from(configured(typed), typed)
+            if note := saved_models.staleness(saved, {k: wanted[k] for k in wanted if k in keys}):
+                saved_models.warn(f"{note} It answers as it was fitted.")
+        return saved.fitted
 
     @staticmethod
     def is_sweep(settings: Mapping[str, Any]) -> bool:

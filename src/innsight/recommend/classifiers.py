@@ -1,6 +1,6 @@
 """Recommenders that classify a search, and the matrix that they learn from."""
 
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -99,6 +99,23 @@ class LogisticRegression(Popular):
         return self._shares(self.one_hot(searches))
 
 
+class Tree:
+    """One of scikit-learn's as plain arrays, which outlast its versions."""
+
+    def __init__(self, grown: Any) -> None:
+        self.children = np.column_stack([grown.children_left, grown.children_right]).astype("int32")
+        self.column, self.threshold = grown.feature.astype("int32"), grown.threshold.copy()
+        self.shares = csr_array(grown.value[:, 0] * (self.children[:, :1] < 0))  # of the leaves
+
+    def at(self, inputs: np.ndarray) -> np.ndarray:
+        """Return the shares of the leaf that each row reaches."""
+        node, rows = np.zeros(len(inputs), "int32"), np.arange(len(inputs))
+        while len(rows := rows[self.children[node[rows], 0] >= 0]):
+            right = inputs[rows, self.column[node[rows]]] > self.threshold[node[rows]]
+            node[rows] = self.children[node[rows], right.astype("int8")]
+        return np.asarray(self.shares[node].toarray())
+
+
 class RandomForest(Model):
     """scikit-learn's forest, with labels as plain numbers, as it is usually run on this log."""
 
@@ -107,11 +124,12 @@ class RandomForest(Model):
 
         settings, seed = self.settings.forest, self.settings.seed
         trips = training_rows(trips, self.roles.cluster, settings, seed)
-        self.forest = RandomForestClassifier(
+        forest = RandomForestClassifier(
             settings.trees, max_depth=settings.depth, n_jobs=self.threads, random_state=seed
         )
-        self.forest.fit(self._inputs(trips), trips[self.roles.cluster].to_numpy())
-        self.forest.n_jobs = 1  # threads add up the trees in any order, which would move ties
+        forest.fit(self._inputs(trips), trips[self.roles.cluster].to_numpy())
+        self.trees = [Tree(each.tree_) for each in forest.estimators_]
+        self.classes, self.gains = forest.classes_, forest.feature_importances_.tolist()
         return self
 
     def _inputs(self, rows: pd.DataFrame) -> np.ndarray:
@@ -119,8 +137,9 @@ class RandomForest(Model):
 
     def scores(self, searches: pd.DataFrame) -> np.ndarray:
         shares = np.zeros((len(searches), self.view.clusters))
-        shares[:, self.forest.classes_] = self.forest.predict_proba(self._inputs(searches))
-        return shares
+        inputs = self._inputs(searches)
+        shares[:, self.classes] = sum(tree.at(inputs) for tree in self.trees)
+        return shares / len(self.trees)
 
     def importance(self) -> dict[str, float]:
-        return dict(zip(self.view.columns, self.forest.feature_importances_.tolist(), strict=True))
+        return dict(zip(self.view.columns, self.gains, strict=True))

@@ -1,16 +1,16 @@
 """Counts of what was chosen under any key, and the recommenders that need nothing more."""
 
 from collections.abc import Sequence
-from typing import Self
+from typing import Self, TypeVar
 
 import numpy as np
 import pandas as pd
 from scipy.sparse import coo_array, csr_array, diags_array
-from sklearn.neighbors import KDTree
 
 from innsight.recommend.settings import Models
 from innsight.recommend.view import RELEVANCE, View
 
+M = TypeVar("M", bound="Model")
 MIXER = np.uint64(0x9E3779B97F4A7C15)
 ANYWHERE, NEARBY = 30, 5  # like destinations: of all, and in the same narrowest place
 APART = 1000.0  # the distance that keeps two places apart, in standard deviations
@@ -120,6 +120,8 @@ class LikeDestinations:
     """The clusters chosen at the destinations whose components are closest to a search's."""
 
     def __init__(self, trips: pd.DataFrame, view: View, tally: Tally) -> None:
+        from sklearn.neighbors import KDTree
+
         self.columns = [*view.components, view.roles.places[-1]]
         first = trips[[view.roles.destination, *self.columns]].take(tally.first_rows(trips))
         self.strength = np.sqrt(tally.at(first))
@@ -160,6 +162,14 @@ class Model:
     def importance(self) -> dict[str, float]:
         """Return each input's share in the model's splits, for the models that have any."""
         return {}
+
+    def part(self, kind: type[M], trips: pd.DataFrame) -> M:
+        """Return a model of this kind for the same `trips`, fitted now unless this holds one."""
+        held = (model for model in self.parts() if isinstance(model, kind))
+        return next(held, None) or kind(self.view, self.settings, self.threads).fit(trips)
+
+    def parts(self) -> list["Model"]:
+        return [self]
 
     def tally(self, trips: pd.DataFrame, *columns: str, weights: np.ndarray | None = None) -> Tally:
         """Return the trips' relevance, or other `weights`, by these columns and by cluster."""

@@ -223,6 +223,9 @@ class Hybrid(Model):
         np.put_along_axis(shares, candidates, softmax(raw.reshape(offsets.shape) + offsets, 1), 1)
         return shares
 
+    def parts(self) -> list[Model]:
+        return [self, self.evidence, *self.evidence.als.values()]
+
     def importance(self) -> dict[str, float]:
         gain = self.booster.feature_importance("gain")
         return dict(zip(self.names, (gain / (gain.sum() or 1)).tolist(), strict=True))

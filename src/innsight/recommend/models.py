@@ -5,7 +5,7 @@ import pandas as pd
 
 from innsight.recommend.classifiers import LogisticRegression, RandomForest
 from innsight.recommend.counts import AtDestination, Counts, Model, Popular
-from innsight.recommend.ranking import best, pinpointed
+from innsight.recommend.ranking import best, leak_of, pinpointed
 from innsight.recommend.settings import Family, Models
 from innsight.recommend.view import View
 
@@ -32,5 +32,5 @@ def recommender(family: Family, view: View, settings: Models, threads: int = 1) 
 
 def recommended(model: Model, trips: pd.DataFrame, searches: pd.DataFrame) -> np.ndarray:
     """Return the clusters of a model fitted on `trips`, with the leak if its view admits it."""
-    ranked = best(model, searches)
-    return pinpointed(ranked, trips, searches, model.view)[0] if model.view.leaky else ranked
+    leak = leak_of(trips, model.view) if model.view.leaky else None
+    return pinpointed(best(model, searches), leak, searches, model.view)[0]

@@ -1,6 +1,7 @@
 """Events as rows of codes and numbers. All that is fitted is fitted on the training events."""
 
 from collections import Counter
+from copy import copy
 from datetime import date
 
 import numpy as np
@@ -74,7 +75,7 @@ class Preparation:
         settings: Preparing,
     ) -> None:
         self.description, self.roles = description, description.roles
-        self.known = description.known_by(boundary)
+        self.boundary, self.known = boundary, description.known_by(boundary)
         self.filled: Counter[str] = Counter()  # cells, over all that has been prepared
         roles = self.roles
         used = training & ~backwards(events, roles)
@@ -99,6 +100,11 @@ class Preparation:
                 destinations, trips, self.labels[roles.destination], roles, settings.components
             )
         self.trips = self._filled(trips, events[roles.destination].array[last])
+
+    def without_trips(self) -> "Preparation":
+        bare = copy(self)
+        bare.trips, bare.filled = pd.DataFrame(), Counter()
+        return bare
 
     def searches(self, events: pd.DataFrame) -> pd.DataFrame:
         """Return a prepared row for each event, in order. None is merged or set aside."""

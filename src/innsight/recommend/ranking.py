@@ -33,20 +33,23 @@ def best(model: Model, searches: pd.DataFrame) -> np.ndarray:
     return np.concatenate([top(model.scores(rows)) for rows in parts])
 
 
-def pinpointed(
-    ranked: np.ndarray, trips: pd.DataFrame, searches: pd.DataFrame, view: View
-) -> tuple[np.ndarray, int]:
-    """Return `ranked` with the leak put first, and how many searches it reaches.
-
-    The leak is the clusters of past trips with the same values in the `pinpoint` columns.
-    """
+def leak_of(trips: pd.DataFrame, view: View) -> Tally | None:
+    """Return the clusters of past trips by their values in the `pinpoint` columns, if any."""
     if not view.roles.pinpoint:
-        return ranked, 0
+        return None
     cluster, relevance = (trips[name].to_numpy() for name in (view.roles.cluster, RELEVANCE))
-    tally = Tally(trips, view.roles.pinpoint, cluster, relevance, view.clusters)
+    return Tally(trips, view.roles.pinpoint, cluster, relevance, view.clusters)
+
+
+def pinpointed(
+    ranked: np.ndarray, leak: Tally | None, searches: pd.DataFrame, view: View
+) -> tuple[np.ndarray, int]:
+    """Return `ranked` with the leak put first, and how many searches it reaches."""
+    if leak is None:
+        return ranked, 0
     ranked, reached = ranked.copy(), 0
     for rows in chunks(searches.reset_index(drop=True), view):
-        seen = tally.at(rows).astype("float64")
+        seen = leak.at(rows).astype("float64")
         scores = np.zeros_like(seen)
         np.put_along_axis(scores, ranked[rows.index], 1 / np.arange(1, TOP + 1), axis=1)
         ranked[rows.index] = top(np.where(seen > 0, 2 + seen, scores))

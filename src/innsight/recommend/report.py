@@ -11,6 +11,7 @@ from innsight.base.sections import Picture, Section, Table
 from innsight.base.settings import as_word, fingerprint, flattened
 from innsight.base.stages import Summary
 from innsight.recommend import stages
+from innsight.recommend.model_file import FORMAT
 from innsight.recommend.results import RecommenderAblation, RecommenderScores
 from innsight.recommend.settings import FITTING, RecommendConfig
 
@@ -137,7 +138,8 @@ def run_record(config: RecommendConfig, results: Results, summary: Summary) -> R
     parts = ("rows", "users", "baselines", "with_distance_leak", "leaky")
     numbers = dict(scores.test) | {key: getattr(scores, key) for key in parts} | {**summary.metrics}
     name = f"{scores.provenance.dataset} {config.model} {config.boundary}"
-    return _record(name, scores.provenance, _parameters(config, "boundary"), numbers)
+    record = _record(name, scores.provenance, _parameters(config, "boundary"), numbers)
+    return replace(record, key=fingerprint([record.key, FORMAT]))  # an older run may lack the model
 
 
 def ablation_runs(config: RecommendConfig, results: Results) -> Iterator[Family]:

@@ -1,6 +1,7 @@
 """The recommender's stages."""
 
 from collections.abc import Iterator
+from datetime import date
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from innsight.base.results import Provenance, rows_label
 from innsight.base.sections import Drawing
 from innsight.recommend import figures, ranking, stages
 from innsight.recommend.counts import AtDestination, Model, Popular
+from innsight.recommend.model_file import Header, Saved
 from innsight.recommend.models import recommended, recommender
 from innsight.recommend.preparation import Preparation, backwards, divided
 from innsight.recommend.published import PUBLISHED_ACCURACY, forest_protocols
@@ -26,7 +28,8 @@ from innsight.recommend.results import (
     Validation,
     Variant,
 )
-from innsight.recommend.settings import RecommendConfig
+from innsight.recommend.serving import Advisor
+from innsight.recommend.settings import FITTING, PREPARING, RecommendConfig
 from innsight.recommend.view import BOOKINGS, MERGED, SEARCHER, correlations, distribution, view_of
 from innsight.table import schema
 from innsight.table.read import read_table
@@ -84,17 +87,55 @@ def _provenance(config: RecommendConfig, times: pd.Series, **more: object) -> Pr
     return config.provenance().model_copy(update=update)
 
 
+def _saved(
+    config: RecommendConfig, preparation: Preparation, times: pd.Series, cutoff: date | None
+) -> Saved[Preparation]:
+    """Return a preparation of the events at `times`, which precede any `cutoff`, to be kept."""
+    leaky = view_of(config.dataset, config.boundary, preparation.trips).leaky
+    leak = " with ".join(preparation.roles.pinpoint) + " identifies the hotel"
+    trained = {"boundary": config.boundary, "leaky": leaky} | ({"leaks": [leak]} if leaky else {})
+    header = Header(
+        provenance=_provenance(config, times, **trained),
+        made_from=config.made_from(*PREPARING) | {"cutoff": cutoff and cutoff.isoformat()},
+        inputs=preparation.known,
+    )
+    return Saved(preparation.without_trips(), header)
+
+
+def _advisor(
+    config: RecommendConfig, preparation: Saved[Preparation], trips: pd.DataFrame
+) -> Saved[Advisor]:
+    header, model = preparation.header, fit(config, trips, config.boundary)
+    advisor = Advisor(preparation.fitted, trips, model, config.model, header.provenance.dataset)
+    made_from = header.made_from | config.made_from(*FITTING)
+    return Saved(advisor, header.model_copy(update={"made_from": made_from}))
+
+
+def for_use(config: RecommendConfig, results: Results, cutoff: date | None) -> Saved[Advisor]:
+    """Return the model of the whole log, or of the events before a `cutoff`."""
+    log, roles = results[stages.EVENTS], config.dataset.roles
+    before = (
+        divided(log, roles, cutoff, config.test_share)[1] if cutoff else np.ones(len(log), bool)
+    )
+    preparation = prepare(config, results, before, config.boundary)
+    saved = _saved(config, preparation, log[roles.time][before], cutoff)
+    return _advisor(config, saved, preparation.trips)
+
+
+def run_refit(config: RecommendConfig, results: Results) -> None:
+    results[stages.MODEL_FOR_USE] = for_use(config, results, None)
+
+
 def run_prepare(config: RecommendConfig, results: Results) -> None:
     log, description, roles = results[stages.EVENTS], config.dataset, config.dataset.roles
     cutoff, before, later = divided(log, roles, config.cutoff, config.test_share)
     preparation = prepare(config, results, before, config.boundary)
     trips, searches = preparation.trips, preparation.searches(log[later])
     view, odd = view_of(description, config.boundary, trips), backwards(log, roles)
-    leak = " with ".join(roles.pinpoint) + " identifies the hotel"
-    trained = {"boundary": config.boundary, "leaky": view.leaky}
-    provenance = _provenance(
-        config, log[roles.time][before], **trained, **({"leaks": [leak]} if view.leaky else {})
+    results[stages.PREPARATION] = saved = _saved(
+        config, preparation, log[roles.time][before], cutoff
     )
+    provenance = saved.header.provenance
     known, components = description.known_by(config.boundary), preparation.components
     withheld = {n: c.reason or c.timing for n, c in description.columns.items() if n not in known}
     matrix, clusters = correlations(trips, view), distribution(trips, view, preparation.clusters)
@@ -125,8 +166,9 @@ def run_prepare(config: RecommendConfig, results: Results) -> None:
 
 def run_train(config: RecommendConfig, results: Results) -> None:
     trips, searches = results[stages.TRIPS], results[stages.SEARCHES]
-    model, prepared = fit(config, trips, config.boundary), results[stages.PREPARED]
-    clusters = np.array(prepared.clusters)[recommended(model, trips, searches)]
+    results[stages.MODEL] = saved = _advisor(config, results[stages.PREPARATION], trips)
+    model, prepared = saved.fitted.model, results[stages.PREPARED]
+    clusters = np.array(prepared.clusters)[saved.fitted.ranked(searches)]
     table = pd.DataFrame({"row": searches[schema.ROW].astype("int64"), "clusters": list(clusters)})
     gain = dict(sorted(model.importance().items(), key=lambda pair: -pair[1]))
     results[stages.RECOMMENDATIONS] = prepared.provenance.stamp(table)
@@ -151,7 +193,7 @@ def run_evaluate(config: RecommendConfig, results: Results) -> None:
         difference = {"map_at_5_difference": means["map_at_5"] - own["map_at_5"]}
         return ranking.scored(RivalScores, means | difference, **fields)
 
-    leaked, reached = ranking.pinpointed(ranked, trips, searches, view)
+    leaked, reached = ranking.pinpointed(ranked, ranking.leak_of(trips, view), searches, view)
     results[stages.SCORES] = scores = RecommenderScores(
         provenance=prepared.provenance,
         model=results[stages.FIT].model,
@@ -198,7 +240,7 @@ def run_ablate(config: RecommendConfig, results: Results) -> None:
         ranked: dict[str, np.ndarray] = {boundary: ranking.best(model, searches)}
         if boundary == "in_view" and roles.pinpoint:
             ranked["distance"], _ = ranking.pinpointed(
-                ranked[boundary], trips, searches, model.view
+                ranked[boundary], ranking.leak_of(trips, model.view), searches, model.view
             )
         bootstrap = ranking.by_user(searches[SEARCHER].to_numpy(), config.seed)
         for name, clusters in ranked.items():

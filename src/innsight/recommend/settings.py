@@ -1,12 +1,12 @@
 """The typed settings of a recommender. Importing this module does not import pandas."""
 
 from datetime import date
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, InstanceOf, PlainSerializer
 
 from innsight.base.results import FORMAT, Provenance
-from innsight.base.settings import Settings, Strict
+from innsight.base.settings import Settings, Strict, fingerprint, flattened
 from innsight.table.description import Simulate
 from innsight.table.searches.description import LogDescription
 from innsight.table.source import InMemory
@@ -26,7 +26,8 @@ READERS = {
     "forest": ("forest",),
     "ranker": ("hybrid",),
 }
-READ_LATER = ("smoothing", "als", "forest")  # by advice or the ablation, whatever the model
+ADVISING = ("smoothing", "als")  # read for the reasons and the destinations, whatever the model
+READ_LATER = (*ADVISING, "forest")  # or by the ablation
 
 
 class Preparing(Strict):
@@ -83,6 +84,7 @@ class Models(Strict):
 
 
 FITTING = ("model", *Models.model_fields)
+PREPARING = ("digest", "dataset", "boundary", "preparing")
 
 
 class RecommendConfig(Models, Settings):
@@ -108,6 +110,17 @@ class RecommendConfig(Models, Settings):
         if self.data:
             idle["simulate"] = "the log is read from a file"
         return idle
+
+    def made_from(self, *keys: str) -> dict[str, Any]:
+        """Return those of these settings that a model's answers depend on, by their dotted keys."""
+        values = self.values(*keys)
+        if "dataset" in values:  # less its defaults, of which a later release may have more
+            described = self.dataset.model_dump(mode="json", exclude_defaults=True)
+            values["dataset"] = fingerprint([described, list(self.dataset.columns)])
+        for group, readers in READERS.items():
+            if group in values and group not in ADVISING and self.model not in readers:
+                del values[group]
+        return dict(sorted(flattened(values)))
 
     def provenance(self) -> Provenance:
         simulated = self.simulate is not None

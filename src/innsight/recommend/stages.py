@@ -1,10 +1,17 @@
 """The recommender's artifacts and stages."""
 
+from typing import TYPE_CHECKING
+
 from innsight.base.artifacts import Artifact, Frame
 from innsight.base.sections import Drawing
 from innsight.base.stages import Stage
 from innsight.recommend import results
+from innsight.recommend.model_file import Saved
 from innsight.recommend.settings import FITTING
+
+if TYPE_CHECKING:
+    from innsight.recommend.preparation import Preparation
+    from innsight.recommend.serving import Advisor
 
 RECOMMENDATIONS = Frame("data/recommendations.parquet", logged=True)
 SCORES = Artifact("metrics/recommend.json", results.RecommenderScores, logged=True)
@@ -14,6 +21,14 @@ DESTINATIONS = Frame("data/recommend/destinations.parquet")
 TRIPS = Frame("data/recommend/trips.parquet")
 SEARCHES = Frame("data/recommend/searches.parquet")
 SUBMISSION = Frame("data/recommend/submission.csv")
+
+PREPARATION: "Artifact[Saved[Preparation]]" = Artifact("data/recommend/preparation.zip", Saved)
+MODEL: "Artifact[Saved[Advisor]]" = Artifact("data/recommend/model.zip", Saved)
+MODEL_FOR_USE: "Artifact[Saved[Advisor]]" = Artifact("data/recommend/model_for_use.zip", Saved)
+# Of no stage: a search that no study's model suits leaves the study's files as they are.
+MODEL_ON_REQUEST: "Artifact[Saved[Advisor]]" = Artifact(
+    "data/recommend/model_on_request.zip", Saved
+)
 
 PREPARED = Artifact("metrics/recommend/prepare.json", results.Prepared, logged=True)
 CORRELATIONS = Frame("metrics/recommend/correlations.csv")
@@ -41,15 +56,15 @@ prepare = Stage(
     "Cut the log in time, merge trips, fill gaps and reduce the destinations' features",
     settings=(*PERIOD, "boundary"),
     inputs=[EVENTS, DESTINATIONS],
-    outputs=[TRIPS, SEARCHES, PREPARED, CORRELATIONS, CLUSTERS, PROFILE_FIGURE],
+    outputs=[TRIPS, SEARCHES, PREPARATION, PREPARED, CORRELATIONS, CLUSTERS, PROFILE_FIGURE],
     persist=True,
 )
 train = Stage(
     "innsight.recommend.running:run_train",
     "Fit the model, and recommend five clusters for each later booking",
     settings=("dataset", "boundary", *FITTING),
-    inputs=[TRIPS, SEARCHES, PREPARED],
-    outputs=[RECOMMENDATIONS, FIT],
+    inputs=[TRIPS, SEARCHES, PREPARATION, PREPARED],
+    outputs=[RECOMMENDATIONS, FIT, MODEL],
     persist=True,
 )
 evaluate = Stage(
@@ -60,6 +75,14 @@ evaluate = Stage(
     outputs=[SCORES, SCORES_FIGURE],
     sections={10: "innsight.recommend.report:recommend_section"},
     summary="innsight.recommend.report:scores_summary",
+)
+refit = Stage(
+    "innsight.recommend.running:run_refit",
+    "Fit the model on the whole log, for use on new searches",
+    settings=(*LOG, "preparing", "boundary", *FITTING),
+    inputs=[EVENTS, DESTINATIONS],
+    outputs=[MODEL_FOR_USE],
+    persist=True,
 )
 validate = Stage(
     "innsight.recommend.running:run_validate",

@@ -8,6 +8,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
 from tqdm import tqdm
 
@@ -15,11 +16,13 @@ import innsight
 from innsight.base import workspace
 from innsight.base.artifacts import Results
 from innsight.base.commands import command
+from innsight.base.results import Provenance
+from innsight.base.runs import Record
 from innsight.base.settings import fingerprint, read_yaml
 from innsight.entry.pipelines import CANCELLATIONS, REPORT
 from innsight.entry.stage import DVC
 from innsight.entry.tracking import journal
-from innsight.entry.tracking.registry import FORMS, registered
+from innsight.entry.tracking.registry import FORMS, fetched, registered
 from innsight.entry.tracking.sending import Sender
 from innsight.entry.tracking.store import (
     SERVERS,
@@ -31,6 +34,9 @@ from innsight.entry.tracking.store import (
     tracking_uri,
 )
 from innsight.errors import UserError
+from innsight.recommend import saved_models
+from innsight.recommend import stages as recommending
+from innsight.recommend.model_file import is_recommender
 from innsight.study.stages import MODEL_FOR_USE
 
 
@@ -80,7 +86,10 @@ def _register_arguments(parser: ArgumentParser) -> None:
         metavar="RUN",
         help=f"a run's id, or {FORMS}. Default: the model that `innsight predict` uses here",
     )
-    parser.add_argument("--name", default="innsight", help="default: %(default)s")
+    parser.add_argument(
+        "--recommender", action="store_true", help="take the workspace's recommender"
+    )
+    parser.add_argument("--name", help="default: innsight, or innsight-recommend for a recommender")
     parser.add_argument("--alias", default="champion", help="default: %(default)s")
 
 
@@ -100,9 +109,34 @@ def _latest() -> str:
             "No run of this workspace has the results in metrics/. Run `innsight run` or "
             "`dvc repro` first, or give a run's id."
         )
-    if model.source.endswith(MODEL_FOR_USE.path.rpartition("/")[2]):
+    refitted = model.source.endswith(MODEL_FOR_USE.path.rpartition("/")[2])
+    return _published(record, root / MODEL_FOR_USE if refitted else None, model.provenance)
+
+
+def _latest_recommender() -> str:
+    """Do as `_latest` for the recommender."""
+    from innsight.entry.recommend import configured
+
+    root = workspace.root()
+    saved, record = saved_models.latest(root), journal.study_in(root, [recommending.SCORES])
+    if record is None or recommending.MODEL not in Results(root):
+        raise UserError(
+            f"No run of this workspace has {recommending.SCORES} and its model. Run "
+            "`innsight recommend` first, or give a run's id."
+        )
+    with suppress(UserError):  # the log need not be at hand
+        config = configured({})
+        if config.data and (note := saved_models.staleness(saved, {"digest": config.digest})):
+            print(f"{note} recommend/params.yaml names {config.data}.", file=sys.stderr)
+    refitted = not saved.header.made_from["cutoff"]
+    return _published(record, Path(saved.source) if refitted else None, saved.header.provenance)
+
+
+def _published(record: Record, refitted: Path | None, provenance: Provenance) -> str:
+    """Return the id of a study's run, or of the run of the model that was `refitted` from it."""
+    if refitted:
         # The scores are the evaluated model's, so the refitted one gets a run without any.
-        study, dates = record, " to ".join(model.provenance.trained_on or ())
+        study, dates = record, " to ".join(provenance.trained_on or ())
         record = replace(
             study,
             key=fingerprint(["for use", study.key, dates]),
@@ -110,7 +144,7 @@ def _latest() -> str:
             metrics={},
             tags=study.tags | {"kind": "for use", "trained_on": dates},
             artifacts=(),
-            model=root / MODEL_FOR_USE,
+            model=refitted,
         )
         journal.keep(record, study)
     return str(Sender(tracking_uri()).writer.run_id(record.key))
@@ -123,20 +157,20 @@ def register(args: Namespace) -> None:
     `innsight predict --model models:/NAME@ALIAS` and `mlflow models serve` then take it. To roll
     back, register an earlier version: `innsight register models:/innsight/1`.
     """
-    if not re.fullmatch(r"[^/:@]+", args.name):
+    if args.name is not None and not re.fullmatch(r"[^/:@]+", args.name):
         raise UserError(f"--name {args.name}: a model's name cannot hold / : or @.")
     if not re.fullmatch(r"(?!latest$|v\d+$)[\w-]+", args.alias, re.ASCII | re.IGNORECASE):
         raise UserError(
             f"--alias {args.alias}: use letters, digits, - and _. MLflow keeps `latest` and "
             "v1, v2... for itself."
         )
-    source = args.source or _latest()
+    source = args.source or (_latest_recommender() if args.recommender else _latest())
     address = source if ":" in source else f"runs:/{source}/model"
-    if args.source:
+    if args.source and not is_recommender(fetched(address)):
         innsight.Study.open(model=address).desk().require_no_late_column()
-    version, before = registered(address, args.name, args.alias)
+    name, version, before = registered(address, args.name, args.alias)
     moved = f" It was version {before}." if before not in (None, version) else ""
-    print(f"models:/{args.name}@{args.alias} is version {version}, from {address}.{moved}")
+    print(f"models:/{name}@{args.alias} is version {version}, from {address}.{moved}")
 
 
 UNUSED = {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false", "MLFLOW_ENABLE_AI_GATEWAY": "false"}

@@ -7,9 +7,11 @@ store, and the later run that replaces metrics/.
 import json
 import shutil
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from innsight.base import workspace
 from innsight.base.artifacts import Artifact, Results
@@ -54,7 +56,8 @@ def keep(record: Record, parent: Record | None = None) -> None:
         return
     with staging(home() / "runs", "run") as aside:
         copies = {file: aside / "artifacts" / Path(file).name for file in record.artifacts}
-        copies |= {record.model: aside / "model" / "model.skops"} if record.model else {}
+        if record.model:
+            copies[record.model] = aside / "model" / f"model{Path(record.model).suffix}"
         for file, copy in copies.items():
             copy.parent.mkdir(exist_ok=True)
             (record.results or Results(Path())).write(file, copy)
@@ -86,14 +89,14 @@ def keys() -> list[str]:
     return [file.parent.name for file in files]
 
 
-def study_in(folder: Path) -> Record | None:
-    """Return the latest run whose scores and threshold are those under `folder`."""
+def study_in(folder: Path, results: Sequence[Artifact[Any]] = (SCORES, THRESHOLD)) -> Record | None:
+    """Return the latest run whose `results` are those under `folder`."""
     for key in reversed(keys()):
         with suppress(FileNotFoundError):
             if all(
                 (_runs() / key / "artifacts" / Path(result).name).read_bytes()
                 == (folder / result).read_bytes()
-                for result in (SCORES, THRESHOLD)
+                for result in results
             ):
                 return entry(key).record
     return None

@@ -14,18 +14,22 @@ from innsight.study.added import Kit
 from innsight.study.model_file import SavedModel
 
 
+def as_frame(rows: Any) -> pd.DataFrame:
+    frame = pd.DataFrame(rows)
+    if frame.size and len(frame) == 1 and isinstance(frame.iat[0, 0], list):
+        # MLflow takes a dictionary whose columns are all lists of text for a single row.
+        return pd.DataFrame(frame.iloc[0].to_dict())
+    return frame
+
+
 class CancellationModel:
     def __init__(self, saved: SavedModel) -> None:
         self.pipeline = saved.pipeline
 
     def predict(self, rows: Any, params: dict[str, Any] | None = None) -> np.ndarray:
         """Return each raw row's probability of cancelling."""
-        frame = pd.DataFrame(rows)
-        if len(frame) == 1 and isinstance(frame.iat[0, 0], list):
-            # MLflow takes a dictionary whose columns are all lists of text for a single row.
-            frame = pd.DataFrame(frame.iloc[0].to_dict())
         try:
-            return np.asarray(self.pipeline.predict_proba(frame)[:, 1])
+            return np.asarray(self.pipeline.predict_proba(as_frame(rows))[:, 1])
         except UserError as error:  # a served model's caller sees the text of no other kind
             raise MlflowException.invalid_parameter_value(str(error)) from None
 

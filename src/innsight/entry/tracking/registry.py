@@ -9,8 +9,9 @@ from typing import Any
 from innsight.entry.tracking.sending import require_reachable
 from innsight.entry.tracking.store import local_file, shown, tracking_uri
 from innsight.errors import UserError
+from innsight.recommend.model_file import Saved, is_recommender
 
-ARCHIVE = "data/model.skops"  # inside a logged model
+NAMES = {False: "innsight", True: "innsight-recommend"}  # by whether the model is a recommender
 FORMS = "models:/NAME@ALIAS, models:/NAME/VERSION or runs:/RUN_ID/model"
 
 
@@ -35,6 +36,14 @@ def downloaded(folder: str, name: str) -> bytes:
     with TemporaryDirectory() as scratch:
         files = get_artifact_repository(folder, tracking_uri=tracking_uri())
         return Path(files.download_artifacts(name, scratch)).read_bytes()
+
+
+def _archive(folder: str) -> bytes:
+    """Return the file of the logged model in this artifact folder, whichever its kind."""
+    from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
+
+    files = get_artifact_repository(folder, tracking_uri=tracking_uri()).list_artifacts("data")
+    return downloaded(folder, files[0].path if files else "data/model.skops")
 
 
 def _model_id(client: Any, run_id: str) -> str:
@@ -63,13 +72,13 @@ def _source(client: Any, address: str) -> tuple[str, str | None]:
 def fetched(address: str) -> bytes:
     """Return the archive of the model at a models:/ or runs:/ address. No code is fetched."""
     with reading() as client:
-        return downloaded(_source(client, address)[0], ARCHIVE)
+        return _archive(_source(client, address)[0])
 
 
-def registered(address: str, name: str, alias: str) -> tuple[str, str | None]:
+def registered(address: str, name: str | None, alias: str) -> tuple[str, str, str | None]:
     """Make the model at `address` a version of `name` unless it is one, and move `alias` to it.
 
-    Return the version, and the one that had the alias. A leaky model is refused.
+    Return the name, the version, and the one that had the alias. A leaky model is refused.
     """
     from mlflow.exceptions import MlflowException
 
@@ -77,12 +86,20 @@ def registered(address: str, name: str, alias: str) -> tuple[str, str | None]:
 
     with reading() as client:
         folder, run_id = _source(client, address)
-        provenance = SavedModel.from_bytes(downloaded(folder, ARCHIVE), address).provenance
+        recommends = is_recommender(archive := _archive(folder))
+        if name == NAMES[not recommends]:
+            raise UserError(f"--name {name} is kept for the other kind of model. Choose another.")
+        name = name or NAMES[recommends]
+        if recommends:
+            provenance = Saved.from_bytes(archive, address).header.provenance
+        else:
+            provenance = SavedModel.from_bytes(archive, address).provenance
         if provenance.leaky:
+            honest = "boundary=booking and a split by time (without dates, split=grouped)"
+            honest = "boundary=in_view" if recommends else honest
             raise UserError(
                 f"{address} is leaky: {', and '.join(provenance.leaks)}. It would do worse on new "
-                "bookings than its scores say, so it is not registered. Train with "
-                "boundary=booking and a split by time (without dates, split=grouped)."
+                f"bookings than its scores say, so it is not registered. Train with {honest}."
             )
         try:
             client.create_registered_model(name)
@@ -101,4 +118,4 @@ def registered(address: str, name: str, alias: str) -> tuple[str, str | None]:
         )
         before = client.get_registered_model(name).aliases.get(alias)
         client.set_registered_model_alias(name, alias, version.version)
-        return str(version.version), before and str(before)
+        return name, str(version.version), before and str(before)

@@ -22,6 +22,13 @@ from innsight.table.headers import headers_of
 EXAMPLE_DAY = date(2030, 1, 15)
 
 
+def text_cells(source: Any) -> pd.DataFrame:
+    try:
+        return pd.read_csv(source, dtype="str", keep_default_na=False, na_values=[""])
+    except ValueError as error:
+        raise MlflowException.invalid_parameter_value(f"This is no CSV: {error}") from None
+
+
 @dataclass(frozen=True)
 class Inputs:
     description: Description
@@ -50,11 +57,7 @@ class Inputs:
 
     def read_csv(self, source: Any) -> pd.DataFrame:
         """Return a request's rows, with every category and date as it is written."""
-        try:
-            cells = pd.read_csv(source, dtype="str", keep_default_na=False, na_values=[""])
-        except ValueError as error:
-            raise MlflowException.invalid_parameter_value(f"This is no CSV: {error}") from None
-        rows = {}
+        cells, rows = text_cells(source), {}
         for name, header in headers_of(cells, [*self.required, *self.optional]).items():
             rows[name], column = cells[header], self.description.columns.get(name)
             # A few rows seldom show which mark 1.234 has. Unless one is described, it is a point.

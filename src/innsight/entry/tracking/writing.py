@@ -7,7 +7,7 @@ import json
 import random
 import sys
 import time
-from functools import cache
+from functools import cache, partial
 from importlib.metadata import packages_distributions, version
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -32,6 +32,7 @@ from innsight.entry.tracking.store import (
     shown,
 )
 from innsight.errors import UserError
+from innsight.recommend.stages import MODEL as RECOMMENDER
 from innsight.study.model_file import packages_in
 
 # innsight itself is not listed: it is on no package index, where its name could be anyone's.
@@ -175,23 +176,30 @@ def _models(client: Any, run: Any) -> list[Any]:
     return list(client.search_logged_models([run.info.experiment_id], query))
 
 
+def _save_model(folder: Path, archive: Path, about: Model) -> None:
+    save = partial(mlflow.pyfunc.save_model, folder, data_path=str(archive), mlflow_model=about)
+    if archive.suffix == RECOMMENDER.suffix:
+        from innsight.entry.tracking.recommender import PACKAGES, flavor
+
+        save(pip_requirements=_requirements(PACKAGES), **flavor(archive))
+        return
+    inputs = inputs_of(archive)
+    save(
+        loader_module="innsight.entry.tracking.pyfunc",
+        pip_requirements=_requirements(frozenset(packages_in(archive))),
+        signature=inputs.signature(),
+        input_example=inputs.example(),
+    )
+    inputs.kit.unpack_code(folder)
+
+
 def _log_model(client: Any, run: Any, archive: Path, origin: dict[str, str], resumed: bool) -> None:
     run_id, experiment = run.info.run_id, run.info.experiment_id
     begun = _models(client, run) if resumed else []
     model = begun[0] if begun else client.create_logged_model(experiment, "model", run_id, origin)
-    inputs = inputs_of(archive)
+    about = Model(run_id=run_id, model_id=model.model_id, metadata=origin)
     with TemporaryDirectory() as scratch:
-        folder = Path(scratch, "model")
-        mlflow.pyfunc.save_model(
-            folder,
-            loader_module="innsight.entry.tracking.pyfunc",
-            data_path=str(archive),
-            pip_requirements=_requirements(frozenset(packages_in(archive))),
-            signature=inputs.signature(),
-            input_example=inputs.example(),
-            mlflow_model=Model(run_id=run_id, model_id=model.model_id, metadata=origin),
-        )
-        inputs.kit.unpack_code(folder)
+        _save_model(folder := Path(scratch, "model"), archive, about)
         client.log_model_artifacts(model.model_id, str(folder))
     client.finalize_logged_model(model.model_id, "READY")
     if not (resumed and client.get_run(run_id).outputs.model_outputs):
