@@ -32,22 +32,6 @@ KEY = "@key"  # of a booking's booking-time columns, by which it is found in the
 CODE = "features/"  # the folder of own functions, in a kit and in an MLflow model
 LINES = "lines/{}.parquet"  # in the archive: a declared feature's side table
 MOST_VALUES = 200_000  # that are kept, to tell whether edited code still gives them
-_STAY = ("nights", "departure")
-ROLES_BEHIND = {
-    schema.ARRIVAL: ("arrival",),
-    schema.BOOKED: ("arrival", "booked", "lead_time"),
-    schema.LEAD: ("arrival", "booked", "lead_time"),
-    schema.OUTCOME: ("outcome",),
-    schema.STANDING: ("outcome",),
-    schema.CANCELLED_ON: ("outcome", "cancelled_on"),
-    schema.NIGHTS: _STAY,
-    schema.GUESTS: ("guests",),
-    schema.PRICE: ("price",),
-    schema.ROOMS: ("rooms", "room_list"),
-    schema.LISTED_ROOMS: ("room_list",),
-    schema.PROPERTY: ("property",),
-    schema.GUEST: ("guest_id",),
-}
 
 
 class Maker(Protocol):
@@ -83,21 +67,12 @@ class OwnFunction:
 
 
 def sources_of(name: str, description: Description) -> list[str]:
-    """Return the file's columns behind a column of the bookings."""
-    roles = description.roles
-    if not name.startswith("@") or name in description.columns:
-        return [name]
-    behind = ROLES_BEHIND.get(name, ())
-    if name == schema.PRICE and roles.price and roles.price.per == "stay":
-        behind = (*behind, *_STAY, "rooms", "room_list")
-    groups = (g.column for group, g in roles.groups.items() if schema.group_column(group) == name)
-    unused = roles.inputs("departure") if roles.nights else []
-    return [source for source in (*roles.inputs(*behind), *groups) if source not in unused]
+    return description.sources_of(name)
 
 
 def timing_of(name: str, description: Description) -> str:
     """Return "booking", "late" or "outcome": a column is as late as its latest source."""
-    sources, described = sources_of(name, description), description.columns
+    sources, described = description.sources_of(name), description.columns
     timings = {described[source].timing for source in sources if source in described}
     if "outcome" in timings or description.roles.outcome.column in sources:
         return "outcome"

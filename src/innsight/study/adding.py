@@ -20,7 +20,6 @@ from innsight.study.added import (
     computed,
     in_file_order,
     shuffled_days,
-    sources_of,
     timing_of,
 )
 from innsight.study.declared import Declaration
@@ -67,7 +66,7 @@ def _checked(
     trial = Trial(maker, shuffled, description, computed(maker, shuffled), rows)
     trial.check(named)
     early = [name for name in trial.table if timing_of(name, description) == "booking"]
-    needs = [source for name in early for source in sources_of(name, description)]
+    needs = [source for name in early for source in description.sources_of(name)]
     if not trial.is_narrow:  # it may read any column, but hardly an id that it does not name
         needs = [name for name in needs if name in description.candidates() or name in named]
     spec, code = own.frozen(word)

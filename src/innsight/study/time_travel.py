@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from innsight.errors import UserError, quoted
-from innsight.study.added import ALWAYS, Maker, computed, differing, sources_of, timing_of
+from innsight.study.added import ALWAYS, Maker, computed, differing, timing_of
 from innsight.table import schema
 from innsight.table.description import Description
 
@@ -117,7 +117,7 @@ class Trial:
             self._blank()
 
     def _note_late(self, example: str) -> None:
-        late = (n for name in self._timed("late") for n in sources_of(name, self.description))
+        late = (n for name in self._timed("late") for n in self.description.sources_of(name))
         self.late = [n for n in dict.fromkeys(late) if timing_of(n, self.description) == "late"]
         self.evidence = example
 

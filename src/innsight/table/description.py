@@ -211,16 +211,27 @@ def _is_dated(feature: Past | Join) -> bool:
 Declared = Annotated[
     Annotated[Past, Tag("past")] | Annotated[Join, Tag("join")], Discriminator(_form)
 ]
-# What a declared feature may name beside columns: the bookings' column, and the roles behind it.
-ROLE_COLUMNS = {
-    "arrival": (schema.ARRIVAL, "arrival"),
-    "booked": (schema.BOOKED, "booked", "lead_time"),
-    "lead_time": (schema.LEAD, "lead_time", "booked"),
-    "nights": (schema.NIGHTS, "nights", "departure"),
-    "guests": (schema.GUESTS, "guests"),
-    "price": (schema.PRICE, "price"),
-    "property": (schema.PROPERTY, "property"),
-    "guest_id": (schema.GUEST, "guest_id"),
+# The roles behind each column of `schema`. The first is the one that it stands for.
+ROLES_BEHIND = {
+    schema.ARRIVAL: ("arrival",),
+    schema.BOOKED: ("booked", "lead_time"),
+    schema.LEAD: ("lead_time", "booked"),
+    schema.NIGHTS: ("nights", "departure"),
+    schema.GUESTS: ("guests",),
+    schema.PRICE: ("price",),
+    schema.PROPERTY: ("property",),
+    schema.GUEST: ("guest_id",),
+    schema.ROOMS: ("rooms", "room_list"),
+    schema.LISTED_ROOMS: ("room_list",),
+    schema.OUTCOME: ("outcome",),
+    schema.STANDING: ("outcome",),
+    schema.CANCELLED_ON: ("outcome", "cancelled_on"),
+}
+# The roles that a declared feature may name beside columns.
+NAMED_ROLES = {
+    role: column
+    for column, (role, *_) in ROLES_BEHIND.items()
+    if role not in ("rooms", "room_list", "outcome")
 }
 
 
@@ -305,7 +316,7 @@ class Description(Strict):
         if getattr(feature, "past", None) == "price" and not roles.price:
             yield "needs roles.price"
         offered = [*self.columns, *roles.inputs("guest_id")]
-        offered += [word for word, (_, *behind) in ROLE_COLUMNS.items() if roles.inputs(*behind)]
+        offered += [word for word, name in NAMED_ROLES.items() if roles.inputs(*ROLES_BEHIND[name])]
         for word in filter(None, (*feature.shared(), of)):
             if word not in offered:
                 yield f'"{word}" is no described column or role.{suggestion(word, offered)}'
@@ -319,7 +330,7 @@ class Description(Strict):
         """Return the bookings' column for a declared feature's name of a column or role."""
         if word == self.roles.guest_id and word not in self.columns:
             return schema.GUEST
-        return word if word in self.columns else ROLE_COLUMNS[word][0]
+        return word if word in self.columns else NAMED_ROLES[word]
 
     def kind_of(self, word: str) -> Kind:
         """Return the kind of that column."""
@@ -337,17 +348,22 @@ class Description(Strict):
             columns.add(schema.BOOKED)
         if getattr(feature, "past", None) == "price":
             columns |= {schema.PRICE, schema.PROPERTY, schema.NIGHTS}
-        roles = [
-            role
-            for column, *behind in ROLE_COLUMNS.values()
-            if column in columns
-            for role in behind
-        ]
-        if schema.PRICE in columns and self.roles.price and self.roles.price.per == "stay":
-            roles += ["nights", "departure", "rooms", "room_list"]
-        if {"booked", "departure"} & {*roles}:
-            roles.append("arrival")
-        return [name for name in self.needed() if name in {*columns, *self.roles.inputs(*roles)}]
+        sources = {source for column in columns for source in self.sources_of(column)}
+        return [name for name in self.needed() if name in sources]
+
+    def sources_of(self, name: str) -> list[str]:
+        """Return the file's columns behind a column of the bookings."""
+        if not name.startswith("@") or name in self.columns:
+            return [name]
+        roles, behind = self.roles, list(ROLES_BEHIND.get(name, ()))
+        if name == schema.PRICE and roles.price and roles.price.per == "stay":
+            behind += [*ROLES_BEHIND[schema.NIGHTS], *ROLES_BEHIND[schema.ROOMS]]
+        if roles.nights and "departure" in behind:
+            behind.remove("departure")
+        if {"booked", "departure"} & {*behind}:
+            behind.insert(0, "arrival")
+        groups = (g.column for key, g in roles.groups.items() if schema.group_column(key) == name)
+        return [*roles.inputs(*behind), *groups]
 
     def side_tables(self) -> dict[str, Join]:
         """Return the declared features that join a file."""
