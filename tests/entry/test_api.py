@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import hydra
 import numpy as np
+import pandas as pd
 import pytest
 
 import innsight
@@ -79,3 +80,10 @@ def test_a_study_is_made_within_the_callers_own_hydra_and_in_threads(tmp_path):
 def test_an_opened_study_refuses_to_vary(tmp_path):
     with pytest.raises(innsight.UserError, match="computes nothing anew"):
         innsight.Study.open(tmp_path).vary(seed=1)
+
+
+def test_a_search_may_be_a_row_with_blanks():
+    recommender = innsight.Recommender(simulate={"rows": 3000})
+    row = pd.Series({"srch_destination_id": 3, "hotel_market": pd.NA})
+    advice = recommender.recommend(search={"srch_destination_id": 3})
+    assert str(recommender.recommend(search=row)) == str(advice) != str(recommender.recommend(3))

@@ -147,8 +147,9 @@ class Advisor:
 def fields_of(
     description: LogDescription, user: Any, search: Mapping[str, Any] | None
 ) -> dict[str, str]:
-    fields = {**(search or {})} | ({} if user is None else {description.roles.user: user})
-    return {name: as_word(value) for name, value in fields.items() if value is not None}
+    fields = pd.Series(search, dtype=object).dropna().to_dict()  # a table's row will do
+    fields |= {} if user is None else {description.roles.user: user}
+    return {name: as_word(value) for name, value in fields.items()}
 
 
 def one_search(
