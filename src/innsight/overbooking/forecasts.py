@@ -169,7 +169,7 @@ def learning_day(books: Books, day: int) -> int:
 def _due(books: Books, day: int) -> np.ndarray:
     """Return the entries that are on the books on `day`, and still to come."""
     entries = np.arange(books.arrived(day), len(books.arrival))
-    return entries[books.on_books(entries, day)]
+    return np.asarray(entries[books.on_books(entries, day)])
 
 
 def _booked_properties(books: Books, day: int) -> np.ndarray:
