@@ -58,6 +58,13 @@ def test_an_export_of_survivors_does_not_condemn_the_model(review, new, simulati
     assert (result.verdict, result.faults) == ("wait", [])
     assert "No verdict: the probabilities were" in section_text(review_section(result))
 
+    older = pd.read_csv("saved.csv").drop(columns=["probability_at_booking", "as_of"])
+    older.assign(action="resell").to_csv("older.csv", index=False)
+    result = review(None, simulation.table, "older.csv")
+    assert result.actions["resell"].saving.high < 0
+    assert (result.verdict, result.faults) == ("wait", [])
+    assert "acting cost more than doing nothing" in result.doubts[-1]
+
 
 def test_todays_chances_and_actions_are_scored_as_they_were_said(review, simulation):
     table = simulation.table

@@ -110,6 +110,12 @@ def action_review(y: np.ndarray, at_stake: Stakes, cluster: np.ndarray) -> Actio
     )
 
 
+def on_survivors(review: ActionReview) -> ActionReview:
+    """Return it with no fault of the model's: no refit makes a chance at booking fit for these."""
+    excused = [f"{fault}, as it went by the day of booking" for fault in review.faults]
+    return review.model_copy(update={"faults": [], "doubts": [*review.doubts, *excused]})
+
+
 def nightly_review(nights: pd.DataFrame) -> NightlyReview:
     """Return the error in rooms of one scope's forecasts, and the `faults` that it proves.
 

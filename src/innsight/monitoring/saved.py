@@ -26,6 +26,7 @@ from innsight.monitoring.review import (
     booking_review,
     matched,
     nightly_review,
+    on_survivors,
     verdict,
 )
 from innsight.overbooking.books import books_of, day_number
@@ -168,6 +169,8 @@ def _reviewed_predictions(
     )
     at_booking = _reviewed_at_booking(first, later.bookings, mature, counts, desk)
     if current.empty:
+        if at_booking.absent_cancellations:
+            actions = {name: on_survivors(own) for name, own in actions.items()}
         return at_booking, None, actions
     due = current[mature[current["at"]]]
     left_out = {"undecided": len(current) - len(due), "not_open": len(first) - len(current)}
