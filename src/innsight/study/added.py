@@ -66,10 +66,6 @@ class OwnFunction:
         return values
 
 
-def sources_of(name: str, description: Description) -> list[str]:
-    return description.sources_of(name)
-
-
 def timing_of(name: str, description: Description) -> str:
     """Return "booking", "late" or "outcome": a column is as late as its latest source."""
     sources, described = description.sources_of(name), description.columns

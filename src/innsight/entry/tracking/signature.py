@@ -13,7 +13,7 @@ from mlflow.exceptions import MlflowException
 from mlflow.models import ModelSignature
 from mlflow.types.schema import AnyType, ColSpec, Schema
 
-from innsight.study.added import Kit, sources_of
+from innsight.study.added import Kit
 from innsight.study.boundary import source_columns
 from innsight.study.dedupe import block_columns
 from innsight.table.description import Column, DateParts, Description
@@ -89,6 +89,6 @@ def inputs_of(archive: Path) -> Inputs:
     if kit.features:  # a request's own outcomes, where it has any, extend the history
         read = (name for feature in kit.features for name in feature.inputs)
         required = list(dict.fromkeys([*required, *kit.needs(added)]))
-        sources = (source for name in read for source in sources_of(name, described))
+        sources = (source for name in read for source in described.sources_of(name))
         optional += [name for name in dict.fromkeys(sources) if name not in required]
     return Inputs(described, required, optional, kit)
