@@ -3,6 +3,7 @@
 The chances are those that `overbook` adds up. This is all that `predict` sees of overbooking.
 """
 
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from datetime import date
@@ -119,14 +120,25 @@ def is_new(export: pd.DataFrame, day: pd.Timestamp) -> np.ndarray:
 def _chances(
     desk: BooksDesk, books: Books, entries: np.ndarray, day: int, reasons: int
 ) -> pd.DataFrame:
-    """Return the entries' chances and reasons, also of those that `overbook` leaves out."""
+    """Return the entries' chances and reasons. Where `overbook` has none, the far model's."""
     settings, seed, left = desk.settings.books, desk.settings.seed, books.arrival[entries] - day
+    until = learning_day(books, day)
+    busy = books.busy(until, settings.min_rooms)[books.property[entries]]
     with ThreadPoolExecutor(1) as pool:
-        model = pool.submit(coming_model, books, learning_day(books, day), left, settings, seed)
-        drift = arrivals_drift(books, day, settings, seed, cores())
-    table = explained(model.result(), entries, day, reasons)
+        fit = pool.submit(
+            coming_model, books, until, np.where(busy, left, FARTHEST), settings, seed
+        )
+        drift, model = arrivals_drift(books, day, settings, seed, cores()), fit.result()
+    parts = (model, entries[busy]), (model.far[1] if model.far else model, entries[~busy])
+    table = _in_parts(parts, day, reasons).loc[entries]
     own = drift[left.clip(max=FARTHEST), books.property[entries]]
     return table.assign(probability=drifted(table["probability"].to_numpy(), own))
+
+
+def _in_parts(
+    parts: Iterable[tuple[BooksModel, np.ndarray]], day: int, reasons: int
+) -> pd.DataFrame:
+    return pd.concat(explained(model, some, day, reasons) for model, some in parts if len(some))
 
 
 def explained(model: BooksModel, entries: np.ndarray, day: int, reasons: int) -> pd.DataFrame:
@@ -134,8 +146,7 @@ def explained(model: BooksModel, entries: np.ndarray, day: int, reasons: int) ->
     books = model.books
     if model.far and (beyond := books.arrival[entries] - day > model.far[0]).any():
         parts = ((model, entries[~beyond]), (model.far[1], entries[beyond]))
-        tables = (explained(own, some, day, reasons) for own, some in parts if len(some))
-        return pd.concat(tables).loc[entries]
+        return _in_parts(parts, day, reasons).loc[entries]
     effects_of = along_paths(model.trees)
 
     def batch(rows: slice) -> pd.DataFrame:
