@@ -74,8 +74,15 @@ def test_stand_ins_for_no_date_are_empty():
 
 
 @pytest.mark.parametrize(
-    "text", ["2018-02-29", "today", "2018", "2018-02", "room 1 2", "2018-02-03 25:00"]
+    ("text", "shown"),
+    [
+        *((text, f'"{text}"') for text in ("2018-02-29", "2018", "2018-02")),
+        # These have room for a name or a phone number.
+        ("today", 'text of the form "xxxxx"'),
+        ("room 1 2", 'text of the form "xxxx 9 9"'),
+        ("2018-02-03 25:00", 'text of the form "9999-99-99 99:99"'),
+    ],
 )
-def test_what_is_no_date_is_named_with_its_row(text):
-    with pytest.raises(UserError, match=f'row 2 has "{text}"'):
+def test_what_is_no_date_is_named_with_its_row(text, shown):
+    with pytest.raises(UserError, match=f"row 2 has {shown}"):
         read("2018-01-31", text)

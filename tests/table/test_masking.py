@@ -31,7 +31,7 @@ def test_ten_rows_show_a_value_and_nine_do_not():
 
 
 def test_a_refusal_shows_only_the_shape_of_a_stray_cell():
-    with pytest.raises(innsight.UserError, match='row 2 has "xxx xxxxx"'):
+    with pytest.raises(innsight.UserError, match='row 2 has text of the form "xxx xxxxx"'):
         as_numbers(pd.Series(["1", "Ann Zzyzx"], name="Rate"))
 
 

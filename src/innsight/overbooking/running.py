@@ -9,8 +9,8 @@ from innsight.errors import NotApplicableError
 from innsight.overbooking import stages
 from innsight.overbooking.backtest import ASSUMPTIONS, NIGHTLY, backtested, by_rule
 from innsight.overbooking.books import Books, books_of, day_date, day_number, segment_grouping
+from innsight.overbooking.figures import backtest_figure, nights_figure
 from innsight.overbooking.forecasts import replayed
-from innsight.overbooking.report import backtest_figure, nights_figure
 from innsight.overbooking.results import Backtest, HorizonScores, Properties, Replay, Stakes
 from innsight.overbooking.selling import Market
 from innsight.study.adding import kit_of, with_features

@@ -19,9 +19,10 @@ from innsight.errors import NotApplicableError, UserError, suggestion
 from innsight.overbooking.advice import advice
 from innsight.overbooking.books import Books, books_of, day_date, require_dates
 from innsight.overbooking.calls import calls
+from innsight.overbooking.figures import overbook_figure
 from innsight.overbooking.forecasts import Outlook, outlook
 from innsight.overbooking.gaps import Gap, gaps, whole_house
-from innsight.overbooking.report import chosen_rule, overbook_figure, stakes
+from innsight.overbooking.report import chosen_rule, stakes
 from innsight.overbooking.running import gate
 from innsight.overbooking.stages import FARTHEST, OverbookingConfig, checked_count, checked_day
 from innsight.overbooking.today import QUIET, Today, own_day, today

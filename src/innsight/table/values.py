@@ -3,6 +3,7 @@
 import re
 from copy import deepcopy
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -55,6 +56,16 @@ def identities(texts: pd.Index) -> np.ndarray:
 
     Saved models and sheets rest on these numbers, so they must never change.
     """
+    return _remembered(tuple(texts.tolist())).copy() if len(texts) < 1000 else _identities(texts)
+
+
+@lru_cache(maxsize=256)
+def _remembered(texts: tuple[str, ...]) -> np.ndarray:
+    """Serve the same few categories again: a study asks for them hundreds of times."""
+    return _identities(pd.Index(texts, dtype=object))
+
+
+def _identities(texts: pd.Index) -> np.ndarray:
     keys = spelling_key(texts)
     numbers = hash_array(keys.to_numpy(object), categorize=False)
     coded = np.asarray(keys.str.fullmatch(OPAQUE), bool)
@@ -122,13 +133,13 @@ def row_number(cells: pd.Series, chosen: np.ndarray) -> int:
 def unreadable_error(cells: pd.Series, column: Column, bad: np.ndarray) -> UserError:
     """Return the error that names the first `bad` cell."""
     at, more = int(bad.argmax()), int(bad.sum()) - 1
-    cell = str(cells.iloc[at])[:60]
+    cell = f'"{str(cells.iloc[at])[:60]}"'
     if (cells == cells.iloc[at]).sum() < FEW and re.search(TELLING, cell):
-        cell = re.sub(r"\d", "9", re.sub(r"[^\W\d]", "x", cell))  # its shape alone
+        cell = "text of the form " + re.sub(r"\d", "9", re.sub(r"[^\W\d]", "x", cell))
     setting = "kind or format" if column.kind == "date" else "kind"
     return UserError(
         f'column "{cells.name}" should hold {column.kind}s, but row {row_number(cells, bad)} has '
-        f'"{cell}"'
+        f"{cell}"
         + (f", and {more:,} more cells cannot be read" if more else "")
         + f". Correct the file, or the column's {setting} in the description."
     )

@@ -175,6 +175,8 @@ class Plan:
             for stage in self.stages():
                 for module in stage.modules():
                     import_module(module)
+            if self.pipeline is CANCELLATIONS:
+                import_module("skops.io")  # or each worker would, to save its first model
             return cells.result()
 
     def ranked(self, cells: Sequence[Cell], failures: Mapping[str, str]) -> "pd.DataFrame":
