@@ -103,7 +103,15 @@ def test_nightly_error_is_counted_from_the_books_of_that_day(
 ):
     as_of = pd.Timestamp("2017-06-01")
     done = innsight(
-        "overbook", export, "--as-of", "2017-06-01", "--out", "nights.xlsx", "books.min_rooms=1"
+        "overbook",
+        export,
+        "--as-of",
+        "2017-06-01",
+        "--nights",
+        60,
+        "--out",
+        "nights.xlsx",
+        "books.min_rooms=1",
     )
     assert done.returncode == 0, done.stderr
     saved = pd.read_excel("nights.xlsx", "nights").query("scope == 'arrivals'")

@@ -62,9 +62,12 @@ def test_two_currencies_are_refused():
         read("$10", "€10")
 
 
-@pytest.mark.parametrize(
-    "text", ["inf", "about 12", "1.2.3", "12,34,5", "INN001", "2 DBL", "1e999"]
-)
+@pytest.mark.parametrize("text", ["inf", "1.2.3", "12,34,5", "INN001", "2 DBL", "1e999"])
 def test_what_is_no_number_is_named_with_its_row(text):
     with pytest.raises(UserError, match=f'row 2 has "{text}"'):
         read("1", text)
+
+
+def test_a_stray_text_that_could_be_a_name_shows_only_its_form():
+    with pytest.raises(UserError, match='row 2 has text of the form "xxxxx 99"'):
+        read("1", "about 12")

@@ -8,7 +8,7 @@ import pandas as pd
 from innsight.ablation.results import Choices, Kind
 from innsight.ablation.stages import Rungs
 from innsight.errors import UserError, suggestion
-from innsight.study.added import Kit
+from innsight.study.added.kit import Kit
 from innsight.study.boundary import admitted, late_among
 from innsight.study.dedupe import booking_time_columns, deduped
 from innsight.study.keys import row_keys

@@ -18,7 +18,7 @@ from innsight.base.results import Doubts, Provenance, as_columns
 from innsight.base.sections import Drawing
 from innsight.errors import UserError
 from innsight.study import stages as study
-from innsight.study.adding import kit_of
+from innsight.study.added.running import kit_of
 from innsight.study.audit.checks import flagged
 from innsight.study.audit.running import open_flags
 from innsight.study.evaluation import scored

@@ -17,7 +17,7 @@ from innsight.decisions.results import (
     Sensitivity,
     Threshold,
 )
-from innsight.study.adding import kit_of
+from innsight.study.added.running import kit_of
 from innsight.study.bootstrap import Bootstrap
 from innsight.study.boundary import source_columns
 from innsight.study.noise import clusters

@@ -11,7 +11,7 @@ from innsight.base.artifacts import Results
 from innsight.base.results import Provenance
 from innsight.desk.edits import Edits
 from innsight.errors import UserError
-from innsight.study.added import Kit
+from innsight.study.added.kit import Kit
 from innsight.study.boundary import source_columns
 from innsight.study.dedupe import booking_time_columns
 from innsight.study.model_file import SavedModel

@@ -24,7 +24,7 @@ from innsight.monitoring.results import Review
 from innsight.overbooking.results import Backtest
 from innsight.overbooking.stages import BACKTEST, FARTHEST
 from innsight.study import stages as study
-from innsight.study.own import Function, name_of, pinned, word_for
+from innsight.study.added.own import Function, name_of, pinned, word_for
 from innsight.study.results import AuditResult, Scores, Search
 
 if TYPE_CHECKING:

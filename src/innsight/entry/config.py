@@ -24,7 +24,7 @@ from innsight.base.settings import (
 )
 from innsight.entry.pipelines import Config
 from innsight.errors import UserError, suggestion
-from innsight.study.own import pinned, require_present, with_words
+from innsight.study.added.own import pinned, require_present, with_words
 from innsight.study.parameters import CODE, PARAMETERS, estimator_of, shipped, shipped_choice
 from innsight.study.settings import Model
 from innsight.study.targets import TARGET, as_settings, own_code_digest

@@ -23,8 +23,8 @@ from innsight.entry.staleness import brought_up_to_date, description_today, edit
 from innsight.entry.tracking.addresses import ADDRESSES, archive_at
 from innsight.errors import UserError, suggestion
 from innsight.recommend.model_file import Saved, is_recommender
+from innsight.study.added.own import Function, word_for
 from innsight.study.model_file import SavedModel
-from innsight.study.own import Function, word_for
 from innsight.study.settings import Costs
 from innsight.study.stages import MODEL, MODEL_FOR_USE, PREDICTIONS
 

@@ -11,7 +11,7 @@ import pandas as pd
 
 from innsight.errors import NotApplicableError
 from innsight.overbooking.parties import party_keys
-from innsight.study.added import added_in
+from innsight.study.added.columns import added_in
 from innsight.study.boundary import admitted
 from innsight.study.features import RawRows
 from innsight.study.keys import key_groups, row_keys

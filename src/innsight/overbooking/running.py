@@ -13,7 +13,7 @@ from innsight.overbooking.figures import backtest_figure, nights_figure
 from innsight.overbooking.forecasts import replayed
 from innsight.overbooking.results import Backtest, HorizonScores, Properties, Replay, Stakes
 from innsight.overbooking.selling import Market
-from innsight.study.adding import kit_of, with_features
+from innsight.study.added.running import kit_of, with_features
 from innsight.study.audit.running import require_no_leak
 from innsight.study.settings import Boundary
 from innsight.study.splits import Chronological

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 
-from innsight.study.added import Kit
+from innsight.study.added.kit import Kit
 from innsight.study.boundary import source_columns
 from innsight.study.dedupe import block_columns
 from innsight.study.keys import group_sizes, row_keys

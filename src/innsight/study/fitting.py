@@ -14,7 +14,7 @@ from innsight.base.results import Doubts
 from innsight.base.settings import fingerprint
 from innsight.errors import UserError
 from innsight.study import stages, training
-from innsight.study.adding import kit_of
+from innsight.study.added.running import kit_of
 from innsight.study.boundary import source_columns
 from innsight.study.dedupe import COPIES, block_columns
 from innsight.study.features import label

@@ -5,7 +5,7 @@ import pandas as pd
 from innsight.base.artifacts import Results
 from innsight.errors import UserError
 from innsight.study import stages
-from innsight.study.adding import kit_of, with_features
+from innsight.study.added.running import kit_of, with_features
 from innsight.study.boundary import admitted, known, late_among, source_columns, withheld
 from innsight.study.dedupe import COPIES, deduped, twin_profile
 from innsight.study.results import (

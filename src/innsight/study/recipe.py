@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, c
 
 from innsight.base.results import plain
 from innsight.base.settings import validated
-from innsight.study.added import Kit
+from innsight.study.added.kit import Kit
 from innsight.study.boundary import known, source_columns
 from innsight.study.dedupe import COPIES, booking_time_columns, deduped
 from innsight.study.models import classifier, encoder

@@ -65,7 +65,7 @@ dedupe = Stage(
     outputs=[KEPT, TWINS],
 )
 features = Stage(
-    "innsight.study.adding:run_features",
+    "innsight.study.added.running:run_features",
     "Add your own features, unless one of them sees the future",
     settings=(*TABLE, "features.own"),
     inputs=[BOOKINGS],

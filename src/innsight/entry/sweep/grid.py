@@ -13,7 +13,7 @@ from hydra.errors import HydraException
 
 from innsight.base.settings import Settings, as_word, flattened, split_items
 from innsight.errors import UserError
-from innsight.study.own import with_words
+from innsight.study.added.own import with_words
 from innsight.table.source import InMemory
 
 MOST_CELLS = 2000

@@ -10,7 +10,7 @@ from mlflow.exceptions import MlflowException
 
 from innsight.entry.tracking.signature import inputs_of
 from innsight.errors import UserError
-from innsight.study.added import Kit
+from innsight.study.added.kit import Kit
 from innsight.study.model_file import SavedModel
 
 

@@ -13,7 +13,7 @@ from mlflow.exceptions import MlflowException
 from mlflow.models import ModelSignature
 from mlflow.types.schema import AnyType, ColSpec, Schema
 
-from innsight.study.added import Kit
+from innsight.study.added.kit import Kit
 from innsight.study.boundary import source_columns
 from innsight.study.dedupe import block_columns
 from innsight.table.description import Column, DateParts, Description

@@ -13,7 +13,7 @@ from innsight.base.progress import working
 from innsight.base.results import FORMAT, Provenance, plain
 from innsight.errors import UserError
 from innsight.study import stages
-from innsight.study.adding import require_timely_features
+from innsight.study.added.running import require_timely_features
 from innsight.study.audit import Finding, audit
 from innsight.study.audit.checks import GATE_CHECKS, flagged
 from innsight.study.dedupe import booking_time_columns

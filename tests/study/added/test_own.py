@@ -12,7 +12,7 @@ from sklearn.base import clone
 import innsight as package
 from innsight import Study, UserError
 from innsight.study import stages
-from innsight.study.added import Kit
+from innsight.study.added.kit import Kit
 from innsight.table.description import Column
 from innsight.table.simulate import simulate
 

@@ -9,10 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from innsight.errors import UserError
-from innsight.study.added import as_given
-from innsight.study.declared import Declaration
-from innsight.study.side_tables import side_lines
-from innsight.study.time_travel import Trial
+from innsight.study.added.columns import as_given
+from innsight.study.added.declared import Declaration
+from innsight.study.added.side_tables import side_lines
+from innsight.study.added.time_travel import Trial
 from innsight.table.description import Description
 from innsight.table.ingest import scorable
 from innsight.table.source import load_description
@@ -148,7 +148,7 @@ def test_a_booking_alone_on_its_own_morning_gets_the_same_value(form, seed):
 def test_a_large_table_taken_in_parts_gives_the_same_values(form, monkeypatch):
     description, raw = declaring(f=form | {"by": ["email"]}), table(0, 200)
     at_once = computed(raw, description)
-    monkeypatch.setattr("innsight.study.declared.ROWS_AT_ONCE", 30)
+    monkeypatch.setattr("innsight.study.added.declared.ROWS_AT_ONCE", 30)
     pd.testing.assert_series_equal(computed(raw, description), at_once, check_exact=True)
 
 

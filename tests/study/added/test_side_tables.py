@@ -30,7 +30,7 @@ import sys, mlflow.pyfunc, pandas as pd
 model, rows = mlflow.pyfunc.load_model(sys.argv[1]), pd.read_csv(sys.argv[2])
 print(*(model.predict(rows[at : at + 1])[0] for at in range(len(rows))))
 """
-PAGE = Path(__file__).parents[2] / "docs" / "features.md"
+PAGE = Path(__file__).parents[3] / "docs" / "features.md"
 
 
 @pytest.fixture(scope="module")

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from innsight.errors import UserError, quoted
-from innsight.study.added import ALWAYS, Maker, computed, differing, timing_of
+from innsight.study.added.columns import ALWAYS, Maker, computed, differing, timing_of
 from innsight.table import schema
 from innsight.table.description import Description
 

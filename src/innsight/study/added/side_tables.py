@@ -5,7 +5,7 @@ import pandas as pd
 
 from innsight.base.files import naming
 from innsight.errors import UserError
-from innsight.study.declared import KEY, KNOWN, VALUE, day_numbers
+from innsight.study.added.declared import KEY, KNOWN, VALUE, day_numbers
 from innsight.study.keys import row_keys
 from innsight.table import schema
 from innsight.table.dates import AmbiguousError

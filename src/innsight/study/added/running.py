@@ -9,12 +9,10 @@ import pandas as pd
 
 from innsight.base.artifacts import Results
 from innsight.errors import UserError, quoted
-from innsight.study import own, stages
-from innsight.study.added import (
+from innsight.study import stages
+from innsight.study.added import own
+from innsight.study.added.columns import (
     ALWAYS,
-    CODE,
-    LINES,
-    Kit,
     OwnFunction,
     as_given,
     computed,
@@ -22,11 +20,12 @@ from innsight.study.added import (
     shuffled_days,
     timing_of,
 )
-from innsight.study.declared import Declaration
+from innsight.study.added.declared import Declaration
+from innsight.study.added.kit import CODE, LINES, Kit
+from innsight.study.added.side_tables import side_lines
+from innsight.study.added.time_travel import STOPPED, UNDATED, Trial
 from innsight.study.results import Feature
 from innsight.study.settings import StudyConfig
-from innsight.study.side_tables import side_lines
-from innsight.study.time_travel import STOPPED, UNDATED, Trial
 from innsight.table import schema
 from innsight.table.description import Description
 

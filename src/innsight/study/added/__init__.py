@@ -1,0 +1,1 @@
+"""Own and declared features: columns that are added to the bookings before dedupe."""
