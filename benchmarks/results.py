@@ -63,7 +63,7 @@ def blocks(scratch):
     findings = [
         *scores.scores_section(portugal).findings,
         *audit.audit_section(portugal).findings[:1],
-        *backtest.backtest_section(portugal).findings,
+        *backtest.backtest_section(portugal).findings[:2],
     ]
     return {
         "headline": "\n".join(f"- {finding}" for finding in findings),
