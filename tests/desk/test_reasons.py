@@ -1,14 +1,13 @@
-from typing import get_args
-
 import numpy as np
 import pytest
 from scipy.special import logit
 
 from innsight.desk.reasons import effects_of, reasons
 from innsight.study.models import pipeline
-from innsight.study.settings import Family, Features, Model
+from innsight.study.settings import Features, Model
 
 COLUMNS = ["lead_time", "meal", "agent", "adr"]
+FAMILIES = ["forest", "knn", "lda", "lightgbm", "linear", "logistic", "mahalanobis", "naive_bayes"]
 
 
 def explained(description, rows, y, **model):
@@ -33,7 +32,7 @@ def test_a_forests_effects_add_up_to_its_probability_less_a_constant(description
     )
 
 
-@pytest.mark.parametrize("name", sorted(set(get_args(Family)) - {"baseline", "qda"}))
+@pytest.mark.parametrize("name", FAMILIES)
 def test_the_one_cause_is_the_first_reason(description, bookings, name):
     rows = bookings[:600]
     half_board = (rows["meal"] == "HB").to_numpy()

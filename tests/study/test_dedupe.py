@@ -62,9 +62,9 @@ def test_an_undecided_booking_is_not_studied(tiny):
 
 def test_profile(tiny):
     profile = twin_profile(tiny, DESCRIPTION)
-    assert (profile["later_copies"], profile["rows_with_a_copy"]) == (1, 2)
-    assert (profile["rows_with_a_twin"], profile["largest_block"]) == (4, 4)
-    assert (profile["cancel_rate_with_a_copy"], profile["cancel_rate_without"]) == (1, 0.25)
+    assert (profile.later_copies, profile.rows_with_a_copy) == (1, 2)
+    assert (profile.rows_with_a_twin, profile.largest_block) == (4, 4)
+    assert (profile.cancel_rate_with_a_copy, profile.cancel_rate_without) == (1, 0.25)
 
 
 def test_blocks_are_counted_before_dedupe(tiny):

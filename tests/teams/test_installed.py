@@ -87,7 +87,7 @@ def test_a_cluster_sweep_names_the_extra_that_it_lacks(user, tmp_path):
 def test_an_upgrade_from_git_reruns_the_stages_that_it_reaches(
     source, venv, user, shell, workspace, tmp_path
 ):
-    with (source / "src" / "innsight" / "entry" / "figures" / "threshold.py").open("a") as module:
+    with (source / "src" / "innsight" / "decisions" / "figures.py").open("a") as module:
         module.write("# A later release.\n")
     shell(source, "git", "commit", "--quiet", "--all", "--message", "Release")
     address = f"innsight @ git+{source.as_uri()}"

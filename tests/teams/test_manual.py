@@ -114,7 +114,7 @@ def test_a_shared_server_and_registering(
             rows, csv = (shared / "new.csv").read_bytes(), {"Content-Type": "text/csv"}
             reply = requests.post(f"{served}/invocations", rows, headers=csv, timeout=60)
     [scored] = shared.glob("data/desk/predict-*.csv")
-    expected = pd.read_csv(scored)["probability"].tolist()
+    expected = pd.read_csv(scored)["probability_at_booking"].tolist()
     assert reply.json()["predictions"] == pytest.approx(expected, abs=1e-3)
 
 

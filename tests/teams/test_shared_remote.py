@@ -96,7 +96,7 @@ def second(first, work):
 def queued(first, work):
     """Two experiments, queued on good code, and run by two workers after the code has broken."""
     work(first, "dvc", "exp", "run", "--queue", "--name", "try", "-S", "model=lda,naive_bayes")
-    train = first / "src" / "innsight" / "entry" / "steps" / "train.py"
+    train = first / "src" / "innsight" / "study" / "fitting.py"
     train.write_text("raise SystemExit('not the code that was queued')")
     try:
         work(first, "dvc", "exp", "run", "--run-all", "--jobs", "2")
