@@ -2,6 +2,7 @@
 
 import json
 import re
+import secrets
 import shutil
 
 import pytest
@@ -10,7 +11,7 @@ import yaml
 
 pytestmark = pytest.mark.server
 
-KEY, SECRET = "front-office", "never-to-be-seen-7Qx"
+KEY, SECRET = "front-office", secrets.token_hex(12)  # not a literal: a clone holds this file
 
 
 @pytest.fixture(scope="module")
