@@ -27,14 +27,23 @@ def small(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def free_ports():
-    def find(count):
-        with ExitStack() as held:
-            sockets = [
-                held.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)
-            ]
-            return [each.getsockname()[1] for each in sockets]
+    """Find ports that stay free. They lie below those that the system hands out, and other test
+    processes pass over them, as this one holds the UDP port of the same number."""
 
-    return find
+    def unclaimed(held):
+        for port in range(21_000, 32_000):
+            claim = held.enter_context(socket.socket(type=socket.SOCK_DGRAM))
+            try:
+                claim.bind(("127.0.0.1", port))
+                socket.create_server(("127.0.0.1", port)).close()
+            except OSError:
+                claim.close()
+            else:
+                yield port
+
+    with ExitStack() as held:
+        ports = unclaimed(held)
+        yield lambda count: [next(ports) for _ in range(count)]
 
 
 @pytest.fixture(scope="session")
@@ -112,13 +121,14 @@ def runs():
             active = (
                 "select run_uuid, name, status, artifact_uri from runs where deleted_time is null"
             )
+            models = "select model_id from logged_models where lifecycle_stage = 'active'"
             return [
                 SimpleNamespace(
                     id=run,
                     name=name,
                     status=status,
                     files=files,
-                    models=rows("select model_id from logged_models where source_run_id = ?", run),
+                    models=rows(f"{models} and source_run_id = ?", run),
                     **{
                         table: dict(rows(f"select key, value from {table} where run_uuid = ?", run))
                         for table in ("tags", "params", "metrics")

@@ -86,6 +86,12 @@ def slurm(lacking, started, shell, until):
         until(lambda: not ask("squeue", "-h"), "an empty queue")
 
 
+@pytest.fixture
+def idle(slurm, until):
+    """The cluster, once the jobs of earlier tests have left its queue."""
+    until(lambda: not slurm.queue(), "an empty queue")
+
+
 @pytest.fixture(scope="module")
 def expected(shell, small, tmp_path_factory):
     folder = tmp_path_factory.mktemp("local")
@@ -122,6 +128,7 @@ def test_a_local_job_that_dies_is_reported(started, small, until, tmp_path):
     assert "data/sweep/jobs/" in sweep.printed()  # where its log is
 
 
+@pytest.mark.usefixtures("idle")
 def test_a_lost_job_fails_only_its_cells(slurm, started, shell, small, expected, until, tmp_path):
     sweep = (*slurm.inside, "innsight", "sweep", *small, *GRID)
     with started(tmp_path, *sweep, SLURM, "hydra.launcher.partition=closed") as process:
@@ -136,6 +143,7 @@ def test_a_lost_job_fails_only_its_cells(slurm, started, shell, small, expected,
     assert (tmp_path / "metrics" / "sweep.csv").read_text() == expected
 
 
+@pytest.mark.usefixtures("idle")
 def test_a_job_refuses_a_table_that_changed_while_it_waited(slurm, started, small, until, tmp_path):
     table = Path(shutil.copy(small[1].removeprefix("data="), tmp_path))
     words = ("dataset=portugal", f"data={table}", SLURM, "hydra.launcher.partition=closed")
@@ -148,8 +156,8 @@ def test_a_job_refuses_a_table_that_changed_while_it_waited(slurm, started, smal
     assert not list(tmp_path.glob("data/sweep/*/done.json"))
 
 
+@pytest.mark.usefixtures("idle")
 def test_ctrl_c_cancels_the_jobs(slurm, started, small, until, tmp_path):
-    until(lambda: not slurm.queue(), "an empty queue")
     words = (*small, *GRID, SLURM, "hydra.launcher.partition=closed")
     with started(tmp_path, *slurm.inside, "innsight", "sweep", *words) as process:
         until(lambda: list(tmp_path.rglob("*_submitted.pkl")), "the jobs")

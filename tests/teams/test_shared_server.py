@@ -54,7 +54,8 @@ def two(server, work, small, tmp_path_factory):
     folders = {model: tmp_path_factory.mktemp(model) for model in ("logistic", "lightgbm")}
     with ThreadPoolExecutor() as pool:  # at once, on a server that has no experiment yet
         ran = pool.map(lambda m: work(folders[m], "run", *small, f"model={m}"), folders)
-        assert not any("MLflow at" in done.stderr for done in ran)
+        for done in ran:
+            assert "MLflow at" not in done.stderr, done.stderr
     return folders
 
 

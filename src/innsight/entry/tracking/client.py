@@ -3,12 +3,14 @@
 import logging
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
+from typing import TypeVar
 
 from filelock import FileLock
 from mlflow import MlflowClient
+from mlflow.exceptions import MlflowException
 from mlflow.utils.credentials import get_default_host_creds
 from mlflow.utils.rest_utils import http_request
 
@@ -26,6 +28,22 @@ from innsight.errors import UserError
 
 # With MLflow's own defaults, a server that stops halfway holds one request for many minutes.
 PATIENCE = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "1", "MLFLOW_HTTP_REQUEST_TIMEOUT": "30"}
+# MLflow looks for a row and then inserts it. If a colleague's comes between, it reports the broken
+# unique key by one of the first two codes. The third is that of a locked or deadlocked database.
+COLLISIONS = ("BAD_REQUEST", "RESOURCE_ALREADY_EXISTS", "TEMPORARILY_UNAVAILABLE")
+RETRIES = 4
+T = TypeVar("T")
+
+
+def retried(steps: Callable[[], T]) -> T:
+    """Take steps that can be repeated, and again if they collide with a colleague's."""
+    for _ in range(RETRIES):
+        try:
+            return steps()
+        except MlflowException as error:
+            if error.error_code not in COLLISIONS:
+                raise
+    return steps()
 
 
 def turn(uri: str) -> FileLock:

@@ -82,6 +82,7 @@ def registered(address: str, name: str | None, alias: str) -> tuple[str, str, st
     """
     from mlflow.exceptions import MlflowException
 
+    from innsight.entry.tracking.client import retried
     from innsight.study.model_file import SavedModel
 
     with reading() as client:
@@ -117,5 +118,5 @@ def registered(address: str, name: str | None, alias: str) -> tuple[str, str, st
             else client.create_model_version(name, folder, run_id, tags, model_id=model_id)
         )
         before = client.get_registered_model(name).aliases.get(alias)
-        client.set_registered_model_alias(name, alias, version.version)
+        retried(lambda: client.set_registered_model_alias(name, alias, version.version))
         return name, str(version.version), before and str(before)

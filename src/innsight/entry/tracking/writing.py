@@ -7,6 +7,7 @@ import json
 import random
 import sys
 import time
+from collections.abc import Callable
 from functools import cache, partial
 from importlib.metadata import packages_distributions, version
 from pathlib import Path
@@ -15,12 +16,11 @@ from typing import Any
 
 import mlflow.pyfunc
 from mlflow.entities import Dataset, DatasetInput, LoggedModelOutput, Metric, Param, ViewType
-from mlflow.exceptions import MlflowException
 from mlflow.models import Model
 
 from innsight.base.runs import KEY_TAG
 from innsight.entry.tracking import journal
-from innsight.entry.tracking.client import connected, talking_to, turn
+from innsight.entry.tracking.client import connected, retried, talking_to, turn
 from innsight.entry.tracking.journal import Entry
 from innsight.entry.tracking.signature import inputs_of
 from innsight.entry.tracking.store import (
@@ -59,18 +59,16 @@ class Writer:
         if entry.parent and entry.parent not in self.parents:
             self.parents[entry.parent] = self.run_id(entry.parent, revive)
         with talking_to(self.uri) as client, turn(self.uri):
-            run = self._existing(entry)
+            run = retried(partial(self._existing, entry))
             if run is None and not revive:
                 deleted = self._runs(entry, ViewType.DELETED_ONLY)
                 if any(run.info.status == "FINISHED" for run in deleted):
                     return None
-            resumed = True
             while run is None:
-                resumed = (created := self._created(entry)) is None
-                run = created or self._existing(entry)
+                run = self._created(entry) or self._existing(entry)
             if run.info.status != "FINISHED" or self._lost(run, entry):
                 client.update_run(run.info.run_id, "KILLED")  # true if this writer dies or fails
-                _fill(client, run, entry, resumed)
+                retried(partial(_fill, self.uri, run, entry))
                 self.written.append(key)
         journal.mark_sent(key, self.uri)
         return str(run.info.run_id)
@@ -103,29 +101,32 @@ class Writer:
         return next(iter(runs), None)
 
     def _created(self, entry: Entry) -> Any:
-        """Return a new run, or None. No lock spans workspaces, so whoever sees a rival yields."""
+        """Return a new run, or None if a colleague has just made one too."""
         client, record = connected(self.uri), entry.record
         tags = record.tags | {KEY_TAG: record.key}
         if parent := self.parents.get(entry.parent or ""):
             tags["mlflow.parentRunId"] = parent
         run = client.create_run(self._experiment(record.experiment), entry.made, tags, record.name)
-        if local_file(self.uri) or len(self._runs(entry, ViewType.ACTIVE_ONLY)) == 1:
-            return run
-        client.delete_run(run.info.run_id)
-        time.sleep(random.random())
-        return None
+        alike = partial(self._runs, entry, ViewType.ACTIVE_ONLY)
+        return (
+            None if _yielded(self.uri, alike, lambda: client.delete_run(run.info.run_id)) else run
+        )
+
+
+def _yielded(uri: str, alike: Callable[[], list[Any]], delete: Callable[[], None]) -> bool:
+    """Delete what was just made, if it is not alone. No lock spans the writers to a server."""
+    if local_file(uri) or len(alike()) == 1:
+        return False
+    delete()
+    time.sleep(random.random())
+    return True
 
 
 def _experiment_id(uri: str, name: str | None, number: str | None) -> str:
     """Return the id of an experiment that takes runs. One that is only named is made if need be."""
     client, path = connected(uri), local_file(uri)
     if number is None and client.get_experiment_by_name(name) is None:
-        try:
-            files = path and (path.parent / ARTIFACTS).as_uri()
-            client.create_experiment(name, files, EXPERIMENT_TAGS)
-        except MlflowException as error:
-            if error.error_code != "RESOURCE_ALREADY_EXISTS":  # by a colleague, just now
-                raise
+        client.create_experiment(name, path and (path.parent / ARTIFACTS).as_uri(), EXPERIMENT_TAGS)
     experiment = client.get_experiment(number) if number else client.get_experiment_by_name(name)
     if name not in (None, experiment.name):
         raise UserError(
@@ -142,9 +143,9 @@ def _experiment_id(uri: str, name: str | None, number: str | None) -> str:
     return str(experiment.experiment_id)
 
 
-def _fill(client: Any, run: Any, entry: Entry, resumed: bool) -> None:
+def _fill(uri: str, run: Any, entry: Entry) -> None:
     """Log all that the run holds. Every step can be repeated without logging anything twice."""
-    record, run_id = entry.record, run.info.run_id
+    client, record, run_id = connected(uri), entry.record, run.info.run_id
     client.log_batch(
         run_id,
         [Metric(name, value, run.info.start_time, 0) for name, value in record.metrics.items()],
@@ -158,7 +159,7 @@ def _fill(client: Any, run: Any, entry: Entry, resumed: bool) -> None:
         client.log_artifacts(run_id, str(Path(record.artifacts[0]).parent))
     if record.model:
         origin = {name: record.tags[name] for name in MODEL_TAGS if name in record.tags}
-        _log_model(client, run, Path(record.model), origin, resumed)
+        _log_model(uri, run, Path(record.model), origin)
     client.set_terminated(run_id, end_time=run.info.start_time)
 
 
@@ -193,14 +194,17 @@ def _save_model(folder: Path, archive: Path, about: Model) -> None:
     inputs.kit.unpack_code(folder)
 
 
-def _log_model(client: Any, run: Any, archive: Path, origin: dict[str, str], resumed: bool) -> None:
-    run_id, experiment = run.info.run_id, run.info.experiment_id
-    begun = _models(client, run) if resumed else []
-    model = begun[0] if begun else client.create_logged_model(experiment, "model", run_id, origin)
+def _log_model(uri: str, run: Any, archive: Path, origin: dict[str, str]) -> None:
+    client, run_id, experiment = connected(uri), run.info.run_id, run.info.experiment_id
+    alike = partial(_models, client, run)
+    while (model := next(iter(alike()), None)) is None:
+        model = client.create_logged_model(experiment, "model", run_id, origin)
+        if not _yielded(uri, alike, partial(client.delete_logged_model, model.model_id)):
+            break
     about = Model(run_id=run_id, model_id=model.model_id, metadata=origin)
     with TemporaryDirectory() as scratch:
         _save_model(folder := Path(scratch, "model"), archive, about)
         client.log_model_artifacts(model.model_id, str(folder))
     client.finalize_logged_model(model.model_id, "READY")
-    if not (resumed and client.get_run(run_id).outputs.model_outputs):
+    if not client.get_run(run_id).outputs.model_outputs:
         client.log_outputs(run_id, [LoggedModelOutput(model.model_id, 0)])
