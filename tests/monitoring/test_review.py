@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 
 from innsight.monitoring.results import Counts
-from innsight.monitoring.review import booking_review, matched, nightly_review, verdict
+from innsight.monitoring.review import booking_review, nightly_review, verdict
+from innsight.study.keys import matched
 
 
 def reviewed(truth, rows=3000, absent=0, seed=0):

@@ -178,3 +178,29 @@ def test_sheets_in_memory_give_the_review_of_their_files(study, new, simulation)
     from_files = opened.review(["scored.csv", sheet.save("nights.csv")[0]], later)
     assert (from_files.bookings, from_files.nights) == (result.bookings, result.nights)
     assert opened.review(sheet.nights, later).nights == result.nights
+
+
+def test_each_sheet_is_held_against_the_model_that_made_it(innsight, export, new, simulation):
+    """The second model reads fewer columns, so its keys differ, and it ranks far worse."""
+    new.to_csv("new.csv", index=False)
+    aucs = []
+    poorer = "boundary.drop=[lead_time,deposit_type,market_segment]"
+    for sheet, words in (("first.csv", ()), ("second.csv", [poorer])):
+        innsight("run", "dataset=portugal", f"data={export}", "model=logistic", *words)
+        innsight("predict", "new.csv", "--out", sheet, "--reasons", "0", *MODEL, *AT_BOOKING)
+        aucs.append(Results(Path())[SCORES].test.roc_auc)
+    assert aucs[0] > aucs[1] + 0.03
+
+    printed = innsight("review", "first.csv", "second.csv", export).stdout
+    first, second = Results(Path())[REVIEW].models
+    assert [first.bookings.counts.not_found, second.bookings.counts.not_found] == [0, 0]
+    assert [first.bookings.expected_roc_auc, second.bookings.expected_roc_auc] == aucs
+    assert first.bookings.roc_auc.value == pytest.approx(aucs[0], abs=0.003)
+    assert (first.in_use, second.in_use) == (False, True)
+    assert f"{second.model} (in use)" in printed
+
+    older = pd.read_csv("second.csv").drop(columns="model")
+    assert Study.open().review(older, export).bookings.expected_roc_auc == aucs[1]
+    stranger = Study.open().review(older.assign(trained_to="2016-01-01"), export)
+    assert np.isnan(stranger.bookings.expected_roc_auc)
+    assert "held to no evaluation" in stranger.notes[-1]

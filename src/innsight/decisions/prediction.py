@@ -18,6 +18,7 @@ from innsight.desk.reasons import effects_of, in_batches, reasons
 from innsight.desk.sheets import (
     AT_BOOKING,
     KEY,
+    MADE_BY,
     NO_ACTION,
     TRAINED_TO,
     Sheet,
@@ -219,6 +220,7 @@ def prediction_sheet(
     table["note"] = _remarks(bookings, state.closed | {LASTED: lasted}, known)
     table["as_of"] = pd.Series(state.day, current, "datetime64[s]")
     table[TRAINED_TO] = (desk.provenance.trained_on or [""])[-1]
+    table[MADE_BY] = pd.Categorical.from_codes(np.zeros(len(table), "int8"), [desk.label])
     if len(export.ids.columns) == 1:
         table[KEY] = keys_of(bookings, desk)
     roles = {"property": schema.PROPERTY, "arrival": schema.ARRIVAL}

@@ -8,13 +8,14 @@ from typing import TypeAlias
 
 import pandas as pd
 
+from innsight.base.artifacts import Results
 from innsight.base.files import naming, protect
 from innsight.base.results import Provenance
 from innsight.desk.model import AnyDesk
 from innsight.errors import UserError, quoted
 from innsight.study.dedupe import BLOCK, ORDER, PARTY
 from innsight.study.novelty import Profile, out_of_range, profile
-from innsight.study.stages import BOOKINGS
+from innsight.study.stages import BOOKINGS, MODEL
 from innsight.table import schema
 from innsight.table.description import STATUSES, Description, Outcome
 from innsight.table.headers import headers_of
@@ -115,12 +116,27 @@ def history(given: Rows | None, desk: AnyDesk) -> pd.DataFrame | None:
     return None if past is None else past[[name for name in past if name not in unused]]
 
 
+def reads_alike(desk: AnyDesk, study: Results) -> bool:
+    """Return whether another study's bookings are as the desk's own description reads them."""
+    if MODEL not in study or BOOKINGS not in study:
+        return False
+    own, other = desk.description, study[MODEL].pipeline["rows"].described()
+    forms = [
+        {name: (column.kind, column.empty) for name, column in each.columns.items()}
+        for each in (own, other)
+    ]
+    same_roles = own.roles.model_copy(update={"outcome": other.roles.outcome}) == other.roles
+    return bool(own.name == other.name and same_roles and forms[0].items() <= forms[1].items())
+
+
 def _past_bookings(given: Rows | None, desk: AnyDesk) -> pd.DataFrame | None:
     if given is not None:
         raw = _raw(given, desk)
         with naming(name_of(given)):
             description, _ = with_new_statuses(raw, desk.description)
         return for_storing(ingest(raw, description, name_of(given)).bookings, description)
+    if desk.newer and reads_alike(desk, desk.newer):
+        return desk.newer.branch()[BOOKINGS]
     if BOOKINGS not in desk.study:
         return None
     past = desk.study.branch()[BOOKINGS]  # which the study would go on holding

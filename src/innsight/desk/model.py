@@ -24,6 +24,15 @@ from innsight.table.description import Description
 S = TypeVar("S", bound=StudyConfig, covariant=True)
 
 STUDY_KEYS = {"dataset", "digest", "boundary", "leaks"}
+NOT_PROMOTED = (
+    "The workspace has a newer study, whose model has not been promoted. `innsight update` says "
+    "whether it should be."
+)
+
+
+def label_of(evaluated: str) -> str:
+    """Return what sheets call a study's model, evaluated or refitted, by the former's digest."""
+    return f"m{evaluated[:11]}"  # with a letter first, no spreadsheet takes it for a number
 
 
 @dataclass(frozen=True)
@@ -36,6 +45,7 @@ class Desk(Generic[S]):
     settings: S  # those in force. The table's description comes with the model
     edits: Edits  # since `study` was made
     described_today: Description  # what the workspace now says of the model's table
+    newer: Results | None = None  # the workspace's study, while that has not been promoted
 
     @property
     def pipeline(self) -> Pipeline:
@@ -80,6 +90,10 @@ class Desk(Generic[S]):
         early = booking_time_columns(self.description)
         return tuple(name for name in early if name not in self.columns)
 
+    @property
+    def label(self) -> str:
+        return label_of(self.provenance.refitted_from or self.model.digest)
+
     def named(self) -> str:
         """Return the line that says which model this is."""
         family, refitted = self.pipeline["model"].family, self.provenance.refitted_from
@@ -98,6 +112,8 @@ class Desk(Generic[S]):
 
     def stale_notes(self) -> list[str]:
         """Return what has been edited since the model was trained, where that is known."""
+        if self.newer:
+            return [NOT_PROMOTED]
         is_another = MODEL in self.study and not self.is_of_its_study()
         return [] if is_another else self.edits.notes()
 

@@ -34,6 +34,7 @@ MOST_ROWS = 1_048_575  # of a worksheet, under its header
 LONGEST_TEXT = 32_767  # of a cell
 WIDEST = 60
 KEY, TRAINED_TO, AT_BOOKING = "key", "trained_to", "probability_at_booking"
+MADE_BY = "model"
 NO_ACTION = "none"
 # The columns by which each table is known for ours.
 MARKS = {

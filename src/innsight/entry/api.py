@@ -233,9 +233,11 @@ class Study(Experiment[Config]):
 
     def review(self, saved: "Saved | Sequence[Saved]", later: "Rows") -> Review:
         """Hold what `predict` and `overbook` gave, oldest first, against a later export."""
+        from innsight.entry.in_use import earlier_desk
         from innsight.monitoring.saved import review
 
-        return review(self.desk(), saved, later)
+        desk = self.desk()
+        return review(desk, saved, later, partial(earlier_desk, desk, self.folder))
 
     def desk(self, /, *keys: str, **settings: Any) -> "Desk[Config]":
         """Return the model in use, with `settings` in force: costs, or those that `keys` name."""

@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -17,6 +18,7 @@ from innsight.decisions.stages import THRESHOLD
 from innsight.entry.api import Study
 from innsight.entry.config import as_overrides, settings
 from innsight.entry.experiment import Report
+from innsight.entry.in_use import folder_in_use
 from innsight.entry.pipelines import Config
 from innsight.entry.report import CAUSES, page, stale
 from innsight.entry.staleness import brought_up_to_date, description_today, edits_since
@@ -115,20 +117,20 @@ class OpenedStudy(Study):
     def config(self) -> Config:  # type: ignore[override]
         raise UserError(f"An opened study computes nothing anew. {REMEDY}")
 
-    def _model(self) -> SavedModel:
+    def _model(self, home: Path) -> SavedModel:
         """Return the given model, or else the one for use, unless an earlier study left that."""
         if self._source:
             return _read_model(self._source)
-        study = Results(self._home)
+        study = Results(home)
         if MODEL_FOR_USE in study:
-            model = _read_model(os.path.relpath(self._home / MODEL_FOR_USE))
+            model = _read_model(os.path.relpath(home / MODEL_FOR_USE))
             if MODEL not in study or model.provenance.refitted_from == study[MODEL].digest:
                 return model
-        return _read_model(os.path.relpath(self._home / MODEL))
+        return _read_model(os.path.relpath(home / MODEL))
 
     @property
     def model(self) -> "CancellationClassifier":
-        return self._model().estimator() if self._source else super().model
+        return self._model(self._home).estimator() if self._source else super().model
 
     @cached_property
     def predictions(self) -> "pd.DataFrame":
@@ -138,13 +140,17 @@ class OpenedStudy(Study):
     def _desk(self) -> "Desk[Config]":
         from innsight.desk.model import Desk
 
-        model, study = self._model(), Results(self._home)
+        home = self._home if self._source else folder_in_use(self._home)
+        model, study = self._model(home), Results(home)
         trained = model.pipeline["rows"].described()
         edits, config = edits_since(self._home), settings({})
         studied = study[THRESHOLD].costs if THRESHOLD in study else config.costs
         config = config.model_copy(update={"costs": edits.costs or studied})
         today = description_today(trained, model.provenance.digest, edits, config.dataset)
-        return Desk(model, model.source, study, config, edits, today)
+        desk = Desk(model, model.source, study, config, edits, today)
+        if home == self._home:
+            return desk
+        return replace(desk, edits=replace(edits, changes=[]), newer=Results(self._home))
 
     def _up_to_date(self) -> tuple[Results, list[str]]:
         if self._source and not self._desk().is_of_its_study():

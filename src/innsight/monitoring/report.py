@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from innsight.base.figures import BLUE, GREY, drawing, in_percent
 from innsight.base.results import number
 from innsight.base.sections import Drawing, Picture, Section, Table
-from innsight.monitoring.results import BookingReview, Review
+from innsight.monitoring.results import BookingReview, ModelReview, Review
 
 MOST_NIGHTS = 400  # that are drawn
 LEFT_OUT = {
@@ -66,12 +66,42 @@ def _bookings(bookings: BookingReview, later: str) -> list[str | Table]:
     return parts
 
 
+def _models(models: list[ModelReview]) -> list[str | Table]:
+    header = [
+        "Model",
+        "Trained to",
+        "Bookings",
+        "AUC",
+        "Evaluation",
+        "Too high by",
+        "Verdict",
+    ]
+    rows = [
+        [
+            each.model + " (in use)" * each.in_use,
+            each.trained_to or "n/a",
+            f"{each.bookings.rows:,}",
+            format(each.bookings.roc_auc, ".3f"),
+            number(each.bookings.expected_roc_auc, ".3f"),
+            number(each.bookings.error.value, "+.1%"),
+            each.verdict,
+        ]
+        for each in models
+    ]
+    whose = "The model in use has too few outcomes yet, so the verdict is on all the sheets."
+    if any(each.in_use and each.bookings.enough for each in models):
+        whose = "The verdict leaves out the predictions of models that are not in use."
+    return [Table("By the model that made the sheet", header, rows), whose]
+
+
 def review_section(review: Review) -> Section:
     evidence: list[str | Table] = []
     if review.bookings:
         evidence += _bookings(review.bookings, review.later)
     if review.at_booking:
         evidence += _bookings(review.at_booking, review.later)[1:]
+    if review.models:
+        evidence += _models(review.models)
     if review.actions:
         header = ["Action", "Bookings", "Cancelled", "Saved against doing nothing"]
         rows = [

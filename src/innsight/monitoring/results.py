@@ -65,6 +65,16 @@ class NightlyReview(Value):
     doubts: list[str] = []
 
 
+class ModelReview(Value):
+    """The predictions of one model, against its own evaluation."""
+
+    model: str  # as its sheets call it
+    trained_to: str | None
+    in_use: bool
+    bookings: BookingReview
+    verdict: Verdict
+
+
 class Review(Result):
     """Saved advice against what happened. Its `faults` are the reasons to refit."""
 
@@ -73,6 +83,7 @@ class Review(Result):
     bookings: BookingReview | None  # of `probability`
     at_booking: BookingReview | None = None  # beside it, where that was as of today
     actions: dict[str, ActionReview] = {}
+    models: list[ModelReview] = []  # where some sheet is not of the model in use
     nights_not_seen: int = 0
     verdict: Verdict
     faults: list[str]

@@ -20,20 +20,6 @@ LEAST_DAYS = 20  # of arrival, among the bookings acted on
 MOST_ABSENT = 0.1  # cancellations that were never scored, as a share of those that were
 
 
-def matched(wanted: pd.Series, among: pd.Series) -> np.ndarray:
-    """Return where each wanted key is, or -1. The rooms that share a key pair off in order."""
-    codes, _ = pd.factorize(pd.concat([wanted, among]))
-    mine, theirs = np.split(codes, [len(wanted)])
-    mine_order, their_order = (np.argsort(keys, kind="stable") for keys in (mine, theirs))
-    mine, theirs = mine[mine_order], theirs[their_order]
-    earlier = np.arange(len(mine)) - np.searchsorted(mine, mine)
-    at = np.searchsorted(theirs, mine) + earlier
-    there = (mine >= 0) & (at < np.searchsorted(theirs, mine, "right"))
-    positions = np.full(len(mine), -1)
-    positions[mine_order[there]] = their_order[at[there]]
-    return positions
-
-
 def absent_cancellations(later: pd.DataFrame, scored: np.ndarray) -> int:
     """Return how many cancellations the scored rows lack, if it is mainly those that they lack.
 

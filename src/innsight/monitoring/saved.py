@@ -1,7 +1,8 @@
 """Sheets that `predict` and `overbook` wrote, matched with a later export."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -16,52 +17,85 @@ from innsight.base.results import Provenance
 from innsight.desk.export import Export, Rows, history, name_of, read_export
 from innsight.desk.model import AnyDesk
 from innsight.desk.pricing import stakes
-from innsight.desk.sheets import AT_BOOKING, KEY, NO_ACTION, TRAINED_TO, Sheet, first_sheet, keys_of
-from innsight.errors import UserError
+from innsight.desk.sheets import (
+    AT_BOOKING,
+    KEY,
+    MADE_BY,
+    NO_ACTION,
+    TRAINED_TO,
+    Sheet,
+    first_sheet,
+    keys_of,
+)
+from innsight.errors import UserError, printable
 from innsight.monitoring.report import illustrated_section
-from innsight.monitoring.results import ActionReview, BookingReview, Counts, Review
+from innsight.monitoring.results import ActionReview, BookingReview, Counts, ModelReview, Review
 from innsight.monitoring.review import (
     absent_cancellations,
     action_review,
     booking_review,
-    matched,
     nightly_review,
     on_survivors,
     verdict,
 )
 from innsight.overbooking.books import books_of, day_number
 from innsight.overbooking.nights import fell_through
-from innsight.study.keys import row_keys
+from innsight.study.keys import matched, row_keys
 from innsight.study.splits import matured
-from innsight.study.stages import SCORES, TWINS
+from innsight.study.stages import MODEL, SCORES, TWINS
 from innsight.table import schema
 from innsight.table.headers import named_columns
-from innsight.table.values import as_dates, as_numbers, row_number, spelling_key
+from innsight.table.values import as_dates, as_numbers, distinct, row_number, spelling_key
 
 NIGHT = ["scope", "property", "night"]
 
+UNNAMED = "unnamed"  # the model of a sheet that does not say, and fits none at hand
+
 Saved: TypeAlias = Rows | Sheet
+Makers: TypeAlias = Mapping[str, AnyDesk | None]  # by label; None where it is not at hand
+Reviews: TypeAlias = tuple[BookingReview | None, BookingReview | None, dict[str, ActionReview]]
 
 
-def review(desk: AnyDesk, saved: Saved | Sequence[Saved], rows: Rows) -> Review:
-    """Return what became of the `saved` sheets' bookings and nights in a later export."""
+def review(
+    desk: AnyDesk,
+    saved: Saved | Sequence[Saved],
+    rows: Rows,
+    earlier: Callable[[str], AnyDesk | None],
+) -> Review:
+    """Return what became of the `saved` sheets' bookings and nights in a later export.
+
+    `desk` is the model in use, and `earlier` finds another by its label. Each sheet's keys, and
+    the AUC that it is held to, are those of the model that made it.
+    """
     sheets = [saved] if isinstance(saved, str | PathLike | pd.DataFrame | Sheet) else list(saved)
     if not sheets:
         raise UserError("Give at least one sheet of `predict` or `overbook`.")
     with working("reading"):
         predictions, forecasts = _read_saved(sheets, desk)
+        labels = dict.fromkeys(table[MADE_BY].iloc[0] for table in predictions)
+        makers = {label: desk if label == desk.label else earlier(label) for label in labels}
         needed = [*desk.inputs, *desk.description.roles.inputs("outcome")]
         later = read_export(rows, desk, needed, scored=False)
     with naming(later.source), working("reviewing"):
-        bookings, at_booking, actions = (
-            _reviewed_predictions(predictions, later, desk) if predictions else (None, None, {})
-        )
+        whole, own = _by_model(_located(predictions, later, desk, makers), later, desk, makers)
         nights = _with_actuals(forecasts, later, desk) if forecasts else None
         settled = {} if nights is None else dict(list(nights.dropna().groupby("scope")))
         scopes = {scope: nightly_review(table) for scope, table in settled.items()}
-    outcome, reasons = verdict(
-        [*filter(None, [bookings, at_booking]), *actions.values(), *scopes.values()]
-    )
+    bookings, at_booking, actions = whole
+    # An earlier model's faults are no reason to replace the one in use, once that can be judged.
+    in_use = own[desk.label][1] if desk.label in own else whole
+    deciding = in_use if in_use[0] and in_use[0].enough else whole
+    outcome, reasons = verdict([*_each(deciding), *scopes.values()])
+    models = [
+        ModelReview(
+            model=label,
+            trained_to=day,
+            in_use=label == desk.label,
+            bookings=reviews[0],
+            verdict=verdict(_each(reviews))[0],
+        )
+        for label, (day, reviews) in own.items()
+    ]
     # The sheets may come from earlier models than this one, so its dates are not theirs.
     kept = {"format", "dataset", "simulated", "event", "own_names"}
     provenance = desk.provenance.model_dump(include=kept, exclude_unset=True)
@@ -72,12 +106,17 @@ def review(desk: AnyDesk, saved: Saved | Sequence[Saved], rows: Rows) -> Review:
         bookings=bookings,
         at_booking=at_booking,
         actions=actions,
+        **({"models": models} if models else {}),
         verdict=outcome,
         faults=reasons if outcome == "refit" else [],
         doubts=reasons if outcome == "wait" else [],
         **({} if nights is None else {"nights_not_seen": nights["actual"].isna().sum()}),
     )
-    result._notes = later.notes
+    result._notes = later.notes + [
+        f"The model {label} is not at hand, so its sheets are held to no evaluation."
+        for label, maker in makers.items()
+        if maker is None
+    ]
     return result.shown_as(partial(illustrated_section, result, settled))
 
 
@@ -100,7 +139,20 @@ def _predictions(raw: pd.DataFrame, desk: AnyDesk) -> pd.DataFrame:
             )
     table["current"] = _texts(raw["as_of"]).notna() if "as_of" in raw else False
     table["action"] = _texts(raw["action"]) if "action" in raw else NO_ACTION
+    table[MADE_BY] = _labels(raw, table[TRAINED_TO], desk)
     return table.set_axis(pd.Index(_texts(cells[by]), name=by))
+
+
+def _labels(raw: pd.DataFrame, trained_to: pd.Series, desk: AnyDesk) -> pd.Series:
+    """Return each row's model. On a sheet that names none, the last day of training tells."""
+    if MADE_BY in raw:
+        codes, texts = distinct(raw[MADE_BY])
+        merged, labels = pd.factorize(texts.fillna(UNNAMED).map(printable))
+        return pd.Series(pd.Categorical.from_codes(merged[codes], labels))
+    models = [desk.model, *([desk.study[MODEL]] if desk.is_of_its_study() else [])]
+    days = pd.to_datetime([(model.provenance.trained_on or [None])[-1] for model in models])
+    codes = trained_to.isin(days).to_numpy("int8")
+    return pd.Series(pd.Categorical.from_codes(codes, [UNNAMED, desk.label]))
 
 
 def _forecasts(raw: pd.DataFrame) -> pd.DataFrame:
@@ -124,7 +176,8 @@ def _read_saved(sheets: Sequence[Saved], desk: AnyDesk) -> tuple[list[pd.DataFra
             if "forecast" in raw:
                 forecasts.append(_forecasts(raw))
             elif "probability" in raw:
-                predictions.append(_predictions(raw, desk))
+                by_model = _predictions(raw, desk).groupby(MADE_BY, sort=False)
+                predictions += [table for _, table in by_model]
             else:
                 raise UserError(
                     "is no sheet of `innsight predict` or `innsight overbook`. Give those first, "
@@ -133,26 +186,62 @@ def _read_saved(sheets: Sequence[Saved], desk: AnyDesk) -> tuple[list[pd.DataFra
     return predictions, forecasts
 
 
-def _positions(saved: pd.DataFrame, later: Export, desk: AnyDesk) -> np.ndarray:
-    """Return each saved row's position in the later export, or -1."""
-    by = saved.index.name
-    if by != KEY and by not in later.ids:
-        raise UserError(f'has no column "{by}", by which the saved bookings are found. Add it.')
-    keys = keys_of(later.bookings, desk) if by == KEY else _texts(later.ids[by])
-    return matched(pd.Series(saved.index), keys)
+def _located(
+    tables: list[pd.DataFrame], later: Export, desk: AnyDesk, makers: Makers
+) -> pd.DataFrame | None:
+    """Return the saved rows, with `at`: each one's position in the later export, or -1."""
+    keys: dict[tuple[str, ...], pd.Series] = {}
+
+    def positions(saved: pd.DataFrame) -> np.ndarray:
+        by, maker = saved.index.name, makers[saved[MADE_BY].iloc[0]] or desk
+        columns, among = (maker.inputs, later.bookings) if by == KEY else ([by], later.ids)
+        for name in (name for name in columns if name not in among):
+            raise UserError(
+                f'has no column "{name}", by which the saved bookings are found. Add it.'
+            )
+        if (known := tuple(columns)) not in keys:
+            keys[known] = keys_of(among, maker) if by == KEY else _texts(among[by])
+        return matched(pd.Series(saved.index), keys[known])
+
+    if not tables:
+        return None
+    saved = pd.concat([table.assign(at=positions(table)) for table in tables], ignore_index=True)
+    if (saved["at"] < 0).all():
+        raise UserError("holds none of the saved bookings. Export the same properties and dates.")
+    return saved
+
+
+def _by_model(
+    saved: pd.DataFrame | None, later: Export, desk: AnyDesk, makers: Makers
+) -> tuple[Reviews, dict[str, tuple[str | None, Reviews]]]:
+    """Return the reviews of all rows and, unless all are of the model in use, of each model's.
+
+    Those come with the model's last day of training.
+    """
+    if saved is None:
+        return (None, None, {}), {}
+    whole, own = _reviewed_predictions(saved, later, desk, makers), {}
+    for label in makers if makers.keys() != {desk.label} else ():
+        rows = saved[saved[MADE_BY] == label]
+        day = rows[TRAINED_TO].max()
+        reviews = _reviewed_predictions(rows, later, desk, makers) if len(makers) > 1 else whole
+        own[label] = (None if pd.isna(day) else f"{day:%Y-%m-%d}", reviews)
+    return whole, own
+
+
+def _each(reviews: Reviews) -> list[BookingReview | ActionReview]:
+    bookings, at_booking, actions = reviews
+    return [*filter(None, [bookings, at_booking]), *actions.values()]
 
 
 def _reviewed_predictions(
-    tables: list[pd.DataFrame], later: Export, desk: AnyDesk
-) -> tuple[BookingReview, BookingReview | None, dict[str, ActionReview]]:
+    saved: pd.DataFrame, later: Export, desk: AnyDesk, makers: Makers
+) -> Reviews:
     """Return the reviews of `probability`, of that at booking if it is another, and of actions.
 
     Of a booking scored twice, the first score counts, and an action on any of the sheets.
     """
-    saved = pd.concat([t.assign(at=_positions(t, later, desk)) for t in tables], ignore_index=True)
     located = saved[saved["at"] >= 0]
-    if located.empty:
-        raise UserError("holds none of the saved bookings. Export the same properties and dates.")
     mature, actions = matured(later.bookings, desk.description), {}
     for action in ("resell", "call"):
         acted = np.unique(
@@ -167,7 +256,7 @@ def _reviewed_predictions(
     counts = Counts(
         saved=len(saved), not_found=len(saved) - len(located), undecided=0, learnt_from=0
     )
-    at_booking = _reviewed_at_booking(first, later.bookings, mature, counts, desk)
+    at_booking = _reviewed_at_booking(first, later.bookings, mature, counts, desk, makers)
     if current.empty:
         if at_booking.absent_cancellations:
             actions = {name: on_survivors(own) for name, own in actions.items()}
@@ -190,29 +279,49 @@ def _clusters(rows: pd.DataFrame, alike: list[str]) -> np.ndarray:
     return np.asarray(day_number(rows[schema.ARRIVAL]) if dated else row_keys(rows, alike))
 
 
+def _evaluation(maker: AnyDesk | None) -> tuple[float, bool]:
+    """Return a model's test AUC, NaN if that is not at hand, and whether copies counted once."""
+    if maker is None or not maker.is_of_its_study() or SCORES not in maker.study:
+        return math.nan, True
+    twins = maker.study.get(TWINS)
+    dedupe = twins.dedupe if twins else maker.model.recipe.get("dedupe", "drop")
+    return maker.study[SCORES].test.roc_auc, dedupe == "drop"
+
+
 def _reviewed_at_booking(
-    located: pd.DataFrame, bookings: pd.DataFrame, mature: np.ndarray, counts: Counts, desk: AnyDesk
+    located: pd.DataFrame,
+    bookings: pd.DataFrame,
+    mature: np.ndarray,
+    counts: Counts,
+    desk: AnyDesk,
+    makers: Makers,
 ) -> BookingReview:
-    """Return the review of the probabilities at booking, counted as the evaluation counts."""
-    study, due = desk.study, located[mature[located["at"]]]
-    rows = bookings.take(due["at"]).assign(**{"@p": due[AT_BOOKING].to_numpy()})
+    """Return the review of the probabilities at booking, counted as the evaluation counts.
+
+    Rows of several models are held to the mean of their evaluations.
+    """
+    due = located[mature[located["at"]]]
+    model = pd.Index(list(makers)).get_indexer(due[MADE_BY])
+    rows = bookings.take(due["at"]).assign(**{"@p": due[AT_BOOKING].to_numpy(), "@model": model})
     dated = schema.ARRIVAL in rows
     if dated:
         rows = rows[~(rows[schema.ARRIVAL].to_numpy() <= due[TRAINED_TO].to_numpy())]
-    elif (past := history(None, desk)) is not None:
-        learnt = keys_of(past[past[schema.OUTCOME].notna()], desk)
-        rows = rows[~keys_of(rows, desk).isin(learnt).to_numpy()]
+    for code, maker in enumerate(() if dated else makers.values()):
+        maker = replace(maker or desk, newer=None)
+        if (past := history(None, maker)) is not None:
+            learnt = keys_of(past[past[schema.OUTCOME].notna()], maker)
+            rows = rows[~keys_of(rows, maker).isin(learnt).to_numpy() | (rows["@model"] != code)]
     left_out = {"undecided": len(located) - len(due), "learnt_from": len(due) - len(rows)}
     counts = counts.model_copy(update=left_out)
     if rows.empty:
         return BookingReview(counts=counts, rows=0, enough=False, faults=[])
     absent = absent_cancellations(bookings[mature], bookings.index[mature].isin(located["at"]))
-    expected, drops = math.nan, True
-    if desk.is_of_its_study() and SCORES in study:
-        expected, drops = study[SCORES].test.roc_auc, study[TWINS].dedupe == "drop"
-    if drops:  # as in the evaluation, a block's rooms count once for each outcome
+    aucs, drops = map(np.array, zip(*map(_evaluation, makers.values()), strict=True))
+    if drops.any():  # as in the evaluation, a block's rooms count once for each outcome
         copies = [*(n for n in desk.description.candidates() if n in rows), "@p", schema.OUTCOME]
-        rows = rows[~pd.Index(row_keys(rows, copies)).duplicated()]
+        rows = rows[~(pd.Index(row_keys(rows, copies)).duplicated() & drops[rows["@model"]])]
+    shares = rows["@model"].value_counts(normalize=True)
+    expected = float(aucs[shares.index] @ shares)
     y, p = rows[schema.OUTCOME].to_numpy(), rows["@p"].to_numpy()
     return booking_review(y, p, _clusters(rows, ["@p"]), expected, absent, counts).model_copy(
         update={"dated": dated}

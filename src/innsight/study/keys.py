@@ -62,3 +62,17 @@ def group_sizes(keys: np.ndarray) -> np.ndarray:
     """Return, for each row, how many rows have its key."""
     group, _ = key_groups(keys)
     return np.asarray(np.bincount(group)[group])
+
+
+def matched(wanted: pd.Series | np.ndarray, among: pd.Series | np.ndarray) -> np.ndarray:
+    """Return where each wanted key is, or -1. The rooms that share a key pair off in order."""
+    codes, _ = pd.factorize(pd.concat([pd.Series(wanted), pd.Series(among)]))
+    mine, theirs = np.split(codes, [len(wanted)])
+    mine_order, their_order = (np.argsort(keys, kind="stable") for keys in (mine, theirs))
+    mine, theirs = mine[mine_order], theirs[their_order]
+    earlier = np.arange(len(mine)) - np.searchsorted(mine, mine)
+    at = np.searchsorted(theirs, mine) + earlier
+    there = (mine >= 0) & (at < np.searchsorted(theirs, mine, "right"))
+    positions = np.full(len(mine), -1)
+    positions[mine_order[there]] = their_order[at[there]]
+    return positions

@@ -1,0 +1,88 @@
+"""Which model is in use, and where the earlier ones are.
+
+It is the workspace's own until `update` first runs. From then on it is the copy of a study in
+data/in_use, which DVC versions and only a promotion replaces.
+"""
+
+import filecmp
+import hashlib
+import shutil
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from innsight.base.artifacts import Artifact, Results
+from innsight.base.files import staging
+from innsight.decisions.stages import THRESHOLD
+from innsight.entry.tracking import journal
+from innsight.errors import UserError
+from innsight.study import stages as study
+
+if TYPE_CHECKING:
+    from innsight.desk.model import AnyDesk
+
+IN_USE = Path("data/in_use")
+MODELS = (study.MODEL, study.MODEL_FOR_USE)
+# All that advice and reviews read. DVC's cache has these already, so they take no room in a remote.
+KEPT: tuple[Artifact[Any], ...] = (
+    *MODELS,
+    *(study.BOOKINGS, study.KNOWN, study.PREDICTIONS),
+    *(study.FIT, study.SCORES, study.TWINS, THRESHOLD),
+)
+
+
+def is_set_aside(root: Path) -> bool:
+    """Return whether the model in use has a folder of its own, here or in DVC's cache."""
+    return (root / IN_USE).is_dir() or (root / IN_USE).with_suffix(".dvc").is_file()
+
+
+def folder_in_use(root: Path) -> Path:
+    """Return the folder that holds the study of the model in use: `root`, if they are the same."""
+    if not is_set_aside(root):
+        return root
+    kept = root / IN_USE
+    if not (kept / study.MODEL).is_file():
+        raise UserError(
+            f"{kept} lacks the model in use. Restore it with `dvc checkout {IN_USE}`, or in a "
+            "clone with `dvc pull`."
+        )
+    same = (
+        (root / file).is_file() and filecmp.cmp(root / file, kept / file, shallow=False)
+        for file in (*MODELS, study.BOOKINGS)
+        if (kept / file).is_file()
+    )
+    return root if all(same) else kept
+
+
+def set_aside(root: Path) -> None:
+    """Make a copy of the workspace's study the one in use. No reader sees a mixture of two."""
+    with staging(root, "in-use") as aside:
+        for file in (file for file in KEPT if (root / file).is_file()):
+            (aside / "new" / file).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(root / file, aside / "new" / file)
+        if (root / IN_USE).exists():
+            (root / IN_USE).rename(aside / "old")
+        (aside / "new").rename(root / IN_USE)
+
+
+def earlier_desk(desk: "AnyDesk", root: Path, label: str) -> "AnyDesk | None":
+    """Return `desk` with the model that sheets call `label`, from the workspace or its journal."""
+    from innsight.desk.model import label_of
+
+    def is_it(file: Path) -> bool:
+        return file.is_file() and label_of(hashlib.sha256(file.read_bytes()).hexdigest()) == label
+
+    def of(results: Results) -> "AnyDesk":
+        return replace(desk, model=results[study.MODEL], source=label, study=results, newer=None)
+
+    for folder in (root, root / IN_USE):
+        if is_it(folder / study.MODEL):
+            return of(Results(folder))
+    for record in (journal.entry(key).record for key in reversed(journal.keys())):
+        scores = [Path(f) for f in record.artifacts if Path(f).name == Path(study.SCORES).name]
+        if record.model and scores and is_it(Path(record.model)):
+            results = Results()
+            results[study.MODEL] = study.MODEL.parse(Path(record.model), label)
+            results[study.SCORES] = study.SCORES.parse(scores[0], label)
+            return of(results)
+    return None
