@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from lightgbm import LGBMClassifier, LGBMRegressor
 from scipy.special import expit, logit
+from sklearn.base import clone
 from sklearn.compose import make_column_transformer
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
@@ -20,6 +21,7 @@ from innsight.study.audit.expectation import PRIOR, _backfit
 from innsight.study.baselines import BINS, PRIOR_ROWS, best_column, rate_by
 from innsight.study.encoding import categories_of
 from innsight.study.estimators import Mahalanobis, Trees
+from innsight.study.logistic import fit_by_newton
 from innsight.study.models import Classifier
 from innsight.study.settings import Model
 
@@ -89,11 +91,27 @@ def test_the_trees_of_the_books_are_lightgbms_own_on_any_threads(table, threads,
     assert ours == pytest.approx(plain_lightgbm(LGBMClassifier, parameters, *table), abs=1e-9)
 
 
-def test_logistic_is_scikit_learns_own_on_its_own_dummies(table):
-    codes, y, weights = table
-    ours, dummies = configured("logistic").fit(*table), plain_dummies(codes)
+@pytest.mark.parametrize(
+    ("changes", "kinds", "shortcut"),
+    [
+        ({}, "cn", True),
+        ({"C": 0.001, "tol": 1e-7}, "cn", True),
+        ({}, "c", True),
+        ({}, "n", True),
+        ({"class_weight": "balanced"}, "cn", False),
+        ({"fit_intercept": False}, "cn", False),
+        ({"C": 1e7}, "cn", False),
+    ],
+)
+def test_logistic_is_scikit_learns_own_on_its_own_dummies(table, changes, kinds, shortcut):
+    codes, y = table[0].filter(regex=f"^[{kinds}]"), table[1]
+    weights, dummies = None if changes else table[2], plain_dummies(codes)
+    ours = configured("logistic", **changes).fit(codes, y, weights)
     plain = LogisticRegression(**ours.parameters).fit(dummies, y, weights)
-    assert np.abs(ours.uncalibrated(codes) - plain.predict_proba(dummies)[:, 1]).max() < 1e-6
+    assert np.abs(ours.uncalibrated(codes) - plain.predict_proba(dummies)[:, 1]).max() < 1e-8
+    assert ours.estimator_.n_iter_ == plain.n_iter_
+    assert vars(ours.estimator_).keys() == vars(plain).keys()
+    assert fit_by_newton(clone(plain), ours.dummies_, codes, y, weights) == shortcut
 
 
 def test_mahalanobis_measures_scikit_learns_distances(table):

@@ -46,3 +46,13 @@ def test_the_guessed_kind_reads_every_cell_and_reads_its_own_result_alike(kind, 
 def test_a_column_of_ids_keeps_no_hash_table():
     ids = as_categories(pd.Series([f"INN{n * 7919 % 50_000}" for n in range(50_000)]))
     assert ids.cat.categories.memory_usage() == ids.cat.categories.nbytes
+
+
+@pytest.mark.parametrize(
+    "texts", [["A", "b", "C"], ["b", "A"], ["A", "a", "b"], ["", "a"], [" a", "b"], [1, 2], ["1"]]
+)
+@pytest.mark.parametrize("codes", [[0, 1, 2, 1], [2, -1, 2, 0], [1, 1], [-1], []])
+def test_a_categorical_gives_the_categories_of_its_text(texts, codes):
+    codes = [min(code, len(texts) - 1) for code in codes]
+    cells = pd.Series(pd.Categorical.from_codes(codes, texts), range(5, 5 + len(codes)), name="n")
+    pd.testing.assert_series_equal(as_categories(cells), as_categories(cells.astype(object)))

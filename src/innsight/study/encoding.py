@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 
+from innsight.study.keys import key_groups, row_keys
 from innsight.table import schema
 from innsight.table.values import FEW, identities, with_rare_masked
 
@@ -142,10 +143,25 @@ class Dummies(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return [(name, int(code)) for name, codes in self.codes_.items() for code in codes]
 
     def transform(self, X: pd.DataFrame) -> np.ndarray:
-        dense = np.zeros((len(X), len(self.numbers_) + len(self.dummies())))
+        dense = self._one_hot(X, start=len(self.numbers_))
+        dense[:, : len(self.numbers_)] = self.standardised(X)
+        return dense
+
+    def standardised(self, X: pd.DataFrame) -> np.ndarray:
+        """Return the matrix's columns of numbers."""
+        numbers = np.empty((len(X), len(self.numbers_)), order="F")
         for at, (name, (fill, mean, deviation)) in enumerate(self.scales_.items()):
-            dense[:, at] = (X[name].fillna(fill).to_numpy("float64") - mean) / deviation
-        start = len(self.numbers_)
+            numbers[:, at] = (X[name].fillna(fill).to_numpy("float64") - mean) / deviation
+        return numbers
+
+    def combinations(self, X: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+        """Return a number for each row's categories, and the one-hot columns of each number."""
+        pooled = pd.DataFrame({name: self._pooled(X[name]) for name in self.codes_}, X.index)
+        combination, first = key_groups(row_keys(pooled, list(pooled)))
+        return combination, self._one_hot(pooled.take(first), start=0)
+
+    def _one_hot(self, X: pd.DataFrame, start: int) -> np.ndarray:
+        dense = np.zeros((len(X), start + len(self.dummies())))
         for name, codes in self.codes_.items():
             place = np.full(FIRST_LEVEL + MOST_DUMMIES, -1)
             place[codes] = start + np.arange(len(codes))

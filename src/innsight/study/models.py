@@ -14,7 +14,8 @@ from innsight.study.calibration import Calibration
 from innsight.study.encoding import FIRST_LEVEL, MOST_LEVELS, Codes, Dummies, categories_of
 from innsight.study.estimators import both_sides
 from innsight.study.features import RawRows
-from innsight.study.parameters import encoding_of, estimator_of
+from innsight.study.logistic import fit_by_newton
+from innsight.study.parameters import encoding_of, estimator_of, shipped_choice
 from innsight.study.settings import Features, Model
 from innsight.study.targets import weight_argument
 from innsight.table import schema
@@ -74,7 +75,9 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         keyword = weight_argument(self.estimator_)
         weights = {keyword: sample_weight} if keyword and sample_weight is not None else {}
         try:
-            self.estimator_.fit(self.inputs(X), y, **weights)
+            dummies = shipped_choice(self.family, self.parameters) == "logistic" and self.dummies_
+            if not (dummies and fit_by_newton(self.estimator_, dummies, X, y, sample_weight)):
+                self.estimator_.fit(self.inputs(X), y, **weights)
             if encoding != "codes":  # some refuse their settings only now
                 self.uncalibrated(X[:1])
         except (UserError, MemoryError):

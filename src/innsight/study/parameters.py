@@ -250,6 +250,11 @@ def checked_parameters(family: str, given: Mapping[str, Any]) -> dict[str, Any]:
     return {**given, **reserved}
 
 
+@cache
+def _validator(choice: str, name: str) -> TypeAdapter[Any]:
+    return TypeAdapter(PARAMETERS[choice][name])
+
+
 def _checked_arguments(choice: str, given: Mapping[str, Any]) -> dict[str, Any]:
     aliases = ALIASES if choice in ("lightgbm", "forest") else {}
     types, parameters = PARAMETERS[choice], {}
@@ -264,7 +269,7 @@ def _checked_arguments(choice: str, given: Mapping[str, Any]) -> dict[str, Any]:
         if name in parameters or (key != name and name in given):
             raise UserError(f"model.{key} is another name for {name}. Set only model.{name}.")
         try:
-            TypeAdapter(types[name]).validate_python(value, strict=True)
+            _validator(choice, name).validate_python(value, strict=True)
         except ValidationError as error:
             wanted = (fault["msg"].removeprefix("Input should be ") for fault in error.errors())
             raise UserError(

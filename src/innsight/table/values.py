@@ -24,6 +24,7 @@ COUNT = r"(\d{5}|\d{10,})([.,]\d+)?"
 CODE_LIKE = r"0\d+|-?\d{16,}"  # leading zeros, or more digits than a float keeps
 MOSTLY = 0.9
 FEW = 10  # a category that fewer bookings share could single out a guest
+FEW_TEXTS = 1000  # what is learnt of fewer distinct texts is remembered
 TELLING = r"(?:[^\W\d].*){4}|(?:\d.*){9}|[^\0-~]{2}"  # room enough for a name or a phone number
 OPAQUE = r"#[0-9a-f]{16}"  # the code that stands for a masked value
 
@@ -56,7 +57,9 @@ def identities(texts: pd.Index) -> np.ndarray:
 
     Saved models and sheets rest on these numbers, so they must never change.
     """
-    return _remembered(tuple(texts.tolist())).copy() if len(texts) < 1000 else _identities(texts)
+    if len(texts) < FEW_TEXTS:
+        return _remembered(tuple(texts.tolist())).copy()
+    return _identities(texts)
 
 
 @lru_cache(maxsize=256)
@@ -168,6 +171,27 @@ def as_categories(cells: pd.Series) -> pd.Series:
 
     An opaque code joins its value, if the cells hold both.
     """
+    texts = cells.dtype.categories if isinstance(cells.dtype, pd.CategoricalDtype) else None
+    if (
+        texts is None
+        or not 0 < len(texts) < FEW_TEXTS
+        or not _are_categories(tuple(texts.tolist()))
+    ):
+        return _as_categories(cells)
+    used = np.zeros(len(texts) + 1, bool)
+    used[cells.array.codes] = True
+    codes = np.append(used[:-1].cumsum() - 1, -1).astype("int16")[cells.array.codes]
+    values = pd.Categorical.from_codes(codes, texts[used[:-1]].astype("str"), validate=False)
+    return pd.Series(values, cells.index, name=cells.name, copy=False)
+
+
+@lru_cache(maxsize=256)
+def _are_categories(texts: tuple[object, ...]) -> bool:
+    """Return whether `as_categories` would leave these as they are. Each model types rows anew."""
+    return tuple(_as_categories(pd.Series(texts, dtype=object)).cat.categories) == texts
+
+
+def _as_categories(cells: pd.Series) -> pd.Series:
     codes, texts = distinct(cells)
     if (coded := texts.str.fullmatch(OPAQUE)).any():
         clear = texts.mask(coded).groupby(identities(pd.Index(texts.fillna("")))).transform("first")
