@@ -85,3 +85,11 @@ def test_an_occupancy_that_shares_a_season_with_the_outcome_is_clear(dated, rng,
     angle = 2 * np.pi * (dated["arrival"] - pd.Timestamp("2021")).dt.days / period
     y = rng.random(len(dated)) < 0.35 + 0.2 * np.cos(angle)
     assert flags(dated.assign(x=0.6 + 0.3 * np.sin(angle), y=y * 1), DATED) == {}
+
+
+def test_a_groups_mean_is_found_in_a_table_of_which_a_sample_is_examined(
+    table, rng, flags, monkeypatch
+):
+    monkeypatch.setattr("innsight.study.audit.sample.MOST_ROWS", 600)
+    table["x"] = table["y"].groupby(rng.integers(0, 20, len(table))).transform("mean")
+    assert flags(table) == {"x": LEAK}

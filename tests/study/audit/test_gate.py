@@ -8,6 +8,7 @@ from innsight.entry.report import page
 from innsight.errors import UserError
 from innsight.study.stages import GATE, KNOWN, PARTS, gate
 from innsight.table import schema
+from innsight.table.simulate import simulate
 
 PARKING = "dataset.columns.required_car_parking_spaces"
 SMALL = {"dataset.simulate.rows": "20000"}
@@ -47,7 +48,7 @@ def test_columns_declared_late_or_dropped_are_not_examined():
     assert gated(SMALL | dropped).columns == honest
 
 
-def test_outcomes_of_the_test_part_are_not_read():
+def test_outcomes_of_the_test_part_sway_no_other_check():
     study = Study(**SMALL | {f"{PARKING}.timing": "booking", f"{PARKING}.keep": "why not"})
     results = Results()
     study.pipeline.run([gate], study.config, results)
@@ -55,6 +56,17 @@ def test_outcomes_of_the_test_part_are_not_read():
     results[KNOWN].loc[results[PARTS].iloc[:, 0] == "test", schema.OUTCOME] = 1.0
     gate.run(study.config, results)
     assert results[GATE] == before and results[GATE] is not before
+
+
+def test_a_groups_mean_over_all_rows_is_stopped_though_rates_drift():
+    table = simulate(6000).table
+    later = table["arrival_date_year"] == 2017
+    table["is_canceled"] |= later & (table["lead_time"] % 20 < 10)
+    table["score"] = table["is_canceled"].groupby(table["lead_time"] % 20).transform("mean")
+    described = {"dataset.columns.score": {"kind": "number", "timing": "booking"}}
+    undated = {"dataset": "portugal", "dataset.roles.cancelled_on": "null"}
+    with pytest.raises(UserError, match=r'"score" \[encoded-outcome\]'):
+        gated({"data": table} | undated | described)
 
 
 def test_the_gate_loads_no_learning_library(shell, tmp_path):

@@ -12,7 +12,7 @@ from innsight.errors import NotApplicableError, UserError
 from innsight.study.audit import copies, periods, skill
 from innsight.study.audit.blanks import find_blanks
 from innsight.study.audit.disguise import find_disguises
-from innsight.study.audit.encodings import find_encodings
+from innsight.study.audit.encodings import find_encodings, find_whole_means
 from innsight.study.audit.expectation import OutcomeModel
 from innsight.study.audit.findings import CHECKS, Audit, Evidence, Finding, Judged, judge
 from innsight.study.audit.relations import find_relations
@@ -26,7 +26,7 @@ from innsight.study.audit.sample import (
     from_target,
     local_keys,
 )
-from innsight.study.dedupe import TWIN, booking_time_columns
+from innsight.study.dedupe import COPIES, TWIN, booking_time_columns
 from innsight.study.splits import Chronological, Shuffled
 from innsight.table import schema
 from innsight.table.description import Description, Outcome
@@ -52,7 +52,9 @@ def _attempt(
         return []
 
 
-def _peel(model: OutcomeModel, skipped: dict[str, str]) -> tuple[Evidence, set[str]]:
+def _peel(
+    model: OutcomeModel, skipped: dict[str, str], means: Evidence
+) -> tuple[Evidence, set[str]]:
     """Return the evidence on the columns, and those that would drown out every later check.
 
     What is flagged is set aside and the rest examined again, until nothing new appears. Mere
@@ -86,6 +88,7 @@ def _peel(model: OutcomeModel, skipped: dict[str, str]) -> tuple[Evidence, set[s
     record(disguises := find_disguises(sample))
     excluded.update(name for name, _ in disguises)  # they would drown out every other check
     record(find_encodings(sample, excluded))
+    record(means)
     record(_attempt(skipped, "grows-with-life", periods.find_growth, sample, excluded))
     while True:
         before = len(excluded)
@@ -100,15 +103,23 @@ def _peel(model: OutcomeModel, skipped: dict[str, str]) -> tuple[Evidence, set[s
             return [(name, finding) for (name, _), finding in kept.items()], excluded - doubted
 
 
+def whole_means(bookings: pd.DataFrame, numbers: list[str]) -> Evidence:
+    """Return those of the columns `numbers` that are a group's mean outcome over all bookings."""
+    copies = np.asarray(bookings.get(COPIES, np.ones(len(bookings))), "float64")
+    return find_whole_means(bookings[numbers], bookings[schema.OUTCOME].to_numpy(), copies)
+
+
 def flagged(
     bookings: pd.DataFrame, description: Description, names: list[str], rows: np.ndarray
 ) -> dict[str, Finding]:
     """Return the weightiest finding on each leak and suspect among the columns `names`.
 
-    Only those columns of the ingested bookings, the roles and the masked `rows` are read.
+    Only those columns of the ingested bookings, the roles and the masked `rows` are read. The
+    other rows' outcomes serve just to recognise a group's mean that was taken over them too.
     """
     audited = from_bookings(bookings, description, names, rows)
-    evidence, _ = _peel(OutcomeModel(draw_sample(audited, copy_groups(audited))), {})
+    means = whole_means(bookings, [name for name in names if audited.kinds[name] == "number"])
+    evidence, _ = _peel(OutcomeModel(draw_sample(audited, copy_groups(audited))), {}, means)
     return {n: c.evidence[0] for n, c in _judged(evidence, names).items() if c.evidence}
 
 
@@ -183,7 +194,18 @@ def audit(
     groups = copy_groups(audited)
     sample = draw_sample(audited, groups)
     model = OutcomeModel(sample)
-    evidence, excluded = _peel(model, skipped)
+    means: Evidence = []
+    if sample.copies.sum() < len(groups):  # some rows are not examined
+        numbers = audited.cells[
+            [
+                name
+                for name, kind in audited.kinds.items()
+                if kind == "number" and name in audited.cells
+            ]
+        ]
+        counts = np.bincount(groups)[groups] * ~pd.Index(groups).duplicated()
+        means = find_whole_means(numbers, audited.roles[schema.OUTCOME].to_numpy(), counts)
+    evidence, excluded = _peel(model, skipped, means)
     evidence += skill.find_telling_ids(sample, model, excluded)
     evidence += copies.find_effects_in_copies(sample, excluded)
     evidence += attempt("effect-flips", periods.find_flips, sample, excluded)

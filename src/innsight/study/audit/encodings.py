@@ -9,7 +9,7 @@ from scipy.special import chdtr
 
 from innsight.study.audit.expectation import ALPHA, critical_z
 from innsight.study.audit.findings import Evidence, Finding, new_finding
-from innsight.study.audit.sample import CodedColumn, Sample
+from innsight.study.audit.sample import CodedColumn, Sample, encode
 from innsight.table import schema
 
 CLOSER = 0.5  # the most of the scatter that chance gives, which a group's own mean may leave
@@ -42,16 +42,18 @@ def _scatters(
                 yield float(squares.sum()), int(used.sum()) - fitted
 
 
-def _as_group_mean(column: CodedColumn, sample: Sample) -> Finding | None:
+def _as_group_mean(
+    column: CodedColumn, y: np.ndarray, weightings: list[np.ndarray], columns: int
+) -> Finding | None:
     """Return a finding if rows that share a value cancel at that rate, with too little scatter."""
-    for weights in (sample.copies, np.ones(len(sample.y))):
-        rows, ones = column.total(weights)[1:], column.total(weights * sample.y)[1:]
+    for weights in weightings:
+        rows, ones = column.total(weights)[1:], column.total(weights * y)[1:]
         values = column.values.to_numpy("float64")
         shared = (rows > 4) & np.isfinite(values)
         if shared.sum() < 3:
             continue
         for scatter, freedom in _scatters(values[shared], ones[shared], rows[shared]):
-            chance = chdtr(freedom, scatter) * 12 * len(sample.columns)
+            chance = chdtr(freedom, scatter) * 12 * columns
             if scatter <= CLOSER * freedom and chance < ALPHA:
                 sentence = (
                     "its value gives the mean outcome of the rows that share it more closely than "
@@ -61,6 +63,22 @@ def _as_group_mean(column: CodedColumn, sample: Sample) -> Finding | None:
                 numbers = {"scatter": round(scatter, 2), "degrees_of_freedom": freedom}
                 return new_finding("encoded-outcome", "leak", sentence, **numbers)
     return None
+
+
+def find_whole_means(cells: pd.DataFrame, y: np.ndarray, copies: np.ndarray) -> Evidence:
+    """Return the numbers that are a group's mean outcome over all of these rows.
+
+    A part of a group scatters around the mean of the whole as chance has it, or drifts from it, so
+    no sample and no earlier period can be relied on to show this. `copies` counts the rows that
+    each stands for, and is 0 for a copy. A row whose `y` is NaN is left out.
+    """
+    copies, evidence = np.where(np.isnan(y), 0, copies), []
+    y, weightings = np.nan_to_num(y), [copies, np.minimum(copies, 1.0)]
+    for name, values in cells.items():
+        column = encode(name, "number", values)
+        if finding := _as_group_mean(column, y, weightings, cells.shape[1]):
+            evidence.append((column.name, finding))
+    return evidence
 
 
 def _days(roles: pd.DataFrame, role: str) -> np.ndarray:
@@ -144,7 +162,8 @@ def _rolling_means(columns: list[CodedColumn], sample: Sample) -> Evidence:
 def find_encodings(sample: Sample, excluded: set[str]) -> Evidence:
     """Return the numbers that were computed from the outcomes of the table's own rows."""
     numbers = [c for n, c in sample.columns.items() if c.kind == "number" and n not in excluded]
-    evidence = [(c.name, finding) for c in numbers if (finding := _as_group_mean(c, sample))]
+    rows = (sample.y, [sample.copies, np.ones(len(sample.y))], len(sample.columns))
+    evidence = [(c.name, finding) for c in numbers if (finding := _as_group_mean(c, *rows))]
     rates = [c for c in numbers if len(c.values) > 5 and 0 <= c.values[0] <= c.values[-1] <= 100]
     rates = [c for c in rates if (c.values.to_numpy("float64") % 1).any()]
     return evidence + (_rolling_means(rates, sample) if rates else [])

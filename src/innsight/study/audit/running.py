@@ -13,9 +13,11 @@ from innsight.base.progress import working
 from innsight.base.results import FORMAT, Provenance, plain
 from innsight.errors import UserError
 from innsight.study import stages
+from innsight.study.added.columns import added_in
 from innsight.study.added.running import require_timely_features
+from innsight.study.added.time_travel import STOPPED
 from innsight.study.audit import Finding, audit
-from innsight.study.audit.checks import GATE_CHECKS, flagged
+from innsight.study.audit.checks import GATE_CHECKS, flagged, whole_means
 from innsight.study.dedupe import booking_time_columns
 from innsight.study.preparing import raw_table
 from innsight.study.results import AuditResult, Gate, KeptLeak
@@ -39,6 +41,13 @@ def require_no_leak(
     bookings: pd.DataFrame, description: Description, names: list[str], rows: np.ndarray
 ) -> dict[str, Finding]:
     """Return what is flagged among `names` on the masked rows. Raise on a leak without a reason."""
+    added = bookings[added_in(bookings, description)].select_dtypes("number")
+    for name, finding in whole_means(bookings, list(added)):
+        raise UserError(
+            f"{STOPPED.format(name)} {finding.finding} So it holds rates that were worked out "
+            "beforehand, as in a dictionary, a cache or a file. Compute them from the bookings "
+            "that it is given, or declare a `past: rate` feature."
+        )
     findings = flagged(bookings, description, names, rows)
     lines = "".join(
         f'  "{name}" [{finding.code}]: {finding.finding}\n'
