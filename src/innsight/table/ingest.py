@@ -63,13 +63,18 @@ def ingest(raw: pd.DataFrame, description: Description, source: str = "the table
     return Ingested(bookings, len(raw), rows.set_aside, odd, notes, exported)
 
 
-def for_storing(bookings: pd.DataFrame, description: Description) -> pd.DataFrame:
-    """Return the bookings with an opaque code for each category that few of them share."""
+def masked_if_rare(description: Description) -> list[str]:
+    """Return the columns whose rare values are never stored in clear."""
     read = description.roles.inputs("arrival")  # a month's name
     names = [n for n, column in description.candidates().items() if column.kind == "category"]
     names += [*map(schema.group_column, description.roles.groups)]
     names += [schema.PROPERTY] if description.roles.property else []
-    names = [name for name in names if name in bookings and name not in read]
+    return [name for name in names if name not in read]
+
+
+def for_storing(bookings: pd.DataFrame, description: Description) -> pd.DataFrame:
+    """Return the bookings with an opaque code for each category that few of them share."""
+    names = [name for name in masked_if_rare(description) if name in bookings]
     return bookings.assign(**{name: with_rare_masked(bookings[name]) for name in names})
 
 

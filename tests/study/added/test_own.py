@@ -103,6 +103,17 @@ def test_a_category_that_is_rare_in_a_short_history_is_still_in_clear(trained, f
     assert values.any() and values.tolist() == (frame["meal"][-200:] == "HB").tolist()
 
 
+def test_a_rare_category_gives_one_value_in_training_and_when_it_is_new(trained, frame):
+    table = frame.astype({"meal": "str"})
+    table.loc[table.index[-3:], "meal"] = "HB deluxe"
+    study = trained.vary(data=table, features={"own": [lambda b: b["meal"].str.startswith("HB")]})
+    taught = study.result(stages.ADDED)["lambda"]
+    assert taught.tolist() == (table["meal"] == "HB").tolist()
+    earlier = clone(study.model).fit(table[:-3], table["is_canceled"][:-3])
+    for model in (study.model, earlier):
+        np.testing.assert_array_equal(model["rows"].transform(table)["lambda"], taught)
+
+
 def test_advice_ablation_and_importance_know_the_feature(trained, frame):
     sheet = trained.predict(as_booked(frame[-300:], trained), reasons=5)
     assert sheet.filter(like="reason").stack().str.startswith(("lost before", "lambda")).any()

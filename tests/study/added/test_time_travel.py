@@ -1,7 +1,9 @@
 """The check against functions whose honesty is known."""
 
+import os
 import re
 from contextlib import nullcontext
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -12,6 +14,7 @@ from sklearn.metrics import roc_auc_score
 
 from innsight import Study, UserError
 from innsight.study import stages
+from innsight.table.description import Column
 from innsight.table.simulate import simulate
 
 DAY = pd.Timedelta(days=1)
@@ -83,10 +86,10 @@ def base():
 
 def checked(base, function, **more):
     """Return the function's record, unless it is stopped. It is called ten times at most."""
-    calls = []
+    os.environ["CALLS"] = ""  # which the function's copies share
 
     def counted(bookings):
-        calls.append(len(bookings))
+        os.environ["CALLS"] = os.environ.get("CALLS", "") + "."
         return function(bookings)
 
     study = base.vary(features={"own": [counted]}, **more)
@@ -95,7 +98,7 @@ def checked(base, function, **more):
             study.run(stages.gate)
         return study
     finally:
-        assert 0 < len(calls) <= 10
+        assert 0 < len(os.environ.pop("CALLS")) <= 10
 
 
 @pytest.mark.parametrize("name", HONEST)
@@ -210,3 +213,64 @@ def test_without_dates_outcomes_are_reversed_and_the_rest_is_said_to_be_unchecke
     assert "Not checked: whether it reads later" in checked(undated, HONEST["text"]).summary()
     no_hotel = undated.vary(dataset=undated.config.dataset.model_copy(update={"event": "churn"}))
     assert "Not checked: whether it reads later rows" in checked(no_hotel, HONEST["text"]).summary()
+
+
+def remembering(compute):
+    kept = {}
+
+    def feature(b):
+        if not kept:
+            kept.update(compute(b).groupby(b["hotel"]).mean())
+        return b["hotel"].astype(str).map(kept)
+
+    return feature
+
+
+latest = {}
+
+
+@cache
+def hotels_price(hotel):
+    return latest["table"].query("hotel == @hotel")["adr"].mean()
+
+
+def through_a_cache(b):
+    latest["table"] = b
+    return b["hotel"].map(hotels_price).astype(float)
+
+
+@pytest.mark.parametrize(
+    "function",
+    [remembering(lambda b: b["@cancelled"]), remembering(lambda b: b["adr"]), through_a_cache],
+)
+def test_a_function_that_remembers_an_earlier_table_is_stopped_each_time(base, function):
+    for _ in range(2):
+        with pytest.raises(UserError, match="keeps something from an earlier call"):
+            base.vary(features={"own": [function]}).run(stages.boundary)
+
+
+def test_a_cache_of_what_no_table_changes_passes_within_ten_calls(base):
+    lengths = {}
+
+    def length(b):
+        return b["meal"].astype(str).map(lambda meal: lengths.setdefault(meal, len(meal)))
+
+    assert checked(base, length).result(stages.COLUMNS).added
+
+
+def test_rates_that_were_worked_out_beforehand_are_told_by_their_values(base):
+    frame = base.config.data.frame
+    rates = frame["is_canceled"].groupby(frame["lead_time"] // 10).mean().to_dict()
+    with pytest.raises(UserError, match=r"sees the future.*worked out beforehand"):
+        base.vary(features={"own": [lambda b: (b["lead_time"] // 10).map(rates)]}).run(stages.gate)
+    assert base.vary(features={"own": [finished_rate]}).result(stages.GATE).features
+
+
+def test_an_id_may_be_read_for_its_own_booking_and_not_for_others(base):
+    frame, usual = base.config.data.frame, base.config.dataset
+    columns = usual.columns | {"ref": Column(kind="id", timing="booking")}
+    table = frame.assign(ref=[f"{'WT'[n % 2]}-{n}" for n in range(len(frame))])
+    study = base.vary(data=table, dataset=usual.model_copy(update={"columns": columns}))
+    assert checked(study, lambda b: b["ref"].str.startswith("W")).result(stages.COLUMNS).added
+    with pytest.raises(UserError, match="would differ on new bookings"):
+        checked(study, lambda b: b.groupby([b["ref"].str[0], "@booked"])["adr"].transform("size"))

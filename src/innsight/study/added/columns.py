@@ -1,6 +1,7 @@
 """Running a feature on the bookings, and checking what it returns."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -56,6 +57,13 @@ def timing_of(name: str, description: Description) -> str:
     if "outcome" in timings or description.roles.outcome.column in sources:
         return "outcome"
     return "late" if timings - {"booking"} and name not in ALWAYS else "booking"
+
+
+def hidden_ids(names: Collection[str], description: Description) -> list[str]:
+    """Return the columns of which a model keeps only opaque codes."""
+    ids = {*description.roles.inputs("booking_id", "guest_id")}
+    ids |= {name for name, column in description.columns.items() if column.kind == "id"}
+    return [name for name in names if name in ids]
 
 
 def added_in(bookings: pd.DataFrame, description: Description) -> list[str]:

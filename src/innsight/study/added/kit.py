@@ -20,6 +20,7 @@ from innsight.study.added.columns import (
     OwnFunction,
     as_given,
     differing,
+    hidden_ids,
     recomputed,
     timing_of,
 )
@@ -30,20 +31,13 @@ from innsight.study.results import Feature
 from innsight.study.settings import Boundary
 from innsight.table import schema
 from innsight.table.description import Description
-from innsight.table.ingest import for_storing
+from innsight.table.ingest import for_storing, masked_if_rare
 from innsight.table.values import as_categories, identities, masked
 
 KEY = "@key"  # of a booking's booking-time columns, by which it is found in the history
 CODE = "features/"  # the folder of own functions, in a kit and in an MLflow model
 LINES = "lines/{}.parquet"  # in the archive: a declared feature's side table
 MOST_VALUES = 200_000  # that are kept, to tell whether edited code still gives them
-
-
-def _hidden(names: Collection[str], description: Description) -> list[str]:
-    """Return the columns of which a model keeps only opaque codes."""
-    ids = {*description.roles.inputs("booking_id", "guest_id")}
-    ids |= {name for name, column in description.columns.items() if column.kind == "id"}
-    return [name for name in names if name in ids]
 
 
 class Kit:
@@ -66,7 +60,7 @@ class Kit:
         files: Mapping[str, bytes],
     ) -> Self:
         history = bookings[list(dict.fromkeys(n for f in features for n in f.inputs))]
-        for name in _hidden(history.columns, description):
+        for name in hidden_ids(history.columns, description):
             history[name] = masked(as_categories(history[name]))
         if set(early := booking_time_columns(description)) <= set(bookings):
             history[KEY] = row_keys(bookings, early)
@@ -139,16 +133,12 @@ class Kit:
         """Return the archive with `bookings` for its history, and their added `columns`."""
         features, bookings = self.behind(columns), for_storing(bookings, description)
         every = [name for feature in features for name in feature.columns]
-        none = self.history[:0]
+        given, none = as_given(bookings, description), self.history[:0]
         for name, column in none.select_dtypes("category").items():
-            none[name] = column.cat.remove_unused_categories()
+            spelled = given[name] if name in given else column.cat.remove_unused_categories()
+            none[name] = spelled[:0].astype("category")
         values = self._beside(none, every, bookings, description).reset_index(drop=True)
-        given = as_given(bookings, description)
-        lacking = {
-            n: column[:0].reindex(given.index)
-            for n, column in self.history.items()
-            if n not in given
-        }
+        lacking = {n: column.reindex(given.index) for n, column in none.items() if n not in given}
         kit = self.of(features, given.assign(**lacking), values, description, self._files())
         return kit.archive, values[list(columns)].set_axis(bookings.index)
 
@@ -194,10 +184,9 @@ class Kit:
         """
         past = self.history
         if history is not None:
-            given = as_given(for_storing(history, description), description)
+            given = as_given(history, description)
             for name in past.select_dtypes("category").columns.intersection(given.columns):
-                # A value is in clear just if it was in training, however rare it is here.
-                given[name] = _alike(past[name][:0], given[name], is_id=False)[1]
+                given[name] = _alike(past[name][:0], given[name], description)[1]
             early = booking_time_columns(description)
             given = given.assign(**{KEY: row_keys(given, early)} if {*early} <= {*given} else {})
             names = [name for name in past if name in given or name != KEY]
@@ -232,12 +221,11 @@ def _together(
     timings = {name: timing_of(name, description) for name in past if name != schema.ROW}
     shared = [name for name in timings if timings[name] == "booking" and name in new]
     past = past[[name for name in past if name != KEY or name in new]]
-    hidden = _hidden(past.columns, description)
     for name, column in past.items():
         if name not in new:
             new[name] = column[:0].reindex(new.index) if name != schema.GUEST else -1
         elif column.dtype == "category":
-            past[name], new[name] = _alike(column, new[name], name in hidden)
+            past[name], new[name] = _alike(column, new[name], description)
     past_keys, new_keys = row_keys(past, shared), row_keys(new, shared)
 
     def is_settled(table: pd.DataFrame) -> np.ndarray:
@@ -270,20 +258,22 @@ def _together(
     return pd.DataFrame(columns, copy=False), positions
 
 
-def _alike(past: pd.Series, new: pd.Series, is_id: bool) -> tuple[pd.Series, pd.Series]:
+def _alike(past: pd.Series, new: pd.Series, description: Description) -> tuple[pd.Series, ...]:
     """Return two columns with one list of categories, spelled and ordered as in the history.
 
-    Only the new bookings' ids come back in clear.
+    A category is in clear just if it is in the history: one that is new is as rare as can be, and
+    training gave such ones as codes. Of ids, the new bookings' come back in clear.
     """
     new, names = as_categories(new), past.cat.categories.astype("str")
     texts = new.cat.categories.astype("str")
     at = pd.Index(identities(names)).get_indexer(identities(texts))
     unseen = at < 0
+    if past.name in masked_if_rare(description):
+        texts = masked(new, unseen).cat.categories
     at[unseen] = len(names) + np.arange(unseen.sum())
     names = np.append(names.to_numpy(object), texts[unseen].to_numpy(object))
-    if is_id:
+    if hidden_ids([str(past.name)], description):
         names[at] = texts
     kind = pd.CategoricalDtype(pd.Index(names, dtype="str"))
     codes = (past.cat.codes, np.append(at, -1)[new.cat.codes])
-    first, second = (pd.Series(pd.Categorical.from_codes(each, dtype=kind)) for each in codes)
-    return first, second
+    return tuple(pd.Series(pd.Categorical.from_codes(each, dtype=kind)) for each in codes)

@@ -11,6 +11,7 @@ import re
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
+from functools import lru_cache
 from importlib import import_module, invalidate_caches
 from importlib.util import cache_from_source, resolve_name
 from io import BytesIO
@@ -25,6 +26,7 @@ from innsight.errors import UserError
 
 Function = Callable[[Any], Any]
 MISSING = "missing"  # the digest of a module that is not there
+CACHED: Any = type(lru_cache(len))
 _functions: dict[str, Function] = {}  # that were passed or imported, by `name@digest`
 _passed: list[str] = []  # in this process, the latest last
 _homes: dict[str, Path] = {}  # the workspace of each function that settings have named
@@ -195,6 +197,10 @@ def stored(word: str) -> tuple[Function, bool]:
     )
 
 
+def _cached(function: Function, parameters: dict[str, Any]) -> Function:
+    return lru_cache(**parameters)(function)
+
+
 def pickled(function: Function, see: Callable[[Any], None] = lambda value: None) -> bytes:
     """Return the function with all of the user's that it refers to. `see` is shown each value."""
     import cloudpickle
@@ -202,6 +208,8 @@ def pickled(function: Function, see: Callable[[Any], None] = lambda value: None)
     class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         def reducer_override(self, value: Any) -> Any:
             see(value)
+            if isinstance(value, CACHED) and value.__module__ in {*users, "__main__"}:
+                return _cached, (value.__wrapped__, value.cache_parameters())  # not by its name
             return super().reducer_override(value)
 
     home, root = getattr(function, "__module__", None), str(workspace.root())
@@ -221,6 +229,14 @@ def pickled(function: Function, see: Callable[[Any], None] = lambda value: None)
     finally:
         for name in users:
             cloudpickle.unregister_pickle_by_value(sys.modules[name])
+
+
+def copy_of(function: Function) -> Function:
+    """Return the function with its own copy of every variable. It raises if there can be none."""
+    import cloudpickle
+
+    copy: Function = cloudpickle.loads(pickled(function))
+    return copy
 
 
 def word_for(function: Any) -> Any:

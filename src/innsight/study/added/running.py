@@ -23,7 +23,7 @@ from innsight.study.added.columns import (
 from innsight.study.added.declared import Declaration
 from innsight.study.added.kit import CODE, LINES, Kit
 from innsight.study.added.side_tables import side_lines
-from innsight.study.added.time_travel import STOPPED, UNDATED, Trial
+from innsight.study.added.time_travel import STOPPED, UNDATED, Trial, first_values
 from innsight.study.results import Feature
 from innsight.study.settings import StudyConfig
 from innsight.table import schema
@@ -62,7 +62,8 @@ def _checked(
     named = _named(maker, bookings, description)
     shuffled, order = shuffled_days(bookings)
     rows = bookings[schema.ROW].to_numpy()[order]
-    trial = Trial(maker, shuffled, description, computed(maker, shuffled), rows)
+    values, calls = first_values(maker, shuffled)
+    trial = Trial(maker, shuffled, description, values, rows, calls)
     trial.check(named)
     early = [name for name in trial.table if timing_of(name, description) == "booking"]
     needs = [source for name in early for source in description.sources_of(name)]

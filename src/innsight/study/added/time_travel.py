@@ -5,15 +5,26 @@ that is rebuilt tests every booking made by then, not only that day's.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
 from innsight.errors import UserError, quoted
-from innsight.study.added.columns import ALWAYS, Maker, computed, differing, timing_of
+from innsight.study.added import own
+from innsight.study.added.columns import (
+    ALWAYS,
+    Maker,
+    OwnFunction,
+    computed,
+    differing,
+    hidden_ids,
+    timing_of,
+)
 from innsight.table import schema
 from innsight.table.description import Description
+from innsight.table.values import as_categories, masked
 
 MOST_CALLS = 10  # of a function, the one for its values included
 FLIPS = 5  # calls that are left to the gate, in a table without dates
@@ -42,6 +53,38 @@ def _shown(value: object) -> str:
 def _blanked(table: pd.DataFrame, names: Sequence[str], rows: np.ndarray) -> pd.DataFrame:
     none = {schema.STANDING: 0, schema.GUEST: -1}
     return table.assign(**{n: table[n].mask(rows, none.get(n, np.nan)) for n in names})
+
+
+def first_values(maker: OwnFunction, table: pd.DataFrame) -> tuple[pd.DataFrame, int]:
+    """Return the function's values and the calls that they took, unless it remembers results.
+
+    What it kept from the whole table would agree with every past day. So copies of it are called,
+    and if a call changes one's variables, another must give the same after a different table.
+    """
+    try:
+        first, second = (replace(maker, function=own.copy_of(maker.function)) for _ in range(2))
+        untouched = own.pickled(first.function)
+    except Exception:  # a module's function need not be one that can be pickled
+        return computed(maker, table), 1
+    try:
+        values = computed(first, table)
+    except UserError:  # the copy's fault, or one that the user will want to look into
+        return computed(maker, table), 2
+    with suppress(Exception):
+        if own.pickled(first.function) == untouched:
+            return values, 1
+    other = table[: len(table) // 2]
+    with suppress(UserError):
+        computed(second, other.assign(**{schema.OUTCOME: 1 - other[schema.OUTCOME]}))
+    with suppress(UserError):
+        if not differing(values, computed(second, table)).any():
+            return values, 3
+    raise UserError(
+        f"Nothing was trained. The feature {maker.name} is not deterministic. It keeps something "
+        "from an earlier call, in a cache or a global variable, which could bring the future back "
+        "with it. Compute everything anew from the bookings that it is given, and give any random "
+        "numbers a seed inside the function."
+    )
 
 
 @dataclass
@@ -111,10 +154,27 @@ class Trial:
                 f"{self._example(int(changed.argmax()), 'in a second call')} Give any random "
                 "numbers a seed inside the function, and do not read the clock."
             )
+        if ids := hidden_ids(named, self.description):
+            self._hide(ids)
         if self.is_dated:
             self._travel()
         else:
             self._blank()
+
+    def _hide(self, ids: list[str]) -> None:
+        """Refuse a function that reads other bookings' ids, of which its model has only codes."""
+        new, columns = np.random.default_rng(0).random(len(self.table)) < 0.1, {}
+        for name in ids:
+            column = as_categories(self.table[name])
+            columns[name] = masked(column, ~column.cat.categories.isin(column[new]))
+        if (changed := self._changes(self.table.assign(**columns)) & new).any():
+            example = self._example(int(changed.argmax()), "when other bookings' ids are codes")
+            raise UserError(
+                f"Nothing was trained. The feature {self.maker.name} would differ on new bookings. "
+                f"{example} A model keeps the past {quoted(ids)} only as opaque codes. Group by "
+                "an id, or read the booking's own without failing on a code. To group by a part "
+                "of one, export that part as a column."
+            )
 
     def _note_late(self, example: str) -> None:
         late = (n for name in self._timed("late") for n in self.description.sources_of(name))
