@@ -130,7 +130,7 @@ def test_mlflow_gets_a_parent_and_a_child_for_each_cell(swept):
         "logistic check_in (leaky)",
     ]
     assert set(logged["status"]) == {"FINISHED"}
-    assert logged["note"].str.startswith("LEAKY").equals(logged["name"].str.endswith("(leaky)"))
+    assert logged["note"].str.contains("LEAKY").equals(logged["name"].str.endswith("(leaky)"))
     assert logged["note"].str.contains("scores AUC").sum() == 4
 
 

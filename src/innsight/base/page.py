@@ -9,6 +9,7 @@ import jinja2
 
 from innsight.base.results import Provenance
 from innsight.base.sections import Section, Table
+from innsight.base.verdict import Verdict
 
 # Each term, how a page spells it, and its meaning.
 TERMS = (
@@ -111,11 +112,16 @@ def _template() -> jinja2.Template:
     return environment.from_string(Path(__file__).with_suffix(".html").read_text("utf-8"))
 
 
-def whole_page(provenance: Provenance, sections: Sequence[Section], notice: str = "") -> str:
+def whole_page(
+    provenance: Provenance,
+    sections: Sequence[Section],
+    notice: str = "",
+    verdict: Verdict | None = None,
+) -> str:
     say = provenance.wording.prose
     terms = {term: said for term, meaning in terms_in(sections).items() if (said := say(meaning))}
     return _template().render(
-        provenance=provenance, sections=sections, terms=terms, notice=say(notice)
+        provenance=provenance, sections=sections, terms=terms, notice=say(notice), verdict=verdict
     )
 
 

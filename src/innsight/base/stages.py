@@ -17,7 +17,7 @@ from innsight.base.settings import Settings
 class Summary:
     """What a stage adds to the account of a run, wherever that is given."""
 
-    warnings: Sequence[str] = ()  # said before all else, in the terminal and in MLflow
+    verdict: Sequence[str] = ()  # said before all else, in the terminal and in MLflow
     lines: Sequence[str] = ()  # for the terminal
     note: Sequence[str] = ()  # for the description of the MLflow run
     metrics: Mapping[str, float] = field(default_factory=dict)  # of the MLflow run
@@ -32,6 +32,10 @@ class Summary:
             for name, own, more in both
         }
         return Summary(**joined)
+
+    def __str__(self) -> str:
+        """Return what the terminal shows."""
+        return "\n\n".join(filter(None, map("\n".join, (self.verdict, self.lines))))
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,6 +4,7 @@ from innsight.base.artifacts import Results
 from innsight.base.results import Interval, number
 from innsight.base.sections import Picture, Section, Table
 from innsight.base.stages import Summary
+from innsight.base.verdict import Answer
 from innsight.decisions import stages
 from innsight.decisions.results import (
     Grouping,
@@ -44,16 +45,21 @@ SCORES = {
 }
 
 
-def threshold_line(chosen: Threshold) -> str:
-    cost, verb = chosen.test.cost, chosen.costs.action
+def _rule_line(chosen: Threshold) -> str:
+    verb = chosen.costs.action
     rule = f"{verb} from {chosen.threshold:.2f}" if chosen.threshold < 1 else f"never {verb}"
     if chosen.by_booking:
         rule = f"{verb} from each booking's own break-even, {chosen.threshold:.2f} at the median"
+    why = WHY[chosen.rule].format(theory=chosen.theory)
+    return f"Threshold: {rule} ({why}), where {costs_line(chosen.costs)}."
+
+
+def threshold_line(chosen: Threshold) -> str:
+    cost = chosen.test.cost
     return (
-        f"Threshold: {rule} ({WHY[chosen.rule].format(theory=chosen.theory)}). On all "
-        f"{chosen.test.bookings:,} test bookings (copies included) it costs "
-        f"{cost['chosen']:.2f} a booking, against {cost['never']:.2f} for never acting and "
-        f"{cost['half']:.2f} at 0.5. {_one_value_line(chosen)}That compares rules; it is not money "
+        f"{_rule_line(chosen)} On all {chosen.test.bookings:,} test bookings (copies included) it "
+        f"costs {cost['chosen']:.2f} a booking, against {cost['never']:.2f} for never acting and "
+        f"{cost['half']:.2f} at 0.5. {_one_value_line(chosen)}That ranks rules; it is not money "
         "saved."
     )
 
@@ -63,24 +69,54 @@ def _one_value_rule(rule: OneValueRule, costs: Costs) -> str:
     return f"{costs.action} if {rule.column} is {value}"
 
 
+def _no_real_lead(threshold: Threshold) -> str:
+    """Return why the model gains next to nothing on the one-value rule, or nothing if it does."""
+    if threshold.one_value is None:
+        return ""
+    cost = threshold.test.cost
+    by_rule, by_model = (cost["never"] - cost[rule] for rule in ("one_value", "chosen"))
+    if by_rule >= by_model:
+        return ": the model does no better"
+    if by_rule >= MOST * by_model:
+        return f": it all but matches the model, with {by_rule / by_model:.0%} of its saving"
+    return "" if threshold.one_value.clearly_beaten else ": the model's lead is within noise"
+
+
 def _one_value_line(threshold: Threshold) -> str:
     if "one_value" not in threshold.model_fields_set:  # a stored study that never tried one
         return ""
     if threshold.one_value is None:
         return "No rule on one value of a column paid on the validation rows. "
-    cost = threshold.test.cost
-    by_rule, by_model = (cost["never"] - cost[rule] for rule in ("one_value", "chosen"))
-    verdict = ""
-    if by_rule >= by_model:
-        verdict = ": the model does no better"
-    elif by_rule >= MOST * by_model:
-        verdict = f": it all but matches the model, with {by_rule / by_model:.0%} of its saving"
-    elif not threshold.one_value.clearly_beaten:
-        verdict = ": the model's lead is within noise"
     return (
         f"The best one-value rule, {_one_value_rule(threshold.one_value, threshold.costs)}, costs "
-        f"{cost['one_value']:.2f}{verdict}. "
+        f"{threshold.test.cost['one_value']:.2f}{_no_real_lead(threshold)}. "
     )
+
+
+def threshold_worth(chosen: Threshold) -> Answer:
+    """Return what acting on single bookings is worth, beside doing nothing and a simple rule."""
+    test, costs, caution = chosen.test, chosen.costs, [*filter(None, [chosen.caution])]
+    if not test.confusion.true_positive + test.confusion.false_positive:
+        idle = f"No booking is risky enough to {costs.action}, where {costs_line(costs)}."
+        return Answer("bad", "Nothing, at these costs.", [idle, *caution])
+    start = f"a probability of {chosen.threshold:.2f}"
+    said = (
+        f"{ACTING[costs.action]} from {'its own break-even' if chosen.by_booking else start}, a "
+        f"booking costs {test.cost['chosen']:.2f}, against {test.cost['never']:.2f} for never "
+        "acting"
+    )
+    if chosen.one_value:
+        rule = _one_value_rule(chosen.one_value, costs)
+        said += f" and {test.cost['one_value']:.2f} for a simple rule ({rule})"
+    reasons = [f"{said}. That ranks rules; it is not money saved.", *caution]
+    if not test.saving.value > 0:
+        return Answer("bad", "Nothing: never acting does as well, or better.", reasons)
+    if not test.saving.low > 0:
+        return Answer("wary", "Nothing that can be told from chance.", reasons)
+    if _no_real_lead(chosen):
+        return Answer("wary", "About as much as a simple rule.", reasons)
+    rival = "a simple rule" if chosen.one_value else "never acting"
+    return Answer("good", f"It does clearly better than {rival}.", reasons)
 
 
 def costs_line(costs: Costs) -> str:
@@ -171,7 +207,7 @@ def costs_section(results: Results) -> Section:
     if chosen.one_value:
         rules["one_value"] = f"One value: {_one_value_rule(chosen.one_value, chosen.costs)}"
     evidence: list[str | Table | Picture] = [
-        f"Here {costs_line(chosen.costs)}. Of {test.bookings:,} test bookings, copies "
+        f"Of {test.bookings:,} test bookings, copies "
         f"included, the rule acts on {counts.true_positive:,} that cancel and "
         f"{counts.false_positive:,} that come, and misses {counts.false_negative:,}. It "
         f"saves {test.saving:.2f} a booking against never acting (95% interval).",
@@ -285,8 +321,8 @@ def threshold_summary(results: Results) -> Summary:
     chosen = results[stages.THRESHOLD]
     threshold, cost = chosen.threshold, chosen.test.cost
     return Summary(
-        lines=[threshold_line(chosen), chosen.caution or ""],
-        note=[threshold_line(chosen)],
+        lines=[_rule_line(chosen)],
+        note=[_rule_line(chosen)],
         metrics={"threshold": threshold, "theory": chosen.theory}
         | {f"cost_{rule}": each for rule, each in cost.items()},
         headline={"threshold": round(threshold, 5), "cost": round(cost["chosen"], 2)},

@@ -79,9 +79,8 @@ class Experiment(ABC, Generic[C]):
         return value
 
     def summary(self) -> str:
-        """Return the findings in a few lines."""
-        summary = self.pipeline.summary(self.run()._results)
-        return "\n".join([*summary.warnings, *summary.lines])
+        """Return the verdict, and the facts behind it, in a few lines."""
+        return str(self.pipeline.summary(self.run()._results))
 
     def report(self, path: str | os.PathLike[str] | None = None, latest: bool = False) -> "Report":
         """Return the page of all that has been computed, and write it if `path` is given.

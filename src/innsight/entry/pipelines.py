@@ -34,6 +34,7 @@ class Pipeline:
     stages: Sequence[Stage]  # each after those that it reads from
     main: Sequence[Stage]  # what a single run, or a sweep's cell, is made for
     record: str  # its main MLflow run: record(config, results, summary) -> Record
+    verdict: str  # what opens its report and its summary: verdict(results, edits) -> Verdict | None
     model: Artifact[Any] | None = None  # logged with that run
 
     def __getitem__(self, name: str) -> Stage:
@@ -67,17 +68,18 @@ class Pipeline:
     def summary(self, results: Results) -> Summary:
         """Return the account of a run, from each stage whose main result is there."""
         parts = (s.summary for s in self.stages if s.summary and s.outputs[0] in results)
-        summary = sum((resolve_name(part)(results) for part in parts), Summary())
+        verdict = resolve_name(self.verdict)(results)
+        opening = Summary(verdict=list(verdict.lines()) if verdict else [])
+        summary = sum((resolve_name(part)(results) for part in parts), opening)
         if self is not CANCELLATIONS or study.SCORES not in results:
             return summary
         said = results[study.SCORES].provenance.wording.lines
-        texts = {"warnings": summary.warnings, "lines": summary.lines, "note": summary.note}
-        return replace(summary, **{name: said(lines) for name, lines in texts.items()})
+        return replace(summary, lines=said(summary.lines), note=said(summary.note))
 
     def main_run(self, config: Settings, results: Results) -> Record:
         summary = self.summary(results)
         record: Record = resolve_name(self.record)(config, results, summary)
-        note = "\n\n".join([*summary.warnings, *summary.note])
+        note = "\n\n".join([*summary.verdict, *summary.note])
         return replace(
             record,
             tags={**record.tags, **summary.tags, **({"mlflow.note.content": note} if note else {})},
@@ -107,6 +109,7 @@ CANCELLATIONS = Pipeline(
     ],
     main=[study.evaluate, decisions.threshold],
     record="innsight.study.report:study_record",
+    verdict="innsight.entry.verdict:study_verdict",
     model=study.MODEL,
 )
 RECOMMENDATIONS = Pipeline(
@@ -117,5 +120,6 @@ RECOMMENDATIONS = Pipeline(
     ],
     main=[recommend.evaluate],
     record="innsight.recommend.report:run_record",
+    verdict="innsight.recommend.report:recommender_verdict",
     model=recommend.MODEL,
 )

@@ -11,6 +11,7 @@ from innsight.base.page import whole_page
 from innsight.base.results import Provenance, plain
 from innsight.base.sections import Section
 from innsight.base.settings import Settings
+from innsight.base.verdict import Verdict
 from innsight.entry.pipelines import CANCELLATIONS, RECOMMENDATIONS, REPORT, SWEEP, Pipeline
 from innsight.entry.sweep.report import sweep_section
 from innsight.errors import UserError
@@ -97,6 +98,7 @@ def page(results: Results, notes: Sequence[str] = ()) -> Page:
     """Return the page of both pipelines' results. Each pipeline has a table of its own."""
     origins: list[Provenance] = []
     sections: list[Section] = []
+    verdicts: list[Verdict] = []
     left_out = defaultdict(list)
     for pipeline in (CANCELLATIONS, RECOMMENDATIONS):
         causes = stale(results, pipeline)
@@ -108,6 +110,7 @@ def page(results: Results, notes: Sequence[str] = ()) -> Page:
             if artifact in current
         ]
         origins += own
+        verdicts += filter(None, [resolve_name(pipeline.verdict)(current, ())])
         for section in filter(None, _sections(pipeline, current)):
             if (worded := own[0].wording.section(section) if own else section).title:
                 sections.append(worded)
@@ -116,7 +119,9 @@ def page(results: Results, notes: Sequence[str] = ()) -> Page:
     if not origins:
         raise UserError("There are no results to report. Run `dvc repro` or `innsight run` first.")
     notice = " ".join([*notes, _notice(left_out)]).strip()
-    return Page(whole_page(origins[0], sections, notice), dict(left_out))
+    return Page(
+        whole_page(origins[0], sections, notice, verdicts[0] if verdicts else None), dict(left_out)
+    )
 
 
 def run_report(config: Settings, results: Results) -> None:

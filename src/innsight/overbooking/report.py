@@ -7,6 +7,7 @@ from innsight.base.results import plain
 from innsight.base.runs import Family, Record, provenance_tags
 from innsight.base.sections import Picture, Section, Table
 from innsight.base.settings import fingerprint
+from innsight.base.verdict import Answer
 from innsight.overbooking.results import Backtest, HorizonScores, Selling, Stakes
 from innsight.overbooking.stages import (
     BACKTEST,
@@ -47,6 +48,30 @@ def verdict(backtest: Backtest) -> str:
     gap = f"{abs(1 - share.value):.0%} {'less' if share.value < 1 else 'more'}"
     noise = "" if share.low > 1 or share.high < 1 else " (within noise)"
     return f"{where}, the advice costs {gap}{noise} than never overbooking"
+
+
+def overbooking_worth(backtest: Backtest) -> Answer | None:
+    """Return what following the nightly limits is worth, where rooms were sold by them."""
+    if not backtest.selling:
+        return None
+    if not backtest.selling.shares["forecast"]:
+        never = chosen_rule(0, backtest.selling.practised_nights)
+        return Answer("bad", "Nothing from overbooking.", [never])
+    sizes = backtest.selling.sizes
+    (size, tight), (largest, roomy) = min(sizes.items()), max(sizes.items())
+    own, share = tight["forecast"], tight["forecast"].share_of_never
+    said = [
+        f"In a replay with rooms for {size}% of the peak occupancy, empty rooms and walked guests "
+        f"cost {own.cost.value:,.0f} a night with the advice and {tight['never'].cost.value:,.0f} "
+        f"without; at {largest}%, {roomy['forecast'].cost.value:,.0f} and "
+        f"{roomy['never'].cost.value:,.0f}."
+    ]
+    if not share.value < 1:
+        return Answer("bad", "Nothing from overbooking.", said)
+    if not share.high < 1:
+        return Answer("wary", "From overbooking, nothing that can be told from chance.", said)
+    saved = f"Overbooking saves {1 - share.value:.0%} of what empty rooms cost a busy hotel."
+    return Answer("good", saved, said)
 
 
 def chosen_rule(share: float, nights: int) -> str:

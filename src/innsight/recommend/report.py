@@ -1,21 +1,24 @@
 """The recommender's results in words: its section of the report, summary and MLflow runs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
+from innsight.base import verdict
 from innsight.base.artifacts import Results
 from innsight.base.results import Provenance, plain
 from innsight.base.runs import Family, Record, provenance_tags
 from innsight.base.sections import Picture, Section, Table
 from innsight.base.settings import as_word, fingerprint, flattened
 from innsight.base.stages import Summary
+from innsight.base.verdict import Answer, Verdict, foremost
 from innsight.recommend import stages
 from innsight.recommend.model_file import FORMAT
 from innsight.recommend.results import RecommenderAblation, RecommenderScores
 from innsight.recommend.settings import FITTING, RecommendConfig
 
 EXPERIMENT = "innsight-recommend"
+DISTANCE_LEAK = "the distance identifies the hotel"
 HEADINGS = {
     "map_at_5": "MAP@5",
     "recall_at_5": "recall@5",
@@ -29,15 +32,53 @@ HEADINGS = {
 def _finding(scores: RecommenderScores) -> str:
     test, popular = scores.test, scores.baselines["destination"].map_at_5
     return (
-        "THE MODEL LOSES TO ITS BASELINE. "
-        * (round(test.map_at_5, 3) < round(popular, 3))
-        + f"On {scores.rows.test:,} bookings from {scores.cutoff} on "
+        f"On {scores.rows.test:,} bookings from {scores.cutoff} on "
         f"({scores.provenance.dataset}), model {scores.model} has the booked cluster among its "
         f"five {test.recall_at_5:.1%} of the time. Its MAP@5 is {test.interval('map_at_5')}, "
         f"against {popular:.3f} for what is popular at the destination."
-        + " LEAKY: the distance identifies the hotel."
-        * scores.leaky
     )
+
+
+def recommender_verdict(results: Results, edits: Sequence[str] = ()) -> Verdict | None:
+    """Return it, if there are scores. The rival is what is popular at the destination."""
+    if not (scores := results.get(stages.SCORES)):
+        return None
+    test, rival = scores.test, scores.baselines["destination"]
+    loses = round(test.map_at_5, 3) < round(rival.map_at_5, 3)
+    lost = (
+        f"THE MODEL LOSES TO ITS BASELINE: its MAP@5 is {test.map_at_5:.3f}, against "
+        f"{rival.map_at_5:.3f} for what is popular at the destination."
+    )
+    reservations = [
+        verdict.leaky(scores.provenance.leaks or [DISTANCE_LEAK]) if scores.leaky else None,
+        Answer("bad", verdict.LOSING, [lost]) if loses else None,
+        verdict.out_of_date(edits),
+        verdict.SIMULATED if scores.provenance.simulated else None,
+    ]
+    tested = "It was tested on later bookings than it learnt from, and without the distance leak."
+    trust = Answer("good", "Yes, as far as the description is right.", [tested])
+
+    own, other = 100 * test.recall_at_5, 100 * rival.recall_at_5
+    found = [
+        f"Its five suggestions hold the booked cluster of hotels {own:.0f} times in 100 "
+        f"({scores.model}, MAP@5 {test.map_at_5:.3f}), against {other:.0f} for the five most "
+        "popular at the destination."
+    ]
+    unpriced = [
+        "A log cannot tell whether better suggestions bring more bookings. A live test can."
+    ]
+    if scores.leaky:
+        quality = Answer("bad", "Not as good as it looks.", found)
+        worth = replace(verdict.INFLATED, reasons=unpriced)
+    elif rival.interval("map_at_5_difference").high < 0:
+        quality = Answer("good", "Clearly better than showing what is popular.", found)
+        gain = f"The booked cluster is shown in {own - other:.0f} more searches in 100."
+        worth = Answer("good", gain if own - other >= 1 else "A better order of five.", unpriced)
+    else:
+        short = f"{'Worse' if loses else 'Not clearly better'} than showing what is popular."
+        quality = Answer("bad" if loses else "wary", short, found)
+        worth = Answer("bad", "Nothing beyond showing what is popular.", unpriced)
+    return Verdict(foremost(reservations) if any(reservations) else trust, quality, worth)
 
 
 def _forest_finding(ablation: RecommenderAblation) -> str:

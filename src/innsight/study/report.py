@@ -60,21 +60,6 @@ def rows_line(scores: Scores, split: Parts) -> str:
     )
 
 
-def baseline_line(scores: Scores) -> str:
-    """Return the warning that a baseline does better, by the figures shown, or nothing."""
-    column = scores.baselines.column
-    rivals = {"a constant rate": scores.baselines.constant, f"{column.name} alone": column}
-    for key, measure, sign in (("roc_auc", "AUC", 1), ("log_loss", "log loss", -1)):
-        name = max(rivals, key=lambda name: sign * getattr(rivals[name], key))
-        own, best = getattr(scores.test, key), getattr(rivals[name], key)
-        if sign * round(own, 3) < sign * round(best, 3):
-            return (
-                f"THE MODEL LOSES TO ITS BASELINE: its {measure} is {own:.3f}, against "
-                f"{best:.3f} for {name}. Try another model before acting on this one."
-            )
-    return ""
-
-
 def score_line(scores: Scores, model: str) -> str:
     test, column, spread = scores.test, scores.baselines.column, scores.spread.get("roc_auc")
     return (
@@ -84,11 +69,6 @@ def score_line(scores: Scores, model: str) -> str:
         f"{column.log_loss:.3f} for {column.name} alone, and 0.500 and "
         f"{scores.baselines.constant.log_loss:.3f} for a constant rate."
     )
-
-
-def leak_line(scores: Scores) -> str:
-    leaks = scores.provenance.leaks
-    return f"LEAKY: {', and '.join(leaks)}. New bookings will not score this well." if leaks else ""
 
 
 def _scores_table(caption: str, rows: Mapping[str, Metrics]) -> Table:
@@ -133,7 +113,7 @@ def scores_section(results: Results) -> Section:
     curves = "ROC, precision-recall and reliability curves of the test rows"
     return Section(
         "The score",
-        list(filter(None, [baseline_line(scores), score_line(scores, model)])),
+        [score_line(scores, model)],
         [
             f"Of the test rows {test.observed:.1%} cancelled, so always naming the commoner "
             f"outcome has an accuracy of {test.majority_accuracy:.3f}. A higher AUC and PR-AUC "
@@ -210,20 +190,18 @@ def scores_summary(results: Results) -> Summary:
     scores, ingestion = results[SCORES], results[INGESTION]
     odd = [f"{each.what} ({each.rows:,})" for each in ingestion.oddities]
     withheld = [each.column for each in results[COLUMNS].withheld]
-    score, leak = score_line(scores, results[FIT].model), leak_line(scores)
+    score = score_line(scores, results[FIT].model)
     doubts = scores.provenance.doubts
     return Summary(
-        warnings=[doubts.sentence() if doubts else "", baseline_line(scores)],
         lines=[
             rows_line(scores, results[SPLIT]),
             *ingestion.notes,
             f"Odd rows, kept: {', '.join(odd)}." if odd else "",
             score,
-            leak,
             *map(feature_line, results[GATE].features if GATE in results else ()),
             f"Withheld: {', '.join(withheld) or 'nothing'}.",
         ],
-        note=[leak, score],
+        note=[score],
         headline={
             "table": scores.provenance.dataset,
             "leaky": scores.leaky,

@@ -14,7 +14,7 @@ from innsight.entry.tracking.sending import publish_now
 def run_track(config: Settings, results: Results) -> None:
     pipeline = CANCELLATIONS if isinstance(config, CANCELLATIONS.config) else RECOMMENDATIONS
     summary = pipeline.summary(results)
-    print(*summary.warnings, *summary.lines, sep="\n", flush=True)
+    print(summary, flush=True)
     if pipeline is CANCELLATIONS:
         (workspace.root() / COMMAND).unlink(missing_ok=True)  # the study is the pipeline's now
         results[HEADLINE] = dict(summary.headline)
