@@ -16,11 +16,12 @@ def _init_arguments(parser: ArgumentParser) -> None:
         "--from",
         dest="data",
         metavar="FILE",
-        type=Path,
         nargs="+",
         action="extend",
-        help="the export (CSV, TSV, xlsx, Parquet, gzip, zip), or the files or folder of one table",
+        help="the export (CSV, TSV, xlsx, Parquet, gzip, zip), the files or folder of one table, "
+        "or a database's SQLAlchemy address, such as postgresql://USER:PASSWORD@HOST/DATABASE",
     )
+    parser.add_argument("--query", metavar="SQL", help="the SELECT that gives a database's table")
     roles = parser.add_argument_group("columns, where init cannot tell or chooses wrongly")
     for role, meaning in ROLES.items():
         roles.add_argument(flag(role), metavar="COLUMN", help=meaning)
@@ -42,7 +43,7 @@ def _init_arguments(parser: ArgumentParser) -> None:
 
 @command(_init_arguments)
 def init(args: Namespace) -> None:
-    """Make a git and DVC workspace. With --from, draft a description of your export in it.
+    """Make a git and DVC workspace. With --from, put your table in it, versioned and described.
 
     Roles follow from names and values, and all that is assumed is printed. Nothing is overwritten.
     """

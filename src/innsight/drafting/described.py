@@ -1,5 +1,6 @@
 """`innsight.describe`: a drafted description that prints, displays and saves what was assumed."""
 
+import json
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -92,6 +93,10 @@ class DraftedDescription(Description):
         head |= {"file": file} if file else {}
         head |= {k: v for k, v in values.items() if k not in (*head, "file", "roles", "columns")}
         lines += [f"{key}: {_inline(value)}" for key, value in head.items()]
+        if self.database:  # JSON's quoting keeps a query's line ends
+            query = json.dumps(self.database.query, ensure_ascii=False)
+            lines += ["database:", f"  connection: {_inline(self.database.connection)}"]
+            lines.append(f"  query: {query}")
         if price := self.roles.price:
             values["roles"]["price"] = price.model_dump()
         lines += ["", "roles:", *(f"  {role}: {_inline(v)}" for role, v in values["roles"].items())]

@@ -5,18 +5,22 @@ import re
 import shutil
 import subprocess
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import chdir
+from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import yaml
 
 from innsight.base import workspace
-from innsight.base.files import TABLES, staging
-from innsight.base.workspace import RAW
+from innsight.base.files import staging
 from innsight.entry import shipped
+from innsight.entry.versioning import places, version
 from innsight.errors import UserError
-from innsight.table.source import Paths, files_named
+from innsight.table.description import Database
+from innsight.table.source import Paths, files_named, is_address, load_description
 
 # A clone's own params.yaml holds its last experiment's choices, which a new study must not inherit.
 FIRST_PARAMS = Path(__file__).with_suffix(".yaml")
@@ -24,7 +28,7 @@ DVC_FILES = {
     ".dvc/.gitignore": "/config.local\n/tmp\n/cache\n",
     ".dvc/config": "[core]\n    analytics = false\n    check_update = false\n",
 }
-COMMITTED = (*shipped.COPIED, *shipped.IGNORES, shipped.RECORD, "params.yaml", ".dvc")
+COMMITTED = (*shipped.COPIED, *shipped.IGNORES, shipped.RECORD, "params.yaml", *DVC_FILES)
 # The costs of a table that is not a hotel's.
 FLAGGING = """costs:
   action: call # flag a row wherever that pays
@@ -34,31 +38,76 @@ FLAGGING = """costs:
 STAND_IN = {"user.name": "innsight", "user.email": "innsight@localhost"}
 
 
-def init(folder: str | os.PathLike[str], data: Paths | None = None, **options: Any) -> str:
+def init(
+    folder: str | os.PathLike[str],
+    data: Paths | None = None,
+    query: str | None = None,
+    **options: Any,
+) -> str:
     """Make a workspace, with a drafted description of `data`. Return what the user should know.
 
-    The options are those of `describe`.
+    `data` is an export or, with a `query`, a database's SQLAlchemy address. The options are those
+    of `describe`.
     """
     folder = Path(folder).expanduser()
+    if is_address(folder):
+        raise UserError("Name the workspace's folder first, and the address after --from.")
     _require_room(folder)
     if data is None:
-        if any(value is not None for value in options.values()):
-            raise UserError("These options describe a file. Name it with --from FILE.")
-        return "\n".join([*_make(folder, {}, {}, {}), f"Made {folder}, set to simulated bookings."])
+        if any(value is not None for value in (query, *options.values())):
+            raise UserError("These options describe a table. Name it with --from.")
+        return "\n".join([*_make(folder, {}), f"Made {folder}, set to simulated bookings."])
+    name = _dataset_name(folder)
+    if query is None:
+        return _from_files(folder, name, files_named(data), options)
 
+    from innsight.entry.connections import remember
+    from innsight.table.database import parsed_address, snapshot
+
+    address, *more = map(str, data if isinstance(data, list | tuple) else [data])
+    if more:
+        raise UserError("--query asks one database. Give one address with --from.")
+    url = parsed_address(f"sqlite:///{address}" if os.path.isfile(address) else address)  # noqa: PTH113
+    with TemporaryDirectory() as aside:
+        snapshot(url, query, file := Path(aside, f"{name}.parquet"))
+        database = Database(connection=name, query=query)
+        try:
+            return _from_files(
+                folder, name, [file], options, database, partial(remember, name, url)
+            )
+        except UserError as error:
+            raise UserError(str(error).replace(str(file), "the query's table")) from None
+
+
+def _from_files(
+    folder: Path,
+    name: str,
+    files: Sequence[Path],
+    options: Mapping[str, Any],
+    database: Database | None = None,
+    connect: Callable[[], None] = lambda: None,
+) -> str:
     from innsight.drafting.described import describe
 
-    files, name = files_named(data), _dataset_name(folder)
-    tables, file = _places(files, name)
-    description, path = describe(files, name=name, **options), f"conf/dataset/{name}.yaml"
+    tables, file = places(files, name)
+    description = describe(files, name=name, **options).model_copy(update={"database": database})
+    path = f"conf/dataset/{name}.yaml"
     choices = {"dataset": name} | ({} if description.roles.arrival else {"split": "grouped"})
-    texts = {path: description.as_yaml(file.as_posix())}
+    texts = {path: description.as_yaml(file.as_posix()), "params.yaml": _params(choices)}
     if description.event:
         texts["params.yaml"] = re.sub(r"(?m)^costs:\n(  .*\n)+", FLAGGING, _params(choices))
-    notices = _make(folder, choices, texts, tables)
+
+    def take_in() -> list[str]:
+        for table, place in tables.items():
+            place.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(start / table, place)
+        connect()
+        return version(file, load_description(name))
+
+    start = Path.cwd()
     lines = [
         str(description),
-        *(f"Note: {notice}" for notice in notices),
+        *(f"Note: {notice}" for notice in _make(folder, texts, take_in)),
         f"Made {folder}, with a copy of the table at {file}, which git ignores.",
         f"Check the timings in {folder / path}: only you know when each column is written.",
     ]
@@ -81,7 +130,9 @@ def _require_room(folder: Path) -> None:
     if folder.exists() and not folder.is_dir():
         raise UserError(f"{folder} is a file. Name a new folder.")
     taken = [
-        name for name in (*COMMITTED, ".git", "data", "metrics") if os.path.lexists(folder / name)
+        name
+        for name in (*COMMITTED, ".dvc", ".git", "data", "metrics")
+        if os.path.lexists(folder / name)
     ]
     if taken:
         raise UserError(
@@ -98,18 +149,17 @@ def _params(choices: Mapping[str, str]) -> str:
 
 
 def _make(
-    folder: Path, choices: Mapping[str, str], texts: Mapping[str, str], tables: Mapping[Path, Path]
+    folder: Path, texts: Mapping[str, str], take_in: Callable[[], list[str]] = list
 ) -> list[str]:
     """Make the workspace, whole or not at all, and return what the user should know of it.
 
-    `choices` replace lines of params.yaml, `texts` are further files to commit, and `tables` are
-    copied, each to its place.
+    `texts` are further files to commit. `take_in` runs inside it, before the first commit.
     """
     folder = folder.absolute()
     with staging(folder if folder.exists() else folder.parent, "init") as new:
         release = shipped.installed()
         own = {
-            "params.yaml": _params(choices),
+            "params.yaml": _params({}),
             shipped.CHOICES: (workspace.template() / shipped.CHOICES).read_text("utf-8"),
             shipped.IN_USE: release.files[shipped.START],
             shipped.RECORD: release.as_record(),
@@ -117,10 +167,10 @@ def _make(
         for name, text in {**release.files, **DVC_FILES, **own, **texts}.items():
             (new / name).parent.mkdir(parents=True, exist_ok=True)
             (new / name).write_text(text, "utf-8")
-        for table, place in tables.items():
-            (new / place).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(table, new / place)
-        notices = _commit(new)
+        _git(new, "init", "--quiet", "--initial-branch=main")
+        with chdir(new):
+            notices = take_in()
+        notices += _commit(new)
         folder.mkdir(exist_ok=True)
         for made in new.iterdir():
             made.rename(folder / made.name)
@@ -133,32 +183,20 @@ def _make(
     return notices
 
 
-def _commit(folder: Path) -> list[str]:
-    def git(*arguments: str, check: bool = True) -> str:
-        done = subprocess.run(["git", *arguments], cwd=folder, capture_output=True, text=True)
-        if check and done.returncode:
-            raise UserError(
-                f"git {arguments[0]} failed, and nothing was made: {done.stderr.strip()}"
-            )
-        return done.stdout.strip()
+def _git(folder: Path, *arguments: str, check: bool = True) -> str:
+    done = subprocess.run(["git", *arguments], cwd=folder, capture_output=True, text=True)
+    if check and done.returncode:
+        raise UserError(f"git {arguments[0]} failed, and nothing was made: {done.stderr.strip()}")
+    return done.stdout.strip()
 
-    git("init", "--quiet", "--initial-branch=main")
+
+def _commit(folder: Path) -> list[str]:
+    git = partial(_git, folder)
     lacking = [key for key in STAND_IN if not git("config", key, check=False)]
     for key in lacking:  # DVC's experiments are commits too
         git("config", key, STAND_IN[key])
-    git("add", "--force", "--", *COMMITTED)
+    pointers = (f":(literal){file.relative_to(folder)}" for file in folder.glob("data/*/*.dvc"))
+    git("add", "--force", "--", *COMMITTED, *pointers)
     git("commit", "--quiet", "--no-verify", "--no-gpg-sign", "--message", "Start the study")
     notice = f"git has no {' or '.join(lacking)}, so this workspace commits as innsight. "
     return [notice + "Set your own there with `git config`."] if lacking else []
-
-
-def _places(files: Sequence[Path], name: str) -> tuple[dict[Path, Path], Path]:
-    """Return where each of the user's files is kept, and the path that finds them all."""
-    if len(files) == 1:
-        return {files[0]: RAW / files[0].name}, RAW / files[0].name
-    kept = {file: RAW / name / file.name for file in files}
-    if len(set(kept.values())) < len(files) or any(f.suffix.lower() not in TABLES for f in files):
-        raise UserError(
-            f"--from: several files need different names, each ending in one of {' '.join(TABLES)}."
-        )
-    return kept, RAW / name

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 from collections.abc import Iterator
+from contextlib import chdir
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path, PurePosixPath
@@ -13,6 +14,7 @@ from innsight.base.files import naming, staging
 from innsight.entry import shipped
 from innsight.entry.merging import merged
 from innsight.entry.shipped import CONFLICT, IN_USE, RECORD, STAGES, START, Release, text_at
+from innsight.entry.versioning import version_the_table
 from innsight.errors import UserError, printable
 
 
@@ -24,14 +26,16 @@ class Upgrade:
     files: dict[str, str] = field(default_factory=dict)  # what became of each path
     conflicts: dict[str, str] = field(default_factory=dict)  # the marked lines of each path
     backup: Path | None = None  # holds the files as they were
+    notes: list[str] = field(default_factory=list)  # of putting the table under DVC
 
     def __repr__(self) -> str:
         if not self.files:
-            return f"The workspace is up to date with innsight {self.version}."
+            current = f"The workspace is up to date with innsight {self.version}."
+            return "\n".join(map(printable, [current, *self.notes]))
         lines = [f"  {path}: {outcome}" for path, outcome in self.files.items()]
         for path, marked in self.conflicts.items():
             lines += ["", f"Conflict in {path}:", *marked.splitlines()]
-        lines += ["", f"The workspace has the files of innsight {self.version}."]
+        lines += ["", f"The workspace has the files of innsight {self.version}.", *self.notes]
         if self.backup:
             lines.append(f"Those that changed are kept as they were in {self.backup}.")
         first = "keep the lines that you want in each conflict, delete its marks, "
@@ -46,7 +50,8 @@ def upgrade(folder: str | os.PathLike[str] | None = None) -> Upgrade:
     """Merge this release's files into a workspace, by default the current one.
 
     The user's edits, own files and deletions stay. A clash is marked in the file as git marks it.
-    Nothing is committed, and nothing is written unless every file can be merged or marked.
+    Nothing is committed, and nothing is written unless every file can be merged or marked. The
+    workspace's table is then put under DVC.
     """
     root = workspace.root() if folder is None else Path(folder).expanduser().absolute()
     if not workspace.is_workspace(root):
@@ -61,7 +66,7 @@ def upgrade(folder: str | os.PathLike[str] | None = None) -> Upgrade:
         shipped.require_not_newer(base, new)
         shipped.require_no_conflict(root, base)
         if base == new:
-            return Upgrade(new.version)
+            return Upgrade(new.version, notes=_version_the_table(root))
         texts, outcomes = {}, {}
         for path, text, outcome in _plan(root, base, new):
             if text != text_at(root / path):
@@ -74,7 +79,17 @@ def upgrade(folder: str | os.PathLike[str] | None = None) -> Upgrade:
     conflicts = {path: "".join(marks.findall(text or "")) for path, text in texts.items()}
     conflicts = {path: marked for path, marked in conflicts.items() if marked}
     outcomes |= dict.fromkeys(conflicts, "CONFLICT") | {RECORD: "records what was shipped"}
-    return Upgrade(new.version, outcomes, conflicts, backup)
+    later = ["Once the conflicts are mended, run `innsight upgrade` again, to version the table."]
+    notes = later if conflicts else _version_the_table(root)
+    return Upgrade(new.version, outcomes, conflicts, backup, notes)
+
+
+def _version_the_table(root: Path) -> list[str]:
+    try:
+        with chdir(root):
+            return version_the_table()
+    except UserError as error:
+        return [f"The table is not versioned yet. Mend this and upgrade again: {error}"]
 
 
 def _plan(root: Path, base: Release, new: Release) -> Iterator[tuple[str, str | None, str]]:

@@ -140,6 +140,13 @@ class Download(Strict):
     sha256: str
 
 
+class Database(Strict):
+    """Where `innsight update` gets a newer table."""
+
+    connection: str  # its address is db.NAME.url in DVC's configuration
+    query: str
+
+
 class Simulate(Strict):
     rows: int = Field(ge=200, le=50_000_000)
     seed: int = Field(0, ge=0)
@@ -242,6 +249,7 @@ class Description(Strict):
     event: str | None = _unwritten()  # what is predicted, where that is not a hotel's cancellation
     file: str | None = None
     download: Download | None = None
+    database: Database | None = Field(None, exclude=True)  # it decides no result, and enters none
     simulate: Simulate | None = None
     read: Reading = Reading()
     test_from: date | None = None

@@ -2,9 +2,11 @@
 
 import gzip
 import io
+import re
+import shlex
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path, PurePath
 from zipfile import BadZipFile, ZipFile
 
@@ -20,9 +22,20 @@ from innsight.table.delimited import delimited
 from innsight.table.description import Reading
 from innsight.table.headers import header_key, headers_of
 from innsight.table.typed_files import parquet, workbook
+from innsight.table.values import categorical
 
 WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 NO_TABLES = {b"%PDF": "a PDF", b"<": "HTML or XML", b"{": "JSON", b"[{": "JSON"}
+DATABASES = {  # by their first bytes, with the scheme of an address that needs no further driver
+    rb"SQLite format 3\0": ("a SQLite database", "sqlite"),
+    rb".{8}DUCK.\0": ("a DuckDB database", None),
+    rb"\0.{3}Standard (Jet|ACE) DB": ("an Access database", None),
+    rb"PGDMP\x01|--\s+-- PostgreSQL database dump|-- (MySQL|MariaDB) dump": (
+        "a database's dump",
+        None,
+    ),
+}
+COPY, COPY_FORMAT = b"innsight.shared_copy", 1
 
 
 def read_table(path: Path, reading: Reading | None = None) -> pd.DataFrame:
@@ -46,14 +59,56 @@ def read_tables(
         with _opening(str(path)):
             size = path.stat().st_size
             with path.open("rb") as file:
-                columnar = file.read(4) == b"PAR1"
+                columnar = (head := file.read(32)).startswith(b"PAR1")
+            _require_no_database(head, path)
             limits.require_bytes(size, size)
+            if columnar and (copy := shared_copy(path)) is not None:
+                parts[str(path)] = copy
+                continue
             tables = {"": parquet(path)} if columnar else _parts(path.read_bytes(), reading)
             for inner, frame in tables.items():
                 label = f"{path}: {inner}" if inner else str(path)
                 parts[label] = _with_name(frame, inner or path.name, reading)
     pa.default_memory_pool().release_unused()  # gigabytes, which NumPy cannot take over
     return _joined(parts, needed) if len(parts) > 1 else parts.popitem()[1]
+
+
+def _require_no_database(head: bytes, path: Path | None = None) -> None:
+    for mark, (what, scheme) in DATABASES.items():
+        if re.match(mark, head, re.DOTALL):
+            address = shlex.quote(f"{scheme}:///{path}") if scheme and path else "ADDRESS"
+            raise UserError(
+                f"is {what}, not a table. Give a database's address and a query: `innsight init "
+                f"DIR --from {address} --query 'SELECT * FROM TABLE'`. Or export the table as CSV."
+            )
+
+
+def write_shared_copy(frame: pd.DataFrame, path: Path) -> None:
+    """Write rows as `read_tables` gave them, so that it gives them again without any tidying."""
+    from pyarrow.parquet import write_table
+
+    table = pa.Table.from_pandas(frame, preserve_index=False)
+    write_table(table.replace_schema_metadata({COPY: str(COPY_FORMAT)}), path, compression="zstd")
+
+
+def shared_copy(path: Path) -> pd.DataFrame | None:
+    """Return the rows of a Parquet file, if `write_shared_copy` wrote it."""
+    from pyarrow.parquet import ParquetFile
+
+    with suppress(pa.ArrowException), ParquetFile(path) as file:  # the plain reader says why
+        if written := (file.schema_arrow.metadata or {}).get(COPY):
+            if written != str(COPY_FORMAT).encode():
+                raise UserError("is a shared copy in a newer format. Upgrade innsight.")
+            names = file.schema_arrow.names
+            columns = {name: file.read([name])[0].combine_chunks() for name in names}
+            return pd.DataFrame(
+                {
+                    name: categorical(cells.indices.fill_null(-1).to_numpy(), cells.dictionary)
+                    for name, cells in columns.items()
+                },
+                copy=False,
+            )
+    return None
 
 
 @contextmanager
@@ -86,6 +141,7 @@ def _parts(data: bytes, reading: Reading, depth: int = 0) -> dict[str, pd.DataFr
         return sheets if len(sheets) > 1 else {"": sheets.popitem()[1]}
     if data.startswith(b"PAR1"):
         return {"": parquet(pa.BufferReader(data))}
+    _require_no_database(data[:32])
     for start, what in NO_TABLES.items():
         if data[:100].lstrip(b"\xef\xbb\xbf \r\n").startswith(start):
             raise UserError(f"is {what}, not a table. Export it as CSV, xlsx or Parquet.")

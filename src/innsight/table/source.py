@@ -2,6 +2,8 @@
 
 import hashlib
 import os
+import re
+import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cache, cached_property
@@ -14,8 +16,10 @@ from innsight.base import workspace
 from innsight.base.files import is_table, naming, protect, staging
 from innsight.base.settings import TextLoader, parse_text, read_yaml, validated
 from innsight.errors import UserError, suggestion
+from innsight.table import pointers
 from innsight.table.description import Description, Download, Roles
 from innsight.table.limits import require_bytes
+from innsight.table.sharing import require_enough
 
 TIMEOUT = 20  # seconds without a byte
 
@@ -62,6 +66,19 @@ def files_at(path: Path) -> list[Path]:
     return sorted(file for file in paths if file.is_file() and is_table(file))
 
 
+def is_address(text: object) -> bool:
+    """Return whether this is a database's address or a URL, either of which may hold a password."""
+    return bool(re.match(r"\s*[\w+]{2,}:/", str(text)))  # a Path keeps one of the two slashes
+
+
+def _require_no_address(text: object) -> None:
+    if is_address(text):
+        raise UserError(
+            "An address is no file. For a database, run `innsight init DIR --from ADDRESS --query "
+            "SQL`; for a file on a server, `dvc import-url URL data/raw/`."
+        )
+
+
 def files_named(paths: Paths) -> list[Path]:
     """Return, by name, the files of an export that is given as one path or several."""
     files: set[Path] = set()
@@ -69,6 +86,7 @@ def files_named(paths: Paths) -> list[Path]:
         if not isinstance(path, str | os.PathLike):
             raise UserError(f"An object of type {type(path).__name__} is no export. Give its path.")
         if not (there := files_at(Path(path).expanduser())):
+            _require_no_address(path)
             raise UserError(f"{path}: no such file. Give the path of your export.")
         files.update(there)
     if not files:
@@ -76,39 +94,65 @@ def files_named(paths: Paths) -> list[Path]:
     return sorted(files, key=lambda file: (file.name, file))
 
 
-def given(key: str, text: str) -> Path:
-    """Return the path that the setting KEY=TEXT names, from here or from the workspace."""
-    for base in (Path(), workspace.root(), workspace.main_root()):
-        if files_at(path := base / Path(text).expanduser()):
+def _first(paths: Sequence[Path]) -> Path | None:
+    """Return the first path that holds a table, or that this commit says should."""
+    for path in paths:
+        if files_at(path) or pointers.copy_of(path):
             return protect(path)
+        if (pointer := pointers.pointer_of(path)) and not pointer.path.exists():
+            return path
+    return None
+
+
+def _named(key: str, text: str) -> Path:
+    bases = (Path(), workspace.root(), workspace.main_root())
+    if path := _first([base / Path(text).expanduser() for base in bases]):
+        return path
+    _require_no_address(text)
     raise UserError(f"{key}={text}: no such file. Give the path of the table.")
 
 
+def _of_this_commit(path: Path) -> Path:
+    """Return the path, unless DVC tracks it and it is missing or another commit's."""
+    if (pointer := pointers.pointer_of(path)) and not pointer.matches():
+        if not files_at(path) or (pointer.checked and pointer.checked.export):
+            raise pointer.absent()
+        files = pointers.files_under(pointer.path)
+        if pointers.is_left_over(pointers.md5_of(pointer.path), files, pointer):
+            raise pointer.absent()
+    return path
+
+
+def given(key: str, text: str) -> Path:
+    """Return the path that the setting KEY=TEXT names, from here or from the workspace."""
+    return _of_this_commit(_named(key, text))
+
+
 def _at_hand(file: str) -> Path | None:
-    """Return the path of a file that a description names."""
+    """Return the path of a file that a description names. A versioned one comes first."""
     roots = (workspace.root(), workspace.main_root())
     shared = [Path(folder) for folder in [os.environ.get("INNSIGHT_DATA")] if folder]
-    for base in (*shared, *(root / "data" / "raw" for root in roots), Path(), *roots):
-        if files_at(base / file):
-            return protect(base / file)
-    return None
+    bases = (*shared, *(root / workspace.RAW for root in roots), Path(), *roots)
+    paths = [base / file for base in bases]
+    versioned = [path for path in paths if pointers.pointer_of(path) or pointers.copy_of(path)]
+    return _first([*versioned, *paths])
 
 
 def side_files(description: Description, name: str) -> list[Path]:
     """Return the files of the side table that the declared feature `name` joins."""
     file = description.side_tables()[name].join
     if path := _at_hand(file):
-        return files_at(path)
+        return files_at(_of_this_commit(path))
     raise UserError(
         f"features.{name} joins {file}: no such file. Put it beside the description, or in "
         f"{workspace.main_root() / 'data' / 'raw'}."
     )
 
 
-def located(description: Description, data: str | None) -> Path:
-    """Return the table's path. One with a public address is downloaded if it is nowhere here."""
+def export_path(description: Description, data: str | None) -> Path:
+    """Return where the export belongs. One with a public address is downloaded if need be."""
     if data is not None:
-        return given("data", data)
+        return _named("data", data)
     if description.file is None:
         raise UserError(f"The description {description.name} names no file. Add data=PATH.")
     raw = workspace.main_root() / "data" / "raw"
@@ -123,24 +167,61 @@ def located(description: Description, data: str | None) -> Path:
     return raw / description.file
 
 
+def located(description: Description, data: str | None) -> Path:
+    """Return the path of this commit's table: the export, or else its shared copy."""
+    return _export_or_copy(export_path(description, data), description)
+
+
+def _export_or_copy(export: Path, description: Description) -> Path:
+    copy, files = pointers.copy_of(export), files_at(export)
+    if not (copy and copy.checked and copy.checked.export):
+        return _of_this_commit(export)
+    if files and pointers.pointer_of(export):
+        return _of_this_commit(export)
+    if files and not (
+        (digest := files_digest(files)) != copy.checked.sha256
+        and pointers.is_left_over(digest, files, copy)
+    ):
+        return export
+    original = workspace.main_root() / copy.checked.export  # which a queued experiment lacks
+    if (files := files_at(original)) and files_digest(files) == copy.checked.sha256:
+        return protect(original)
+    require_enough(copy.checked, description)
+    path = protect(_of_this_commit(copy.path))
+    if files:
+        _say_once(
+            f"{copy.checked.export} is not this commit's export, so its own is read from "
+            f"{os.path.relpath(path)}. To study the other, give it to `innsight update`.",
+            path,
+        )
+    return path
+
+
+@cache
+def _say_once(notice: str, about: Path) -> None:
+    print(f"innsight: {notice}", file=sys.stderr)
+
+
 def table_files(description: Description, data: str | None) -> list[Path]:
     """Return the table's files. `data` may list several, between commas."""
     try:
-        return files_at(located(description, data))
+        export = export_path(description, data)
     except UserError:
-        if not data or "," not in data:
+        if not data or "," not in data or is_address(data):
             raise
-    paths = (given("data", text.strip()) for text in data.strip("[]").split(","))
-    return list(dict.fromkeys(file for path in paths for file in files_at(path)))
+        paths = (given("data", text.strip()) for text in data.strip("[]").split(","))
+        return list(dict.fromkeys(file for path in paths for file in files_at(path)))
+    return files_at(_export_or_copy(export, description))
 
 
 def table_digest(description: Description, data: "str | InMemory | None") -> str:
     """Return the SHA-256 of the table, or of what a simulator makes it from."""
     if description.simulate is None:
-        return (
-            data.digest if isinstance(data, InMemory) else _digest(table_files(description, data))
-        )
+        if isinstance(data, InMemory):
+            return data.digest
+        return files_digest(table_files(description, data))
     if data is not None:
+        _require_no_address(data)
         raise UserError(
             f"data={data}: dataset={description.name} is simulated and reads no file. Name the "
             "file's description too, as in dataset=portugal, or draft one with `innsight init`."
@@ -149,9 +230,11 @@ def table_digest(description: Description, data: "str | InMemory | None") -> str
     return hashlib.sha256(description.simulate.model_dump_json().encode() + code).hexdigest()
 
 
-def _digest(files: list[Path]) -> str:
+def files_digest(files: list[Path]) -> str:
+    """Return the SHA-256 of a table's files. A shared copy has that of its export."""
     if len(files) == 1:
-        return file_digest(files[0])
+        checked = (pointer := pointers.pointer_of(files[0])) and pointer.checked
+        return checked.sha256 if checked and checked.export else file_digest(files[0])
     listing = "".join(f"{file_digest(file)} {file.name}\n" for file in files)
     return hashlib.sha256(os.fsencode(listing)).hexdigest()
 
@@ -161,14 +244,7 @@ def file_digest(path: Path) -> str:
     status = protect(path).stat()
     with naming(str(path)):
         require_bytes(status.st_size, status.st_size)
-    return _file_digest(path.resolve(), status.st_mtime_ns, status.st_size)
-
-
-@cache
-def _file_digest(path: Path, modified: int, size: int) -> str:
-    """Hash the file once for each state of it, however many cells of a sweep ask."""
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return pointers.hashed(path, "sha256")
 
 
 def _path(dataset: str) -> Path:
@@ -261,8 +337,8 @@ def load_description(
     description = validated(Description, values, str(path))
     features = dict(description.features)
     for name, join in description.side_tables().items():  # so every edit of one is a new setting
-        if side := _at_hand(join.join):
-            features[name] = join.model_copy(update={"sha256": _digest(files_at(side))})
+        if (side := _at_hand(join.join)) and (files := files_at(side)):
+            features[name] = join.model_copy(update={"sha256": files_digest(files)})
     return description.model_copy(update={"features": features}) if features else description
 
 
