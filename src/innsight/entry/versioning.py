@@ -14,7 +14,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import yaml
 
@@ -23,7 +23,8 @@ from innsight.base.files import TABLES, staging
 from innsight.base.settings import fingerprint, read_yaml
 from innsight.base.workspace import RAW
 from innsight.entry.config import settings
-from innsight.errors import UserError, quoted
+from innsight.entry.pipelines import Config
+from innsight.errors import UserError, printable, quoted
 from innsight.table import pointers
 from innsight.table.description import Description
 from innsight.table.pointers import Checked, Pointer
@@ -37,10 +38,14 @@ from innsight.table.source import (
     table_files,
 )
 
+if TYPE_CHECKING:
+    from innsight.drafting.redaction import Redacted
+
 PREVIOUS = RAW / ".innsight" / "previous"  # the export that was last replaced
+LAST_SETTINGS = "data/settings/ingest.json"
 
 
-def version(export: Path, description: Description) -> list[str]:
+def version(export: Path, description: Description, shown: "Redacted | None" = None) -> list[str]:
     """Bring DVC's record of an export in the workspace up to date, and return what to say of it."""
     place, files = pointers.inside(export), files_at(export)
     if not (place and files):
@@ -51,7 +56,7 @@ def version(export: Path, description: Description) -> list[str]:
     if own and not own.checked:  # the user's
         if not own.matches():
             _require_not_imported(own)
-            _add(own.path, None)
+            track(own.path)
             notes.append(f"{name} has changed, and DVC has recorded it.")
         if copy and own.pushed:
             notes.append(
@@ -67,19 +72,17 @@ def version(export: Path, description: Description) -> list[str]:
     from innsight.drafting.redaction import redacted
     from innsight.table.read import write_shared_copy
 
-    shown = redacted(files, description)
+    shown = shown or redacted(files, description)
     if shown.hides_nothing and not copy and pointers.files_under(export) == files:
-        _add(export, checked)
+        track(export, checked)
         return [f"DVC versions {name}, and `dvc push` sends it."]
     path = pointers.copy_path(place)
     with staging(path.parent, "copy") as aside:
         write_shared_copy(shown.frame, draft := aside / path.name)
-        more = {"export": name, "md5": pointers.md5_of(draft)}
-        more_checked = checked.model_copy(
-            update=more | {"left_out": shown.left_out, "altered": shown.altered}
-        )
+        more: dict[str, Any] = {"export": name, "md5": pointers.md5_of(draft)}
+        more |= {"left_out": shown.left_out, "altered": shown.altered}
         draft.replace(path)
-        _add(path, more_checked)
+        track(path, checked.model_copy(update=more))
     if own and own.checked:
         _forget(own)
     hidden = [f"without {quoted(shown.left_out)}"] if shown.left_out else []
@@ -106,8 +109,8 @@ def _require_not_imported(pointer: Pointer) -> None:
         )
 
 
-def _add(path: Path, checked: Checked | None) -> None:
-    """Run `dvc add`. The note goes first, so that no pointer of innsight's is ever without one."""
+def track(path: Path, checked: Checked | None = None) -> None:
+    """Run `dvc add`. A note goes in first, so that no pointer of innsight's is ever without one."""
     from dvc.exceptions import DvcException
     from dvc.repo import Repo
 
@@ -153,27 +156,29 @@ def version_the_table() -> list[str]:
     return version(export, description) if at_hand else []
 
 
-def keep_in_step(description: Description, data: object, digest: str, last: Path) -> None:
+def in_step(config: Config) -> Config:
     """Record a versioned table that was replaced in place, so that it goes with its results.
 
-    Of a table that is not versioned, say when it differs from that of the `last` settings.
+    Of a table that is not versioned, say when it differs from that of the last results.
     """
-    export, notes = _export(description, data), []
+    description, notes = config.dataset, []
+    export = _export(description, config.data)
     if export and (pointers.pointer_of(export) or pointers.copy_of(export)):
-        if (files := files_at(export)) and files_digest(files) == digest:
+        if (files := files_at(export)) and files_digest(files) == config.digest:
             notes = version(export, description)
-    elif not description.simulate and last.is_file():
-        with suppress(ValueError, LookupError, TypeError):
-            then = json.loads(last.read_bytes())
-            same = (then["data"], then["dataset"]["name"]) == (data, description.name)
-            if same and then["digest"] != digest:
+    elif not description.simulate:
+        with suppress(OSError, ValueError, LookupError, TypeError):
+            then = json.loads((workspace.root() / LAST_SETTINGS).read_bytes())
+            same = (then["data"], then["dataset"]["name"]) == (config.data, description.name)
+            if same and then["digest"] != config.digest:
                 notes.append(
-                    f"{export or data} is not the table of the last results, and DVC does not "
-                    "version it. `innsight update FILE` takes in a table so that each commit keeps "
-                    "its own."
+                    f"{export or config.data} is not the table of the last results, and DVC does "
+                    "not version it. `innsight update FILE` takes in a table so that each commit "
+                    "keeps its own."
                 )
     for note in notes:
-        print(f"innsight: {note}", file=sys.stderr)
+        print(f"innsight: {printable(note)}", file=sys.stderr)
+    return config
 
 
 def places(files: Sequence[Path], name: str) -> tuple[dict[Path, Path], Path]:
@@ -223,7 +228,7 @@ class Candidate:
         """Make it the workspace's table under DVC, and return what to say. It commits nothing."""
         from innsight.drafting.redaction import redacted
 
-        redacted(self.files, self.description)  # what cannot be versioned replaces nothing
+        shown = redacted(self.files, self.description)  # what cannot be versioned replaces nothing
         root, old, new = workspace.root(), self.current, self._place()
         shutil.rmtree(root / PREVIOUS, ignore_errors=True)
         (root / PREVIOUS).mkdir(parents=True)
@@ -233,11 +238,11 @@ class Candidate:
                 shutil.move(path, root / PREVIOUS / path.name)
         shutil.move(self.path, new)
         if new == old:
-            return version(new, self.description)
+            return version(new, self.description, shown)
         whole = old and (own := pointers.pointer_of(old)) and not own.checked and own.pushed
         if whole and not pointers.pointer_of(new):
-            _add(new, None)
-        notes = [*version(new, self.description), _point_to(new, self.description)]
+            track(new)
+        notes = [*version(new, self.description, shown), _point_to(new, self.description)]
         for pointer in (pointers.pointer_of(old), pointers.copy_of(old)) if old else ():
             if pointer and (pointer.checked or pointer.path == old) and not files_at(old or new):
                 _forget(pointer)
