@@ -27,7 +27,7 @@ stages:
     outs: [data/kept.parquet, metrics/twins.json]
 
   boundary:
-    desc: Add your own features, and withhold what is written after booking
+    desc: Add your own features, unless one of them sees the future. Withhold what is written after booking
     cmd: python3 stages/boundary.py
     deps: [data/settings/boundary.json, data/bookings.parquet, data/kept.parquet]
     outs:
@@ -58,7 +58,7 @@ stages:
     outs: [metrics/gate.json]
 
   train:
-    desc: Fit and calibrate the model
+    desc: Encode each fold's rows. Fit and calibrate the model
     cmd: python3 stages/train.py
     deps:
       - data/settings/train.json
@@ -93,18 +93,20 @@ stages:
       - metrics/model.json
     outs: [metrics/threshold.json, metrics/threshold.png, metrics/threshold_curve.csv]
 
-  refit:
-    desc: Refit on every matured outcome, for use on new bookings
-    cmd: python3 stages/refit.py
-    deps: [data/settings/refit.json, data/bookings.parquet, data/known.parquet, data/model.skops]
-    outs: [data/model_for_use.skops, metrics/refit.json]
+  audit:
+    desc: Look for leaks and duplicates in the values alone
+    cmd: python3 stages/audit.py
+    deps: [data/settings/audit.json]
+    outs: [metrics/audit.json]
 
-  blind:
-    desc: Retrain without each grouping's column
-    cmd: python3 stages/blind.py
+  ablate:
+    desc: Refit on every matured outcome, for use on new bookings. Retrain without each grouping's column. Measure what each leak, duplicate and split adds to the score
+    cmd: python3 stages/ablate.py
     deps:
-      - data/settings/blind.json
+      - data/settings/ablate.json
       - data/bookings.parquet
+      - data/known.parquet
+      - data/model.skops
       - data/kept.parquet
       - data/parts.parquet
       - data/predictions.parquet
@@ -113,43 +115,14 @@ stages:
       - metrics/model.json
       - data/features.parquet
       - data/features.zip
-    outs: [data/blind.parquet]
-
-  groups:
-    desc: Show who bears the mistakes, and how costs and drift move the decision
-    cmd: python3 stages/groups.py
-    deps:
-      - data/settings/groups.json
-      - data/known.parquet
-      - data/predictions.parquet
-      - data/blind.parquet
-      - metrics/boundary.json
-      - metrics/model.json
-    outs:
-      - metrics/groups.json
-      - metrics/groups.csv
-      - metrics/groups.png
-      - metrics/costs.json
-      - metrics/costs.png
-      - metrics/base_rate.json
-      - metrics/base_rate.png
-
-  audit:
-    desc: Look for leaks and duplicates in the values alone
-    cmd: python3 stages/audit.py
-    deps: [data/settings/audit.json]
-    outs: [metrics/audit.json]
-
-  ablate:
-    desc: Measure what each leak, duplicate and split adds to the score
-    cmd: python3 stages/ablate.py
-    deps:
-      - data/settings/ablate.json
-      - data/bookings.parquet
       - metrics/ingest.json
-      - data/features.parquet
-      - data/features.zip
-    outs: [metrics/ablation.json, metrics/ablation.csv, metrics/ablation.png]
+    outs:
+      - data/model_for_use.skops
+      - metrics/refit.json
+      - data/blind.parquet
+      - metrics/ablation.json
+      - metrics/ablation.csv
+      - metrics/ablation.png
 
   forecast:
     desc: Replay the nightly forecast over the test period, refitting as time passes
@@ -182,18 +155,21 @@ stages:
       - metrics/nightly.png
 
   report:
-    desc: Gather the findings and their evidence in one page
+    desc: Show who bears the mistakes, and how costs and drift move the decision. Gather the findings and their evidence in one page
     cmd: python3 stages/report.py
     deps:
       - data/settings/report.json
+      - data/known.parquet
+      - data/predictions.parquet
+      - data/blind.parquet
+      - metrics/boundary.json
+      - metrics/model.json
       - metrics/ingest.json
       - metrics/set_aside.csv
       - metrics/twins.json
-      - metrics/boundary.json
       - metrics/withheld.csv
       - metrics/split.json
       - metrics/gate.json
-      - metrics/model.json
       - metrics/scores.json
       - metrics/scores.png
       - metrics/curves.csv
@@ -202,13 +178,6 @@ stages:
       - metrics/threshold.png
       - metrics/threshold_curve.csv
       - metrics/refit.json
-      - metrics/groups.json
-      - metrics/groups.csv
-      - metrics/groups.png
-      - metrics/costs.json
-      - metrics/costs.png
-      - metrics/base_rate.json
-      - metrics/base_rate.png
       - metrics/audit.json
       - metrics/ablation.json
       - metrics/ablation.csv
@@ -218,7 +187,15 @@ stages:
       - metrics/backtest.csv
       - metrics/backtest.png
       - metrics/nightly.png
-    outs: [metrics/report.html]
+    outs:
+      - metrics/groups.json
+      - metrics/groups.csv
+      - metrics/groups.png
+      - metrics/costs.json
+      - metrics/costs.png
+      - metrics/base_rate.json
+      - metrics/base_rate.png
+      - metrics/report.html
 
   track:
     desc: Publish to MLflow what it lacks, and say what was found
@@ -257,8 +234,8 @@ stages:
       - metrics/threshold_curve.csv
       - metrics/curves.csv
       - metrics/report.html
-    metrics:
-      - metrics/summary.json: {cache: false, persist: true}
+
+metrics: [metrics/summary.json]
 
 plots:
   - ROC:

@@ -5,13 +5,15 @@ import re
 import shutil
 import sqlite3
 from contextlib import closing
+from io import StringIO
 
 import pandas as pd
 import pytest
 import yaml
 
 from innsight.base import workspace
-from innsight.entry.stage import generated_files
+from innsight.entry import stage as dvc_stage
+from innsight.entry.dvc_files import generated_files
 
 ALWAYS = {"configure", "track"}
 
@@ -103,6 +105,22 @@ def test_one_process_gives_the_same_numbers_and_the_same_mlflow_run(folder, shel
     assert studies(folder) == 1
 
 
+def test_stages_that_share_a_process_or_fits_give_what_each_gives_alone(folder, shell, tmp_path):
+    shell(folder, "innsight", "ablate", f"out={tmp_path}")
+    shell(folder, "innsight", "run", f"out={tmp_path}")
+    for name in ("metrics/ablation.json", "metrics/refit.json", "data/model_for_use.skops"):
+        assert (tmp_path / name).read_bytes() == (folder / name).read_bytes(), name
+
+
+def test_another_version_of_a_learner_reaches_the_stages_that_fit(monkeypatch):
+    stages = dvc_stage.DVC.stages.values()
+    before = dvc_stage.code_digests(stages)
+    monkeypatch.setattr(dvc_stage, "version", lambda name: "0.0")
+    monkeypatch.setattr(dvc_stage, "_module_digest", dvc_stage._module_digest.__wrapped__)
+    reached = {name for name, _ in dvc_stage.code_digests(stages).items() - before.items()}
+    assert {"train", "ablate", "forecast"} <= reached
+
+
 def test_dvc_shows_metrics_and_plots(folder, shell):
     shown = shell(folder, "dvc", "metrics", "show").stdout
     assert str(round(scores(folder)["test"]["roc_auc"], 5)) in shown
@@ -113,10 +131,27 @@ def test_dvc_shows_metrics_and_plots(folder, shell):
 
 def test_new_costs_refit_nothing(folder, rerun, fits):
     edit(folder / "params.yaml", "walk: 300", "walk: 150")
-    assert rerun() == {"threshold", "groups", "backtest", "report"}
+    assert rerun() == {"threshold", "backtest", "report"}
     assert fits() == 0
     assert json.loads((folder / "metrics" / "threshold.json").read_text())["theory"] == 0.6
     assert studies(folder) == 2
+
+
+def test_the_quick_pipeline_stops_at_the_threshold_and_logs_the_run(folder, shell, rerun, fits):
+    words = ("dvc", "exp", "run", "quick/dvc.yaml", "-n", "quick", "-S", "+set.model.max_bin=20")
+    before, earlier = studies(folder), scores(folder)["test"]["roc_auc"]
+    ran = set(re.findall(r"Running stage '(?:.*:)?(\w+)'", shell(folder, *words).stdout))
+    assert ran - ALWAYS == {"train", "evaluate", "threshold"}
+    assert (fits(), studies(folder)) == (2, before + 1)
+    shown = pd.read_csv(StringIO(shell(folder, "dvc", "exp", "show", "--csv").stdout))
+    auc = shown.set_index("Experiment").loc["quick", "test.roc_auc"]
+    assert auc == pytest.approx(scores(folder)["test"]["roc_auc"], abs=1e-4) != earlier
+
+    assert rerun() == {"ablate", "report"}
+    assert studies(folder) == before + 1
+    cells = json.loads((folder / "metrics" / "ablation.json").read_text())["cells"]
+    honest = next(cell for cell in cells if cell["name"] == "no shuffling")
+    assert honest["scores"]["test"] == scores(folder)["test"]
 
 
 def test_an_edit_of_imported_code_reruns_the_stages_that_import_it(folder, rerun):

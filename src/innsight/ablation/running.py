@@ -1,5 +1,6 @@
 """The stages that measure what each trap and each column adds to the score."""
 
+from collections import ChainMap
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
@@ -11,7 +12,7 @@ from tqdm import tqdm
 from innsight.ablation import effects, stages
 from innsight.ablation.figures import ablation_figure, importance_figure
 from innsight.ablation.ladder import Ladder, Variant, whole_blocks
-from innsight.ablation.results import Ablation, Importance, Sample
+from innsight.ablation.results import Ablation, Choices, Importance, Sample
 from innsight.base.artifacts import Results
 from innsight.base.processes import ROWS_IN_WORK, cores
 from innsight.base.results import Doubts, Provenance, as_columns
@@ -25,36 +26,65 @@ from innsight.study.evaluation import scored
 from innsight.table import schema
 
 
+def _rows_of(variant: Variant) -> tuple[object, ...]:
+    """Return the settings that decide a variant's encoded rows."""
+    chosen = variant.settings
+    return chosen.dedupe, chosen.boundary, chosen.split.model_copy(update={"refit": True})
+
+
 def _studies(
-    config: stages.AblationConfig, table: Results, variants: list[Variant], judge: effects.Judge
+    config: stages.AblationConfig,
+    table: Results,
+    variants: list[Variant],
+    judge: effects.Judge,
+    fitted: Results | None,
 ) -> dict[Variant, effects.Studied | str]:
-    """Return each variant as the ordinary stages study it, or why they cannot."""
+    """Return each variant as the ordinary stages study it, or why they cannot.
+
+    Variants of the same rows encode them once. The one that is the study itself takes the study's
+    predictions from `fitted`, if that is given.
+    """
     starts = {variant.settings.dedupe: table.branch() for variant in variants}
     for choice, start in starts.items():
         study.dedupe.run(config.model_copy(update={"dedupe": choice}), start)
+    itself = Choices(**{key: getattr(config, key) for key in Choices.model_fields})
 
-    def studied(variant: Variant) -> effects.Studied | str:
-        results = starts[variant.settings.dedupe].branch()
-        own = config.model_copy(update=dict(variant.settings))
+    def trained(variant: Variant, encoded: Results) -> effects.Studied | str:
+        results = encoded.branch()
         try:
-            study.boundary.run(own, results)
-            # The seed draws a shuffled split too, and a reseeded fit must keep its rows.
-            study.split.run(own.model_copy(update={"seed": config.seed}), results)
-            study.encode.run(own, results)
-            study.train.run(own, results)
+            if fitted and variant.settings == itself:
+                for artifact in stages.ablate.reuses:
+                    results[artifact] = fitted[artifact]
+            else:
+                study.train.run(config.model_copy(update=dict(variant.settings)), results)
         except UserError as error:
             return str(error)
         predictions = results[study.PREDICTIONS]
         test = predictions.loc[predictions["part"] == "test", ["row", "y", "p"]]
         return effects.Studied(scored(results), test, judge.scores(test))
 
+    def studied(alike: list[Variant]) -> dict[Variant, effects.Studied | str]:
+        results = starts[alike[0].settings.dedupe].branch()
+        # The seed draws a shuffled split too, and a reseeded fit must keep its rows.
+        own = config.model_copy(update=dict(alike[0].settings) | {"seed": config.seed})
+        try:
+            for stage in (study.boundary, study.split, study.encode):
+                stage.run(own, results)
+        except UserError as error:
+            return dict.fromkeys(alike, str(error))
+        return {variant: trained(variant, results) for variant in alike}
+
+    groups: dict[object, list[Variant]] = {}
+    for variant in variants:
+        groups.setdefault(_rows_of(variant), []).append(variant)
     workers = max(1, min(cores(), ROWS_IN_WORK // len(judge.rows)))
     threads = None if workers == 1 else 1  # OpenMP's limit holds for the thread that sets it
     pool = ThreadPoolExecutor(workers, initializer=threadpool_limits, initargs=(threads, "openmp"))
     with threadpool_limits(1, "blas"):  # or one study's end would lift the limit for another
         try:
-            done = tqdm(pool.map(studied, variants), "Ablation", len(variants), False, delay=2)
-            return dict(zip(variants, done, strict=True))
+            done = tqdm(pool.map(studied, groups.values()), "Ablation", len(groups), False, delay=2)
+            outcomes = ChainMap(*done)
+            return {variant: outcomes[variant] for variant in variants}
         finally:
             pool.shutdown(cancel_futures=True)
 
@@ -92,13 +122,17 @@ def _provenance(config: stages.AblationConfig, bookings: pd.DataFrame) -> Proven
 
 
 def run_ablate(config: stages.AblationConfig, results: Results) -> None:
-    everything, sample = results[study.BOOKINGS], results.branch()
+    everything, sample = results[study.BOOKINGS], Results()
+    for artifact in stages.ablate.inputs:
+        sample[artifact] = results[artifact]
     bookings = whole_blocks(everything, config.dataset, config.ablation.max_rows)
     sample[study.BOOKINGS] = bookings
     ladder = Ladder(bookings, config, config.rungs, kit_of(results))
     variants = [*ladder.rungs, *ladder.column_variants(config.ablation.without)]
     judge = effects.Judge.of(bookings, config.dataset, config.ablation.resamples, config.seed)
-    outcomes = _studies(config, sample, variants, judge)
+    fit = results.get(study.FIT)  # with doubts, it holds a score that no rung has
+    shared = bookings is everything and fit and not fit.provenance.doubts
+    outcomes = _studies(config, sample, variants, judge, results if shared else None)
     studied = {v: outcome for v, outcome in outcomes.items() if not isinstance(outcome, str)}
     failed = {v.name: why.rstrip(".") for v, why in outcomes.items() if isinstance(why, str)}
     if not any(variant.kind == "rung" for variant in studied):

@@ -73,6 +73,7 @@ ablate = Stage(
     "Measure what each leak, duplicate and split adds to the score",
     settings=(*study.FITTING, "boundary", "ablation", "rungs"),
     inputs=[study.BOOKINGS, study.INGESTION, study.ADDED, study.KIT],
+    reuses=[study.PREDICTIONS, study.FIT],
     outputs=[ABLATION, ABLATION_TABLE, ABLATION_FIGURE],
     calls=[study.dedupe, study.boundary, study.split, study.encode, study.train],
     sections={20: "innsight.ablation.report:ablation_section"},

@@ -45,9 +45,9 @@ class Stage:
     settings: Sequence[str] = ()  # keys, or a group's own, such as `features.own`
     inputs: Sequence[Artifact[Any]] = ()
     outputs: Sequence[Artifact[Any]] = ()
+    reuses: Sequence[Artifact[Any]] = ()  # inputs that only save it work, so nothing runs for them
     calls: Sequence["Stage"] = ()  # which it runs on branches of its own, so their code counts
     persist: bool = False  # it judges the user's input, so DVC keeps its outputs if it fails
-    joins: str | None = None  # the stage in whose process DVC runs it, to spare starting another
     on_request: bool = False  # a command runs it, and DVC does not
     # Of the report, by their place on the page: section(results) -> Section.
     sections: Mapping[int, str] = field(default_factory=dict)
@@ -68,7 +68,7 @@ class Stage:
 
     def run(self, config: Settings, results: Results) -> None:
         """Add its outputs to `results`. It sees its declared settings and inputs, and no others."""
-        own = results.branch(self.inputs)
+        own = results.branch([*self.inputs, *self.reuses])
         resolve_name(self.function)(config.only(self.settings), own)
         for artifact in self.outputs:
             results[artifact] = own.values[artifact.path]

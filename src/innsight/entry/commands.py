@@ -91,7 +91,7 @@ def compare(args: Namespace) -> None:
 
 @command(lambda parser: None)
 def upgrade(args: Namespace) -> None:
-    """Merge this release's dvc.yaml, stages/, recommend/, conf/ and ignore files into a workspace.
+    """Merge this release's pipelines, conf/ and ignore files into a workspace.
 
     Your edits stay. A clash is marked in the file as git marks it, and the status is then 1.
     """

@@ -56,7 +56,7 @@ class Pipeline:
     ) -> None:
         """Run what `targets` need. A slow stage shows its time, and if `verbose` each its name."""
         for stage in self.needed(targets, results):
-            if verbose and stage.outputs[0].suffix and not stage.joins:
+            if verbose and stage.outputs[0].suffix:
                 print(f"{stage.name}...", file=sys.stderr, flush=True)
             with working(stage.name):
                 stage.run(config, results)
@@ -71,9 +71,9 @@ class Pipeline:
         verdict = resolve_name(self.verdict)(results)
         opening = Summary(verdict=list(verdict.lines()) if verdict else [])
         summary = sum((resolve_name(part)(results) for part in parts), opening)
-        if self is not CANCELLATIONS or study.SCORES not in results:
+        if not (scores := results.get(self.main[0].outputs[0])):
             return summary
-        said = results[study.SCORES].provenance.wording.lines
+        said = scores.provenance.wording.lines
         return replace(summary, lines=said(summary.lines), note=said(summary.note))
 
     def main_run(self, config: Settings, results: Results) -> Record:
@@ -90,9 +90,13 @@ class Pipeline:
 
     def runs(self, config: Settings, results: Results) -> list[Family]:
         """Return the MLflow runs of the stages that have run, each with its parent."""
-        runs: list[Family] = []
         if all(stage.has_run(results) for stage in self.main):
-            runs.append((self.main_run(config, results), None))
+            return [(self.main_run(config, results), None), *self.further_runs(config, results)]
+        return self.further_runs(config, results)
+
+    def further_runs(self, config: Settings, results: Results) -> list[Family]:
+        """Return those beside the main one, such as an ablation's."""
+        runs: list[Family] = []
         for stage in self.stages:
             if stage.runs and stage.has_run(results):
                 runs += resolve_name(stage.runs)(config, results)

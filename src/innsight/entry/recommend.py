@@ -233,7 +233,7 @@ class RecommenderPipeline(DvcPipeline):
 stage = RecommenderPipeline(
     RECOMMENDATIONS,
     lambda: checked({}),
-    [track_stage(RECOMMENDATIONS, "innsight.entry.tracking.track:run_track")],
+    [track_stage(RECOMMENDATIONS, RECOMMENDATIONS.stages)],
     "recommend",
     "from innsight.entry.recommend import stage",
     "recommend/",

@@ -16,7 +16,7 @@ from innsight.errors import UserError
 
 FORMAT = 1
 RECORD = "innsight.lock"
-COPIED = ("conf", "stages", "recommend", "dvc.yaml")
+COPIED = ("conf", "stages", "quick", "recommend", "dvc.yaml")
 # The recommender's dvc.yaml is a copy of START until it has run, and then of STAGES.
 IN_USE, START, STAGES = (f"recommend/{name}.yaml" for name in ("dvc", "start", "stages"))
 CHOICES = "recommend/params.yaml"  # the user's own, like params.yaml

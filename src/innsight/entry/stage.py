@@ -1,20 +1,24 @@
-"""The pipelines under DVC: running one stage, and the files that tell DVC of them.
+"""The pipelines under DVC: which stages share a process, and running one.
 
 `python -m innsight.entry.stage` writes dvc.yaml and the stages' scripts from the declarations.
 """
 
 import hashlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
+from importlib.metadata import version
+from pkgutil import resolve_name
 from typing import Any, get_type_hints
 
-import yaml
 from pydantic import TypeAdapter
 
 from innsight.base import workspace
 from innsight.base.artifacts import Artifact, Results
 from innsight.base.files import require_no_input
+from innsight.base.processes import context, follow_parent
 from innsight.base.progress import working
 from innsight.base.settings import Settings
 from innsight.base.stages import Stage
@@ -22,22 +26,29 @@ from innsight.entry.config import checked
 from innsight.entry.pipelines import CANCELLATIONS, HEADLINE, REPORT, Pipeline
 from innsight.entry.program import spare_the_collector, speak_utf8, user_errors
 from innsight.entry.shipped import check_workspace
+from innsight.errors import UserError
 
-HEADER = """\
-# `configure` writes one file for each stage, with the settings, table digest and code digest that
-# the stage depends on. So a change to params.yaml, conf/, the data or src/ reruns just the stages
-# that it reaches. Stages that judge the user's input keep their outputs (`persist`) if they fail.
-"""
+# Of input files, or about half a million bookings. On more, one stage uses every core by itself,
+# and several at once would only add up their memory.
+BYTES_SIDE_BY_SIDE = 20_000_000
+# Another version may fit another model, or fail to open a stored one. Distributions, by package.
+LEARNERS = {"implicit": "implicit", "lightgbm": "lightgbm", "sklearn": "scikit-learn"}
 
 
 def code_digests(stages: Iterable[Stage]) -> dict[str, str]:
     """Return for each stage a hash of its modules, and of all that they import from this package.
 
-    A file named like a module, such as its template, counts as part of it.
+    A file named like a module, such as its template, counts as part of it, and so does the version
+    of each library in LEARNERS that they import.
     """
     import grimp
 
-    graph = grimp.build_graph("innsight", exclude_type_checking_imports=True, cache_dir=None)
+    graph = grimp.build_graph(
+        "innsight",
+        include_external_packages=True,
+        exclude_type_checking_imports=True,
+        cache_dir=None,
+    )
     digests = {}
     for stage in stages:
         reached = stage.modules().union(*map(graph.find_upstream_modules, stage.modules()))
@@ -48,10 +59,54 @@ def code_digests(stages: Iterable[Stage]) -> dict[str, str]:
 
 @cache
 def _module_digest(module: str) -> bytes:
-    path = workspace.PACKAGE.joinpath(*module.split(".")[1:])
+    top, *inside = module.split(".")
+    if top != "innsight":
+        return version(LEARNERS[top]).encode() if top in LEARNERS else b""
+    path = workspace.PACKAGE.joinpath(*inside)
     package = path / "__init__.py"  # a pull may leave a folder that holds only bytecode
     files = [package] if package.is_file() else sorted(path.parent.glob(f"{path.name}.*"))
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).digest()
+
+
+def _merged(parts: Sequence[Stage]) -> Stage:
+    """Return what DVC sees of stages that share a process. It bears the last one's name."""
+    made = [artifact for part in parts for artifact in part.outputs]
+    read = [artifact for part in parts for artifact in (*part.inputs, *part.reuses)]
+    return replace(
+        parts[-1],
+        description=". ".join(part.description for part in parts),
+        settings=list(dict.fromkeys(key for part in parts for key in part.settings)),
+        inputs=[artifact for artifact in dict.fromkeys(read) if artifact not in made],
+        outputs=[artifact for artifact in made if artifact.suffix],
+        calls=parts,
+        plots=[plot for part in parts for plot in part.plots],
+    )
+
+
+def _run_in_turn(parts: Sequence[Stage], config: Settings) -> None:
+    results = Results(workspace.root())
+    for part in parts:
+        part.run(config, results)
+    results.save(workspace.root())
+
+
+def _run_parts(parts: Sequence[Stage], config: Settings) -> None:
+    """Run stages on the workspace's files: side by side if none reads what another writes."""
+    read = {artifact for part in parts for artifact in part.inputs}
+    files = (workspace.root() / artifact for artifact in read)
+    if len(parts) == 1 or any(artifact in read for part in parts for artifact in part.outputs):
+        _run_in_turn(parts, config)
+    elif sum(file.stat().st_size for file in files if file.is_file()) > BYTES_SIDE_BY_SIDE:
+        for part in parts:
+            _run_in_turn([part], config)
+    else:
+        for module in _merged(parts).modules():  # once, for all the workers to inherit
+            resolve_name(module)
+        with ProcessPoolExecutor(len(parts) - 1, context(), follow_parent) as pool:
+            others = [pool.submit(_run_in_turn, [part], config) for part in parts[:-1]]
+            _run_in_turn(parts[-1:], config)
+            for other in others:
+                other.result()
 
 
 @dataclass(frozen=True)
@@ -65,28 +120,23 @@ class DvcPipeline:
     importing: str  # how a script reaches this object, as `stage`
     folder: str = ""  # of dvc.yaml and params.yaml, with its slash
     metrics: Sequence[Artifact[Any]] = ()
+    # A process costs up to two seconds of imports. So a stage that the same edits reach as a later
+    # one runs in that one's process, as it must if its outputs stay in memory.
+    joins: Mapping[str, str] = field(default_factory=dict)
+
+    @cached_property
+    def parts(self) -> dict[str, list[Stage]]:
+        """Return the declared stages that each of DVC's stages runs."""
+        stages = [stage for stage in (*self.pipeline.stages, *self.finish) if not stage.on_request]
+        return {
+            host.name: [s for s in stages if self.joins.get(s.name, s.name) == host.name]
+            for host in stages
+            if host.name not in self.joins
+        }
 
     @cached_property
     def stages(self) -> dict[str, Stage]:
-        """Return DVC's stages. One whose outputs stay in memory joins the stage that reads them."""
-        stages = {}
-        for stage in (*self.pipeline.stages, *self.finish):
-            if not (stage.on_request or stage.joins) and all(out.suffix for out in stage.outputs):
-                both = [*self._joined(stage), stage]
-                made = [out for each in both for out in each.outputs if out.suffix]
-                read = (a for each in both for a in each.inputs if a.suffix and a not in made)
-                stages[stage.name] = replace(
-                    stage,
-                    settings=list(dict.fromkeys(key for each in both for key in each.settings)),
-                    inputs=list(dict.fromkeys(read)),
-                    outputs=made,
-                    calls=both,
-                )
-        return stages
-
-    def _joined(self, stage: Stage) -> list[Stage]:
-        held = {artifact for artifact in stage.inputs if not artifact.suffix}
-        return [s for s in self.pipeline.stages if held & {*s.outputs} or s.joins == stage.name]
+        return {name: _merged(parts) for name, parts in self.parts.items()}
 
     def settings_of(self, name: str) -> Artifact[dict[str, Any]]:
         return Artifact(f"data/{self.folder}settings/{name}.json", dict)
@@ -97,9 +147,7 @@ class DvcPipeline:
         DVC fixes a stage's dependencies before any stage runs, so it cannot follow a path or an
         import that the settings choose. It follows these files instead.
         """
-        speak_utf8()
-        with user_errors():
-            check_workspace(for_dvc=True)
+        with _program():
             config, root, results = self.configured(), workspace.root(), Results()
             # DVC deletes a stage's outputs before it runs, so the stage would notice too late.
             require_no_input(root / out for stage in self.stages.values() for out in stage.outputs)
@@ -119,79 +167,54 @@ class DvcPipeline:
         }
         return kind.model_construct(**values)
 
-    def run(self, name: str) -> None:
-        """Run one stage on the workspace's files."""
-        speak_utf8()
-        spare_the_collector()
-        with user_errors():
-            check_workspace(for_dvc=True)
-            results = Results(workspace.root())
-            config = self.config_of(name, results)
-            with working(name):
-                for stage in self.stages[name].calls:
-                    stage.run(config, results)
-            results.save(workspace.root())
+    def run(self, name: str, *parts: Stage) -> None:
+        """Run one of DVC's stages on the workspace's files, or else `parts` with its settings."""
+        with _program():
+            if name in self.joins:
+                raise UserError(
+                    f"`{name}` runs within `{self.joins[name]}`. Take it out of dvc.yaml."
+                )
+            config = self.config_of(name, Results(workspace.root()))
+            with self._publishing(name), working(name):
+                _run_parts(parts or self.parts[name], config)
 
-    def _entry(self, name: str, description: str) -> dict[str, Any]:
-        place = {"wdir": ".."} if self.folder else {}
-        return {"desc": description, **place, "cmd": f"python3 {self.scripts}/{name}.py"}
+    @contextmanager
+    def _publishing(self, name: str) -> Iterator[None]:
+        """Keep the other core busy with MLflow during the stage before the one that publishes."""
+        *before, last = self.finish
+        if name not in (stage.name for stage in before[-1:]):
+            yield
+            return
+        from innsight.entry.tracking.sending import Publisher
 
-    def dvc_yaml(self) -> str:
-        compose = f"Compose {self.folder}params.yaml and conf/, and hash the table and the code"
-        entries = {
-            "configure": self._entry("configure", compose)
-            | {
-                "always_changed": True,
-                "params": [{f"{self.folder}params.yaml": None}],
-                "outs": [{f"data/{self.folder}settings": {"persist": True}}],
-            }
-        }
-        for name, stage in self.stages.items():
-            entry = entries[name] = self._entry(name, stage.description)
-            if name == self.finish[-1].name:
-                entry["always_changed"] = True
-            entry["deps"] = [artifact.path for artifact in (self.settings_of(name), *stage.inputs)]
-            for artifact in stage.outputs:
-                options = {"cache": False} if artifact == HEADLINE else {}  # git tracks it
-                options |= {"persist": True} if stage.persist else {}
-                listed = entry.setdefault("metrics" if artifact in self.metrics else "outs", [])
-                listed.append({artifact.path: options} if options else artifact.path)
-        plots = [plot for stage in self.stages.values() for plot in stage.plots]
-        blocks = [_block({name: entry}, "  ") for name, entry in entries.items()]
-        blocks += [_block({"plots": plots}, "")] if plots else []
-        return HEADER + "stages:\n" + "\n".join(blocks)
-
-    def script_files(self) -> Iterator[tuple[str, str]]:
-        calls = {"configure": "configure()"} | {name: f'run("{name}")' for name in self.stages}
-        for name, call in calls.items():
-            text = f"import _start  # noqa: F401\n\n{self.importing}\n\nstage.{call}\n"
-            yield f"{self.scripts}/{name}.py", text
+        with Publisher() as publisher:
+            results = Results(workspace.root()).branch([self.settings_of(last.name), *last.inputs])
+            config = self.config_of(last.name, results)
+            for run in self.pipeline.further_runs(config, results):
+                publisher.publish(*run)
+            yield
+            publisher.publish(self.pipeline.main_run(config, results))
 
 
-def _block(values: dict[str, Any], margin: str) -> str:
-    """Return YAML in which a list of a few paths takes one line, and a longer one a line each."""
-
-    def listed(dumper: yaml.SafeDumper, items: list[Any]) -> yaml.Node:
-        brief = all(isinstance(item, str) for item in items) and len(", ".join(items)) < 88
-        return dumper.represent_sequence("tag:yaml.org,2002:seq", items, flow_style=brief)
-
-    class Dumper(yaml.SafeDumper):
-        def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
-            super().increase_indent(flow, False)
-
-    Dumper.add_representer(list, listed)
-    text = yaml.dump(values, None, Dumper, default_flow_style=None, sort_keys=False, width=200)
-    return "".join(margin + line for line in text.splitlines(True))
+@contextmanager
+def _program() -> Iterator[None]:
+    speak_utf8()
+    spare_the_collector()
+    with user_errors():
+        check_workspace(for_dvc=True)
+        yield
 
 
-def track_stage(pipeline: Pipeline, function: str, *after: Artifact[Any], **more: Any) -> Stage:
-    """Return the stage that publishes. It reads what the summaries and runs of any stage may."""
-    stages = [stage for stage in pipeline.stages if not stage.on_request]
+def track_stage(
+    pipeline: Pipeline, stages: Iterable[Stage], *after: Artifact[Any], **more: Any
+) -> Stage:
+    """Return the stage that publishes. It reads what the summaries and runs of `stages` may."""
+    stages = [stage for stage in stages if not stage.on_request]
     accounts = [out for s in stages for out in s.outputs if out.suffix == ".json" or s.runs]
     files = [out for s in stages for out in s.outputs if out.logged or out == pipeline.model]
     files += [out for s in pipeline.main for out in s.outputs]  # or they would seem not to have run
     return Stage(
-        function,
+        "innsight.entry.tracking.track:run_track",
         "Publish to MLflow what it lacks, and say what was found",
         settings=list(pipeline.config.model_fields),
         inputs=list(dict.fromkeys([*accounts, *files, *after])),
@@ -207,32 +230,30 @@ report = Stage(
     outputs=[REPORT],
     calls=[Stage(section, "") for stage in _REPORTED for section in stage.sections.values()],
 )
-track = track_stage(
-    CANCELLATIONS,
-    "innsight.entry.tracking.track:run_track",
-    REPORT,
-    outputs=[HEADLINE],
-    persist=True,
-)
 DVC = DvcPipeline(
     CANCELLATIONS,
     lambda: checked({}),
-    [report, track],
+    [report, track_stage(CANCELLATIONS, CANCELLATIONS.stages, REPORT, outputs=[HEADLINE])],
     "stages",
     "from innsight.entry import stage",
-    metrics=[HEADLINE],
+    joins={
+        "features": "boundary",
+        "encode": "train",
+        "refit": "ablate",
+        "blind": "ablate",
+        "groups": "report",
+    },
 )
+QUICK = track_stage(CANCELLATIONS, CANCELLATIONS.needed(CANCELLATIONS.main), outputs=[HEADLINE])
 configure, run = DVC.configure, DVC.run
 
 
-def generated_files() -> dict[str, str]:
-    """Return the text of each file that follows from the declarations, by its path."""
-    from innsight.entry.recommend import stage as recommender
-
-    texts = {"dvc.yaml": DVC.dvc_yaml(), "recommend/stages.yaml": recommender.dvc_yaml()}
-    return texts | dict(DVC.script_files()) | dict(recommender.script_files())
+def quick() -> None:
+    """Publish the study up to its threshold. What later stages left on disk may be another's."""
+    run(QUICK.name, QUICK)
 
 
 if __name__ == "__main__":
-    for path, text in generated_files().items():
-        (workspace.template() / path).write_text(text, "utf-8")
+    from innsight.entry.dvc_files import write_generated_files
+
+    write_generated_files()

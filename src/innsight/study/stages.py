@@ -70,11 +70,10 @@ features = Stage(
     settings=(*TABLE, "features.own"),
     inputs=[BOOKINGS],
     outputs=[ADDED, KIT],
-    joins="boundary",
 )
 boundary = Stage(
     "innsight.study.preparing:run_boundary",
-    "Add your own features, and withhold what is written after booking",
+    "Withhold what is written after booking",
     settings=(*TABLE, "boundary"),
     inputs=[BOOKINGS, KEPT, ADDED, KIT],
     outputs=[KNOWN, COLUMNS, WITHHELD],
@@ -98,7 +97,7 @@ gate = Stage(
 )
 encode = Stage(
     "innsight.study.fitting:run_encode",
-    "Encode each fold's rows, which a sweep does once for all models",
+    "Encode each fold's rows",
     settings=("dataset", "features"),
     inputs=[KNOWN, PARTS, COLUMNS, KIT],
     outputs=[FOLDS],

@@ -2,4 +2,4 @@ import _start  # noqa: F401
 
 from innsight.entry import stage
 
-stage.run("blind")
+stage.quick()

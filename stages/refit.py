@@ -1,5 +1,0 @@
-import _start  # noqa: F401
-
-from innsight.entry import stage
-
-stage.run("refit")
