@@ -79,3 +79,17 @@ def test_the_gate_sees_a_family_even_where_one_member_is_the_price(simulation, d
     names = [name for name, c in description.candidates().items() if c.timing == "booking"]
     bookings = ingest(table, description, "table").bookings
     assert set(leaks(bookings, description, names, np.ones(len(bookings), bool))) == {"adr", "tax"}
+
+
+@pytest.mark.parametrize("gap", [None, "n/a"])
+def test_an_optional_field_that_is_erased_for_some_of_an_outcome_is_suspect(table, rng, flags, gap):
+    erased = (rng.random(len(table)) < 0.3) | (table["y"] == 1) & (rng.random(len(table)) < 0.4)
+    table["x"] = np.where(erased, gap, rng.choice(list("pqr"), len(table)))
+    assert flags(table) == {"x": ("suspect", "blank-by-outcome")}
+
+
+def test_a_gap_is_clear_if_it_leans_mildly_or_as_other_columns_have_it(table, rng, flags):
+    labels, chance = rng.choice(list("pqr"), len(table)), rng.random(len(table))
+    table["mild"] = np.where(chance < 0.25 + 0.15 * table["y"], None, labels)
+    table["explained"] = np.where(table[list("abcde")].sum(axis=1) > 0.5, None, labels)
+    assert flags(table) == {}

@@ -18,7 +18,8 @@ from innsight.study.audit.sample import CodedColumn, Sample, spread
 from innsight.table.values import NO_VALUE
 
 CODE = "blank-by-outcome"
-FILLERS = (*NO_VALUE, "0", "no", "false", "unknown")  # any other label may be one, on more evidence
+ABSENT = (*NO_VALUE, "unknown")
+FILLERS = (*ABSENT, "0", "no", "false")  # any other label may be one, on more evidence
 LEANS = 2.0  # odds ratio from which a blank can belong to a late family
 TOGETHER = 0.5  # Loevinger's H within one outcome: 0 if independent, 1 if one implies the other
 NEARLY_ALL = 0.9  # what so many of those who stay have was there at booking, and has been erased
@@ -34,6 +35,9 @@ class Limit(NamedTuple):
 
 LEAK, SUSPECT = Limit("leak", 0.5, 30, 10), Limit("suspect", 0.25, 10, 3)
 SUSPECT_OPTIONAL = Limit("suspect", 0.6, 5, 2.5)  # a field that is often blank anyway
+# A missing value that marks cancellations, as when a card is erased on cancelling. In six public
+# tables no honest gap moves the odds twofold beyond what the other columns explain.
+SUSPECT_ABSENT = Limit("suspect", 0.25, 3, 2)
 # A label or a flag that marks those who stay is often honest: walk-ins and prepaid rooms do.
 SUSPECT_LABEL = Limit("suspect", 0.5, 20, 5)
 
@@ -89,6 +93,12 @@ class Blank:
     codes: list[int]
     split: Split
     plain: bool  # an empty cell, a zero or a filler, and not just any label
+
+    @property
+    def is_absent(self) -> bool:
+        """Return whether its cells hold no value at all."""
+        values = self.column.values
+        return all(not code or str(values[code - 1]).lower() in ABSENT for code in self.codes)
 
     def words(self, sample: Sample) -> str:
         return " or ".join(sample.where(self.column, code, code) for code in self.codes)
@@ -151,7 +161,9 @@ def _limits(family: list[Blank], split: Split, sample: Sample) -> list[Limit]:
     if marks_stayers and head.column.dating:  # who books on the day has no time to cancel
         return []
     if head.plain and any(len(b.column.values) > 2 or b.column.counts[0] for b in family):
-        return [*([LEAK] if head.split.reaches(SUSPECT) else []), SUSPECT, SUSPECT_OPTIONAL]
+        is_erased = split is head.split and head.is_absent and not marks_stayers
+        doubts = [SUSPECT, SUSPECT_OPTIONAL, *[SUSPECT_ABSENT] * is_erased]
+        return [*([LEAK] if head.split.reaches(SUSPECT) else []), *doubts]
     return [SUSPECT_LABEL if marks_stayers else SUSPECT]
 
 
