@@ -3,7 +3,9 @@
 from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
 from innsight.table.searches.simulate import SimulatedLog
@@ -21,10 +23,20 @@ def _write(frames, path, days):
             pyarrow.csv.write_csv(table, file, options)
 
 
+def _texts(*parts):
+    """Join texts and arrays of numbers into a column."""
+    parts = [part if isinstance(part, str) else pa.array(part).cast("string") for part in parts]
+    return pd.Series(pc.binary_join_element_wise(*parts, ""), dtype="str")
+
+
 def bookings(rows, path, wide=False):
-    table = simulate(rows, seed=7).table
+    """Write Portugal's columns, a booking's id, and its guest's id and name. Most come once."""
+    table, rng = simulate(rows, seed=7).table, np.random.default_rng(7)
+    guests = rng.integers(2 * rows, size=rows)
+    table["booking_id"] = _texts("BK-", 10**8 + rng.permutation(rows))
+    table["guest_id"] = _texts("G", 10**8 + guests)
+    table["guest_name"] = _texts("Firstname", guests % 997, " Surname", guests // 997)
     if wide:  # 3,000 properties and 5,000 agents, a few large and most small
-        rng = np.random.default_rng(7)
         places = (rng.random(rows) ** 4 * 3000).astype(int)
         table["hotel"] = np.char.add("Hotel ", places.astype(str))
         table["agent"] = (rng.random(rows) ** 3 * 5000).astype(int)
