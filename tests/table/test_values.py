@@ -1,6 +1,7 @@
 import pandas as pd
 import pytest
 
+from innsight.table import values
 from innsight.table.description import Column
 from innsight.table.values import among, as_categories, as_kind, as_numbers, guessed_kind
 
@@ -56,3 +57,11 @@ def test_a_categorical_gives_the_categories_of_its_text(texts, codes):
     codes = [min(code, len(texts) - 1) for code in codes]
     cells = pd.Series(pd.Categorical.from_codes(codes, texts), range(5, 5 + len(codes)), name="n")
     pd.testing.assert_series_equal(as_categories(cells), as_categories(cells.astype(object)))
+
+
+def test_many_identities_are_those_of_each(monkeypatch):
+    monkeypatch.setattr(values, "TEXTS_AT_ONCE", 700)
+    texts = pd.Index([f"Guest {n}" for n in range(2000)])
+    assert values.identities(texts)[[0, 700, 1999]].tolist() == [
+        values.identities(texts[[at]])[0] for at in (0, 700, 1999)
+    ]

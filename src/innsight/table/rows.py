@@ -19,6 +19,7 @@ from innsight.table.roles import arrival_days, room_counts, standings
 from innsight.table.values import (
     Parsed,
     as_categories,
+    distinct,
     identities,
     masked,
     parsed,
@@ -62,11 +63,9 @@ def typed_rows(
             unreadable.append(Oddity(f'"{name}" holds no {column.kind}, left empty', bad, first))
         typed[key] = cast.values
     if roles.booking_id in cells:
-        typed[shapes.BOOKING] = as_categories(typed.get(roles.booking_id, cells[roles.booking_id]))
+        typed[shapes.BOOKING] = typed.get(roles.booking_id, cells[roles.booking_id])
     if roles.guest_id in cells:
-        guests = as_categories(cells[roles.guest_id])
-        typed[schema.GUEST] = pd.Series(pd.factorize(guests)[0])
-        typed[schema.GUEST_KEY] = guest_keys(guests)
+        typed[schema.GUEST], typed[schema.GUEST_KEY] = _guests(cells[roles.guest_id])
     if roles.group_id in cells:
         typed[schema.BLOCK_ID] = masked(as_categories(cells[roles.group_id]))
     if (listing := roles.room_list) and listing.column in cells:
@@ -97,10 +96,19 @@ def typed_rows(
     return Rows(frame.reset_index(drop=True), set_aside, unreadable)
 
 
-def guest_keys(guests: pd.Series) -> pd.Series:
-    """Return the GUEST_KEY of each id in a categorical."""
-    keys = identities(guests.cat.categories) >> 12  # so that a float holds it exactly
-    return pd.Series(np.append(keys.astype("int64"), -1)[guests.cat.codes])
+def guest_keys(ids: pd.Series) -> pd.Series:
+    """Return the GUEST_KEY of each id."""
+    return _guests(ids)[1]
+
+
+def _guests(ids: pd.Series) -> tuple[pd.Series, pd.Series]:
+    """Return each id's GUEST and GUEST_KEY, without sorting the ids as categories would."""
+    codes, texts = distinct(ids)
+    filled, (numbers, keys) = texts.notna().to_numpy(), np.full((2, len(texts)), -1)
+    hashes = identities(pd.Index(texts.dropna()))
+    numbers[filled] = pd.factorize(hashes)[0]
+    keys[filled] = hashes >> 12  # so that a float holds it exactly
+    return pd.Series(numbers[codes], copy=False), pd.Series(keys[codes], copy=False)
 
 
 def _parsed_columns(

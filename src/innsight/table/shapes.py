@@ -14,9 +14,9 @@ from innsight.table import schema
 from innsight.table.description import Description, Roles
 from innsight.table.headers import named_columns
 from innsight.table.roles import with_roles
-from innsight.table.values import NO_VALUE, distinct
+from innsight.table.values import NO_VALUE, as_categories, distinct
 
-BOOKING = "@booking"  # the booking's id
+BOOKING = "@booking"  # the booking's id, as written. Only a join needs it as categories
 SEEN = "@seen"  # the day of the snapshot
 FIRST_OUTCOME = "@first outcome"  # as the booking's first snapshot has it
 KEYS = (BOOKING, SEEN, FIRST_OUTCOME, schema.FILE)
@@ -29,6 +29,7 @@ def one_row_each(frame: pd.DataFrame, description: Description) -> pd.DataFrame:
     overlapping = schema.FILE in frame and SEEN not in frame
     if BOOKING not in frame or not (overlapping or SEEN in frame or roles.night in frame):
         return frame
+    frame = frame.assign(**{BOOKING: as_categories(frame[BOOKING])})
     if frame[BOOKING].cat.categories.str.fullmatch(ROUNDED).any():
         raise UserError(
             f'column "{roles.booking_id}" holds ids that a spreadsheet has rounded, such as '
@@ -173,13 +174,14 @@ def without_repeats(
 
     Where it cannot tell, the file's own past stays do.
     """
-    if BOOKING not in frame or not frame[BOOKING].dropna().duplicated().any():
-        return frame
-    if frame[BOOKING].cat.categories.str.fullmatch(ROUNDED).any():
+    if BOOKING not in frame:
         return frame
     (written,) = named_columns(raw, roles.inputs("booking_id")).values()
     codes, texts = distinct(written, NO_VALUE)
     ids = pd.factorize(texts)[0][codes][frame[schema.ROW]]  # "ab" and "AB" are two bookings
+    if np.bincount(ids[ids >= 0]).max(initial=0) < 2 or texts.str.fullmatch(ROUNDED).any():
+        return frame
+    frame = frame.assign(**{BOOKING: as_categories(frame[BOOKING])})
     frame = _without_copies_of_the_file(frame.assign(**{ID: np.where(ids < 0, ~frame.index, ids)}))
     placing = [SEEN, schema.FILE, *roles.inputs("property", "booked", "night")]
     keys = [ID, *(name for name in placing if name in frame)]

@@ -1,7 +1,6 @@
 """Cells as numbers, dates and categories. Each distinct value is parsed once."""
 
 import re
-from copy import deepcopy
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -25,6 +24,7 @@ CODE_LIKE = r"0\d+|-?\d{16,}"  # leading zeros, or more digits than a float keep
 MOSTLY = 0.9
 FEW = 10  # a category that fewer bookings share could single out a guest
 FEW_TEXTS = 1000  # what is learnt of fewer distinct texts is remembered
+TEXTS_AT_ONCE = 100_000  # as Python objects
 TELLING = r"(?:[^\W\d].*){4}|(?:\d.*){9}|[^\0-~]{2}"  # room enough for a name or a phone number
 OPAQUE = r"#[0-9a-f]{16}"  # the code that stands for a masked value
 
@@ -38,8 +38,9 @@ class Parsed:
 
 def categorical(codes: np.ndarray, texts: pa.Array) -> pd.Series:
     """Return the distinct `texts` at these codes, empty at -1."""
-    # A copy lacks the hash table with which the constructor proves them distinct: gigabytes of ids.
-    dtype = deepcopy(pd.CategoricalDtype(pd.Index(texts, dtype="str")))
+    # As from a pickle. The constructor would prove them distinct, which takes gigabytes for ids.
+    dtype = pd.CategoricalDtype()
+    dtype.__setstate__({"categories": pd.Index(texts, dtype="str"), "ordered": False})
     return pd.Series(pd.Categorical.from_codes(codes, dtype=dtype, validate=False))
 
 
@@ -59,7 +60,8 @@ def identities(texts: pd.Index) -> np.ndarray:
     """
     if len(texts) < FEW_TEXTS:
         return _remembered(tuple(texts.tolist())).copy()
-    return _identities(texts)
+    starts = range(0, len(texts), TEXTS_AT_ONCE)
+    return np.concatenate([_identities(texts[at : at + TEXTS_AT_ONCE]) for at in starts])
 
 
 @lru_cache(maxsize=256)
@@ -95,13 +97,24 @@ def with_rare_masked(values: pd.Series) -> pd.Series:
 def distinct(cells: pd.Series, empty: tuple[str, ...] = EMPTY) -> tuple[np.ndarray, pd.Series]:
     """Return each cell's code and the trimmed texts. The last text is empty, for code -1."""
     if isinstance(cells.dtype, pd.CategoricalDtype):
-        codes, used = pd.factorize(cells.array.codes)
-        values = cells.cat.categories.astype("str").array.take(used, allow_fill=True)
+        codes, values = cells.array.codes, cells.cat.categories.astype("str").array
+        if _counts_up(codes, len(values)):
+            codes = codes.astype("intp")
+        else:
+            codes, used = pd.factorize(codes)
+            values = values.take(used, allow_fill=True)
     else:
         codes, values = pd.factorize(cells)
     trimmed = pc.utf8_trim(pa.array(pd.Index(values).astype("str").append(pd.Index([""]))), PADDING)
     blank = pc.is_in(pc.utf8_lower(trimmed), pa.array(empty))
     return codes, pd.Series(pc.if_else(blank, None, trimmed), dtype="str")
+
+
+def _counts_up(codes: np.ndarray, size: int) -> bool:
+    """Return whether 0 to `size` - 1 first appear in that order, as a file's codes do."""
+    if not len(codes) or codes[0] or codes.min() < 0 or codes.max() != size - 1:
+        return False
+    return bool(np.diff(np.maximum.accumulate(codes)).max(initial=0) <= 1)
 
 
 def parsed(cells: pd.Series, column: Column) -> Parsed:

@@ -117,9 +117,10 @@ def flagged(
     Only those columns of the ingested bookings, the roles and the masked `rows` are read. The
     other rows' outcomes serve just to recognise a group's mean that was taken over them too.
     """
-    audited = from_bookings(bookings, description, names, rows)
+    audited = from_bookings(bookings, description, names, np.ones_like(rows))  # so, no copy
     means = whole_means(bookings, [name for name in names if audited.kinds[name] == "number"])
-    evidence, _ = _peel(OutcomeModel(draw_sample(audited, copy_groups(audited))), {}, means)
+    sample = draw_sample(audited, copy_groups(audited, rows), rows)
+    evidence, _ = _peel(OutcomeModel(sample), {}, means)
     return {n: c.evidence[0] for n, c in _judged(evidence, names).items() if c.evidence}
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 from innsight.base.files import naming
 from innsight.errors import UserError, suggestion
 from innsight.study.dedupe import COPIES
-from innsight.study.keys import row_keys
+from innsight.study.keys import key_groups, row_keys
 from innsight.table import schema
 from innsight.table.description import Column, Description, Kind, Outcome
 from innsight.table.headers import headers_of
@@ -21,6 +21,7 @@ SIDES = ("stayed", "cancelled")
 READERS_OWN = (schema.FILE, schema.FAULT)
 MOST_ROWS = 200_000  # a larger table is sampled
 MOST_BINS = 32
+ALL = slice(None)
 BY_CHANCE = 0.01  # twins a row that a table may have by chance, if its copies are to mean anything
 
 
@@ -263,11 +264,12 @@ def spread(rows: int, most: int) -> np.ndarray:
     return np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
 
 
-def too_coarse(cells: pd.DataFrame) -> bool:
+def too_coarse(cells: pd.DataFrame, among: np.ndarray | None = None) -> bool:
     """Return whether the columns have so few values that unrelated rows are often equal."""
-    some = cells.take(spread(len(cells), 2000))
+    among = np.arange(len(cells)) if among is None else among
+    some = cells.take(among[spread(len(among), 2000)])
     agree = [(np.bincount(pd.factorize(some[n])[0] + 1) ** 2).sum() / len(some) ** 2 for n in some]
-    return bool(len(cells) * np.prod(agree) > BY_CHANCE)
+    return bool(len(among) * np.prod(agree) > BY_CHANCE)
 
 
 def after_the_last_stay(roles: pd.DataFrame) -> np.ndarray:
@@ -284,30 +286,34 @@ def local_keys(cells: pd.DataFrame, names: list[str]) -> np.ndarray:
     return row_keys(pd.DataFrame(plain, cells.index, copy=False), names)
 
 
-def copy_groups(audited: AuditedTable) -> np.ndarray:
+def copy_groups(audited: AuditedTable, among: np.ndarray | slice = ALL) -> np.ndarray:
     """Return a number that a row shares with its copies, from 0 in order of appearance."""
-    y = audited.roles[schema.OUTCOME].to_numpy("uint64")
-    return np.asarray(pd.factorize(local_keys(audited.cells, audited.compared) + y)[0])
+    y = audited.roles[schema.OUTCOME].to_numpy()[among].astype("uint64")
+    return key_groups(local_keys(audited.cells, audited.compared)[among] + y)[0]
 
 
-def draw_sample(audited: AuditedTable, groups: np.ndarray) -> Sample:
-    """Return the rows to examine: the first of each of the `copy_groups`."""
-    y = audited.roles[schema.OUTCOME].to_numpy()
-    if coarse := too_coarse(audited.cells[audited.compared]):
+def draw_sample(
+    audited: AuditedTable, groups: np.ndarray, among: np.ndarray | slice = ALL
+) -> Sample:
+    """Return the rows to examine: the first of each of the `copy_groups` of the rows `among`."""
+    among = np.arange(len(audited.roles))[among]
+    brief = audited.roles.filter([schema.OUTCOME, schema.ARRIVAL, COPIES]).take(among)
+    y = brief[schema.OUTCOME].to_numpy()
+    if coarse := too_coarse(audited.cells[audited.compared], among):
         groups = np.arange(len(y))
     first = np.diff(np.maximum.accumulate(groups), prepend=-1) > 0
-    early = ~after_the_last_stay(audited.roles)
+    early = ~after_the_last_stay(brief)
     # A table sorted by outcome may have no cancellation but among the last arrivals.
     rows = np.flatnonzero(first & early if y[early].any() else first)
     rows = rows[spread(len(rows), MOST_ROWS)]
-    roles = audited.roles.take(rows).reset_index(drop=True)
+    roles = audited.roles.take(among[rows]).reset_index(drop=True)
     columns = {}
     for name in audited.cells:
-        kind, cells = audited.kinds[name], audited.cells[name].take(rows)
+        kind, cells = audited.kinds[name], audited.cells[name].take(among[rows])
         columns[name] = encode(name, kind, cells, name in audited.quotable, name in audited.dating)
     party = np.arange(len(rows))
     if schema.ARRIVAL in roles and schema.BOOKED in roles:
         party = pd.factorize(row_keys(roles, [schema.PROPERTY, schema.ARRIVAL, schema.BOOKED]))[0]
-    copies = np.bincount(groups, audited.roles.get(COPIES)).astype("int64")[groups[rows]]
+    copies = np.bincount(groups, brief.get(COPIES)).astype("int64")[groups[rows]]
     unit = "rows" if coarse else "distinct rows"
     return Sample(columns, y[rows], audited.sides, roles, copies, party, unit)
