@@ -1,6 +1,6 @@
 """The manual's commands and examples run, with simulated bookings under the names that it uses.
 
-teams/test_manual.py runs those of teams.md, and recommend/test_command.py those of
+test_tutorial.py follows tutorial.md, teams/test_manual.py teams.md, and recommend/test_commands.py
 recommendations.md.
 """
 
@@ -11,8 +11,13 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from sklearn.model_selection import cross_val_score
 
+from innsight import Study
 from innsight.entry.cli import COMMANDS, command_named
+from innsight.entry.config import configured
+from innsight.study.models import pipeline
+from innsight.study.splits import Chronological
 
 CHECKOUT = Path(__file__).parents[1]
 PAGES = {path.stem: path for path in (CHECKOUT / "README.md", *(CHECKOUT / "docs").glob("*.md"))}
@@ -22,9 +27,13 @@ ELSEWHERE = re.compile(r"reproduce|protocol_|reservations")
 
 def commands(page):
     text = PAGES[page].read_text().replace("\\\n", " ")
-    lines = re.findall(r"^(?:    )?((?:innsight \w+|dvc repro|cd )\b.*)$", text, re.MULTILINE)
-    prose = ("innsight predicts", "innsight is")
-    return [shlex.split(line, comments=True) for line in lines if not line.startswith(prose)]
+    script = "".join(re.findall(r"```sh\n(.*?)```", text, re.DOTALL))
+    lines = re.findall(r"^(?:innsight \w+|dvc repro|cd )\b.*$", script, re.MULTILINE)
+    return [shlex.split(line, comments=True) for line in lines]
+
+
+def python_of(page):
+    return "\n".join(re.findall(r"```python\n(.*?)```", PAGES[page].read_text(), re.DOTALL))
 
 
 @pytest.mark.parametrize("page", sorted(PAGES))
@@ -47,7 +56,9 @@ def test_every_command_is_in_the_manual():
     assert [name for name in COMMANDS if f"innsight {name}" not in manual] == []
 
 
-@pytest.mark.parametrize("page", ["sweeps", "ablations", "audit", "decisions", "overbooking"])
+@pytest.mark.parametrize(
+    "page", ["method", "models", "sweeps", "ablations", "audit", "decisions", "overbooking"]
+)
 def test_the_commands_of_a_page_run_in_order(page, simulation, innsight, tmp_path, monkeypatch):
     table = simulation.table.astype({"hotel": str}).replace("Simulated City", "City Hotel")
     (tmp_path / "portugal").mkdir()
@@ -78,22 +89,34 @@ def test_the_readme_takes_an_export_to_the_front_desk(simulation, shell, tmp_pat
     assert pd.read_csv(scored)["probability"].between(0, 1).sum() == len(table)
 
 
-def test_the_python_example_of_the_method_runs(capsys):
-    [code] = re.findall(r"```python\n(.*?)```", PAGES["method"].read_text(), re.DOTALL)
-    exec(code, {})
-    assert min(map(float, capsys.readouterr().out.strip("[]\n").split())) > 0.6
+def test_the_models_page_defines_a_model_that_runs(innsight):
+    innsight("init", ".")
+    [settings] = re.findall(r"```yaml\n(.*?)```", PAGES["models"].read_text(), re.DOTALL)
+    Path("conf/model/histogram.yaml").write_text(settings)
+    study = Study(model="histogram", dataset={"simulate": {"rows": 3000}})
+    assert study.model.get_params()["max_iter"] == 60
+    assert study.scores.test.roc_auc > 0.6
 
 
-def test_the_example_of_an_own_feature_passes_the_check(capsys):
-    [code] = re.findall(r"```python\n(.*?)```", PAGES["features"].read_text(), re.DOTALL)
-    exec(code, {})
-    assert "agent_rate passed" in capsys.readouterr().out
+def test_the_example_of_an_own_feature_passes_the_check():
+    exec(python_of("features"), names := {})
+    assert "lead_per_night" in names["study"].scores.features
 
 
 def test_the_python_page_runs_in_order_and_writes_nothing(capsys, tmp_path):
-    exec("\n".join(re.findall(r"```python\n(.*?)```", PAGES["python"].read_text(), re.DOTALL)), {})
-    auc, threshold, dearer, mean = map(float, capsys.readouterr().out.split())
-    assert 0.65 < auc < 0.85
-    assert threshold < dearer == 0.8
-    assert 0.2 < mean < 0.5
+    exec(python_of("python"), names := {})
+    auc, threshold, dearer, verdict, mean, resold = capsys.readouterr().out.split()
+    assert 0.65 < float(auc) < 0.85
+    assert float(threshold) < float(dearer) == 0.8
+    assert verdict == "worse"
+    assert 0.2 < float(mean) < 0.5
+    assert int(resold) < names["advice"]["as_of"].count()
+    assert names["advice"].attrs["notes"]
     assert not list(tmp_path.iterdir())
+
+
+def test_the_estimator_and_splitters_work_without_a_study(bookings, columns):
+    config = configured({"model": "logistic"})
+    model = pipeline(config.dataset, columns, config.model, config.features)
+    folds, y = Chronological(folds=3), bookings["@cancelled"]
+    assert cross_val_score(model, bookings, y, cv=folds, scoring="roc_auc").min() > 0.6
