@@ -3,8 +3,9 @@
 #
 # A study's `settings` are those of `innsight run`. A figure names a method of
 # innsight.ablation.reproduction.Measures and its arguments, the published value, and how far
-# the measured one may lie from it: its own `allow`, or else its study's. docs/ablations.md says
-# where the allowances come from.
+# the measured one may lie from it: its own `allow`, or else its study's. An allowance is
+# the published rounding, unless the figure moves with the seed (a forest, a random split, a
+# sample) or with a few bookings that lie on the threshold (a confusion table, a cost).
 
 A:
   - study: the table
