@@ -8,9 +8,11 @@ import pytest
 from innsight import Study
 from innsight.base.artifacts import Results
 from innsight.overbooking import stages
+from innsight.overbooking.backtest import widened
 from innsight.overbooking.books import NEVER, day_number
 from innsight.overbooking.report import TITLE, backtest_runs, backtest_section, verdict
 from innsight.overbooking.selling import Market, Rule, Sales
+from innsight.study.bootstrap import Bootstrap
 from innsight.table import schema
 from innsight.table.ingest import ingest
 from innsight.table.simulate import simulate
@@ -71,6 +73,13 @@ def test_a_backtest_is_a_run_and_one_that_sold_no_rooms_still_shows(simulation):
         scope["30"] |= {"occupancy": None, "best_baseline": "never"}
     Path(stages.BACKTEST).write_text(json.dumps(stored))
     assert "run `innsight backtest` again" in backtest_section(Results(Path())).findings[0]
+
+
+@pytest.mark.parametrize("spells", [3, 5, 15])
+def test_intervals_of_a_few_fortnights_hold_the_truth_as_often_as_they_say(spells):
+    rng, bootstrap = np.random.default_rng(0), Bootstrap(np.arange(spells))
+    intervals = [widened(bootstrap.mean(rng.normal(10, 1, spells)), spells) for _ in range(200)]
+    assert 0.9 <= np.mean([each.low <= 10 <= each.high for each in intervals]) <= 0.99
 
 
 def test_a_mornings_limits_are_those_of_overbook_on_that_mornings_export():

@@ -1,8 +1,12 @@
 """How good the forecasts were, and what following the advice would have cost."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri, stdtrit
 
+from innsight.base.results import Interval
 from innsight.overbooking.advice import limit_table, spread_over_scopes
 from innsight.overbooking.books import GRACE, NEVER, YEAR, day_number
 from innsight.overbooking.limits import tolerated_risk
@@ -18,7 +22,7 @@ from innsight.overbooking.practice import (
 )
 from innsight.overbooking.results import HorizonScores, OccupancyScores, RuleScores, Selling
 from innsight.overbooking.selling import Market, Rule, Sales, real_limits
-from innsight.study.bootstrap import Bootstrap
+from innsight.study.bootstrap import LEVEL, Bootstrap, Estimate
 from innsight.study.settings import Costs
 
 NIGHTLY = [
@@ -60,23 +64,36 @@ def backtested(
     return nightly[NIGHTLY].astype(whole | {"property": "str", "scope": "str"}), scores, selling
 
 
+def widened(estimate: Estimate, spells: int, most: float = np.inf) -> Interval:
+    """Return the interval of a statistic that lies from 0 to `most`, allowing for few `spells`.
+
+    Resamples of a few units spread less than new units would, and that spread is itself unsure.
+    So they are stretched to what Student's t gives: a season has but four fortnights to price.
+    """
+    tail, freedom = (1 + LEVEL) / 2, max(spells - 1, 1)
+    stretch = np.sqrt(spells / freedom) * stdtrit(freedom, tail) / ndtri(tail)
+    draws = estimate.value + stretch * (estimate.draws - estimate.value)
+    return Estimate(estimate.value, draws.clip(0, most)).interval()
+
+
 def _errors(nights: pd.DataFrame) -> HorizonScores:
     spells = (nights["night"] - nights["night"].min()).dt.days.to_numpy() // SPELL
     mean, actual, occupied = Bootstrap(spells).mean, nights["actual"], nights["occupied"]
     error = {n: mean((nights[n] - actual).abs()) for n in ("forecast", *RATES) if n in nights}
     own, pickup = (mean((nights[n] - occupied).abs()) for n in ("occupancy", "capped_pickup"))
+    interval = partial(widened, spells=len(set(spells)))
     inside = occupied.between(nights["occupancy_low"], nights["occupancy_high"])
     return HorizonScores(
         nights=len(nights),
         **{name: nights[name].mean() for name in ("on_books", "actual", "forecast")},
-        mae={name: estimate.interval() for name, estimate in error.items()},
-        mae_ratio=(error["forecast"] / error["horizon_rate"]).interval(),
-        coverage=mean(actual.between(nights["low"], nights["high"])).interval(),
+        mae={name: interval(estimate) for name, estimate in error.items()},
+        mae_ratio=interval(error["forecast"] / error["horizon_rate"]),
+        coverage=interval(mean(actual.between(nights["low"], nights["high"])), most=1),
         occupancy=OccupancyScores(
-            mae=own.interval(),
-            pickup_mae=pickup.interval(),
-            mae_ratio=(own / pickup).interval(),
-            coverage=mean(inside).interval(),
+            mae=interval(own),
+            pickup_mae=interval(pickup),
+            mae_ratio=interval(own / pickup),
+            coverage=interval(mean(inside), most=1),
         ),
     )
 
@@ -95,15 +112,15 @@ def followed(
     sales = Sales(market, nights, rules * len(SIZES), capacity, tolerated_risk(costs, cap), NEVER)
     excess, priced = sales.excess(), slice(min(SETTLING, len(nights) // 2), None)
     cost, walks = night_costs(sales, excess, costs)[priced].mean(axis=1), excess[priced] > 0
-    mean = Bootstrap(np.arange(len(cost)) // SPELL).mean
-    means, names = [mean(column) for column in cost.T], market.requests["property"].cat.categories
+    spells = Bootstrap(np.arange(len(cost)) // SPELL)
+    means, names = list(map(spells.mean, cost.T)), market.requests["property"].cat.categories
     scores: dict[int, dict[str, RuleScores]] = {size: {} for size in SIZES}
     for at, kind in enumerate(sales.kinds):
         size = at // len(rules)
         never = means[size * len(rules) + rules.index(Rule("never"))]
         scores[SIZES[size]][str(kind)] = RuleScores(
-            cost=means[at].interval(),
-            share_of_never=(means[at] / never).interval(),
+            cost=widened(means[at], spells.size),
+            share_of_never=widened(means[at] / never, spells.size),
             nights_with_a_walk=walks[..., at].mean(),
             walks_by_property=dict(zip(map(str, names), walks[..., at].mean(axis=0), strict=True)),
         )
