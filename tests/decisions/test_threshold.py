@@ -189,6 +189,7 @@ def with_deposits(cancels_later):
     columns = {
         "month": month,
         "year": 2024,
+        "created": np.datetime64("2024-01-01", "s") + np.where(y, 0, rows) * 86_400,
         "deposit": pd.Categorical(np.where(paid, "paid", None)),
     }
     return tables(np.full(400, 0.3), y, rows // 10, **columns)
@@ -197,7 +198,7 @@ def with_deposits(cancels_later):
 @pytest.mark.parametrize(
     ("cancels_later", "cost"), [(lambda rows: rows % 4 == 0, 0), (lambda rows: rows % 4 > 0, 150)]
 )
-def test_the_one_value_rule_is_chosen_on_earlier_rows_and_is_no_month(cancels_later, cost):
+def test_the_one_value_rule_is_chosen_on_earlier_rows_and_is_no_date(cancels_later, cost):
     chosen, _ = decision(*with_deposits(cancels_later), Costs())
     assert dict(chosen.one_value) == {
         "column": "deposit",

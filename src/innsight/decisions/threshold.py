@@ -193,7 +193,8 @@ def _best_value(columns: pd.DataFrame, gain: np.ndarray, day: np.ndarray) -> tup
     """Return the column and the value, perhaps empty, whose rows have the greatest total `gain`.
 
     The value must gain in both the earlier and the later half of the days, and must not be the
-    column's only one. Otherwise a month, a year or a single block would win, and never recur.
+    column's only one. Otherwise a month, a year or a single block would win, and never recur. Nor
+    does a date, though one day's bookings may arrive in both halves.
     """
     later = day > np.median(day)
     best, greatest = None, 0.0
@@ -201,6 +202,8 @@ def _best_value(columns: pd.DataFrame, gain: np.ndarray, day: np.ndarray) -> tup
         codes, values = pd.factorize(column, use_na_sentinel=False)
         halves = np.bincount(2 * codes + later, gain, 2 * len(values)).reshape(-1, 2)
         totals = halves.sum(axis=1) * (halves > 0).all(axis=1)
+        if column.dtype.kind == "M":
+            totals *= pd.isna(values)
         if len(values) > 1 and totals.max() > greatest:
             best, greatest = (str(name), values[totals.argmax()]), totals.max()
     return best
