@@ -9,6 +9,15 @@ OPTION = re.compile(r'`[^`]*`|"[^"]*"|(?<![\w-])--([a-z][a-z-]+)')
 RENAMED = {"from": "data", "out": "path"}
 
 
+def in_python(text: str) -> str:
+    """Return the text with Python's keywords in place of the command line's options."""
+
+    def keyword(match: re.Match[str]) -> str:
+        return f"{RENAMED.get(match[1], match[1].replace('-', '_'))}=" if match[1] else match[0]
+
+    return OPTION.sub(keyword, text)
+
+
 class UserError(Exception):
     """Bad input. The message names the file, column and row at fault, and the remedy.
 
@@ -18,7 +27,7 @@ class UserError(Exception):
     def __init__(self, message: str = "") -> None:
         super().__init__(message)
         names = dict.fromkeys(filter(None, OPTION.findall(message)))
-        if pairs := [f"--{name} is {RENAMED.get(name, name.replace('-', '_'))}=" for name in names]:
+        if pairs := [f"--{name} is {in_python(f'--{name}')}" for name in names]:
             self.add_note(f"In Python, {', '.join(pairs)}")
 
 

@@ -87,3 +87,10 @@ def test_a_search_may_be_a_row_with_blanks():
     row = pd.Series({"srch_destination_id": 3, "hotel_market": pd.NA})
     advice = recommender.recommend(search={"srch_destination_id": 3})
     assert str(recommender.recommend(search=row)) == str(advice) != str(recommender.recommend(3))
+
+
+def test_a_notebook_shows_keywords_where_the_terminal_shows_options():
+    description = innsight.describe(FRAME.rename(columns={"hotel": "kind"}), target="is_canceled")
+    assert "No --property was found" in str(description)
+    for shown in (repr(description), description._repr_html_()):
+        assert "No property= was found" in shown and "--property" not in shown

@@ -15,7 +15,7 @@ from innsight.base.progress import working
 from innsight.base.sections import Section, Table
 from innsight.drafting.draft import Draft, drafted
 from innsight.drafting.hints import checked_options
-from innsight.errors import UserError, printable, quoted
+from innsight.errors import UserError, in_python, printable, quoted
 from innsight.table import schema
 from innsight.table.description import Description, Roles
 from innsight.table.source import Paths, files_named
@@ -148,7 +148,7 @@ class DraftedDescription(Description):
         return "\n".join(map(printable, lines))
 
     def __repr__(self) -> str:
-        return str(self)
+        return in_python(str(self))
 
     def _repr_html_(self) -> str:
         from innsight.base.page import fragment
@@ -157,7 +157,8 @@ class DraftedDescription(Description):
         rows += [[name, "", "left out", why] for name, why in self._left_out.items()]
         caption = "Check each timing: only a column that is known at booking feeds the model"
         columns = Table(self.wording().phrase(caption), ("column", "kind", "timing", "why"), rows)
-        return fragment([Section(self.name, self._overview(), [*self._notes(), columns])])
+        notes = map(in_python, self._notes())
+        return fragment([Section(self.name, self._overview(), [*notes, columns])])
 
 
 def describe(

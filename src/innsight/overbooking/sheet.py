@@ -15,7 +15,7 @@ from innsight.base.sections import Drawing, Picture, Section, Table, table_text
 from innsight.desk.export import Rows, history, name_of, range_lines, read_export
 from innsight.desk.model import AnyDesk, Desk
 from innsight.desk.sheets import Sheet
-from innsight.errors import NotApplicableError, UserError, suggestion
+from innsight.errors import NotApplicableError, UserError, in_python, suggestion
 from innsight.overbooking.advice import advice
 from innsight.overbooking.books import Books, books_of, day_date, require_dates
 from innsight.overbooking.calls import calls
@@ -65,14 +65,18 @@ class Overbooking(Sheet):
     def plot(self) -> Figure:
         return self.chart.figure()
 
-    def __repr__(self) -> str:
+    def __str__(self) -> str:
         return "\n\n".join([*map(table_text, self.glance), "\n".join(self.notes)])
+
+    def __repr__(self) -> str:
+        return in_python(str(self))
 
     def _repr_html_(self) -> str:
         from innsight.base.page import fragment
 
         chart = Picture(self.chart, "The rooms on the books, and those to sell again.")
-        return fragment([Section("The coming nights", (), [chart, *self.glance, *self.notes])])
+        notes = map(in_python, self.notes)
+        return fragment([Section("The coming nights", (), [chart, *self.glance, *notes])])
 
 
 def overbook(
