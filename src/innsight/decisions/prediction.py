@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from sklearn.pipeline import Pipeline
 
+from innsight.base.wording import Wording
 from innsight.decisions.report import costs_line
 from innsight.decisions.results import Choice
 from innsight.decisions.stages import THRESHOLD
@@ -26,7 +27,7 @@ from innsight.desk.sheets import (
     require_room,
 )
 from innsight.errors import UserError
-from innsight.overbooking.chances import BooksDesk, Standing, is_new, standing
+from innsight.overbooking.chances import BooksDesk, Standing, is_new, standing, with_chances
 from innsight.study.dedupe import block_columns
 from innsight.study.keys import key_groups, row_keys
 from innsight.study.novelty import LEAST_ROWS, Profile, out_of_range, shifts, unseen
@@ -110,15 +111,18 @@ def actions(
 
 
 def _remarks(
-    bookings: pd.DataFrame, passed_over: dict[str, np.ndarray], known: Profile | None
+    bookings: pd.DataFrame,
+    passed_over: dict[str, np.ndarray],
+    known: Profile | None,
+    wording: Wording,
 ) -> pd.Series:
     flags = dict(passed_over)
     flags |= {f"unseen {name}": rows for name, rows in unseen(bookings, known or {}).items()}
     flags |= {f"{name} out of range": r for name, r in out_of_range(bookings, known or {}).items()}
-    remarks = pd.Series("", bookings.index, "str")
-    for flag, rows in flags.items():
-        remarks[rows] += f"; {flag}"
-    return remarks.str.removeprefix("; ")
+    flagged = pd.DataFrame(flags, copy=False)
+    kind, first = key_groups(row_keys(flagged, list(flags)))
+    texts = ["; ".join(flagged.columns[held]) for held in flagged.to_numpy()[first]]
+    return pd.Series(pd.array([*map(wording.phrase, texts)], "str").take(kind), bookings.index)
 
 
 def decision_lines(
@@ -203,9 +207,14 @@ def prediction_sheet(
     known = training_profile(desk, past)
     stakes(bookings[:1], costs)  # costs that the file cannot meet fail before the long work
 
-    state = standing(desk, bookings, past, as_of, count)
-    features, current = features_of(desk.pipeline, bookings, past), state.chances.index
+    features = features_of(desk.pipeline, bookings, past)
+    state, morning = standing(desk, bookings, past, as_of)
+    del past  # each of these tables may fill gigabytes
+    state = with_chances(desk, state, morning, count) if morning else state
+    del morning
+    current = state.chances.index
     table = scored(desk.pipeline, features, count if len(current) < len(bookings) else 0)
+    del features
     table.insert(1, AT_BOOKING, table["probability"])
     for name, values in state.chances.items():
         table.loc[current, name] = values
@@ -217,7 +226,8 @@ def prediction_sheet(
     p = table["probability"].to_numpy()
     wanted = state.open & ~lasted & (p >= threshold)
     table.insert(2, "action", actions(bookings, p, wanted, costs))
-    table["note"] = _remarks(bookings, state.closed | {LASTED: lasted}, known)
+    wording = desk.provenance.wording
+    table["note"] = _remarks(bookings, state.closed | {LASTED: lasted}, known, wording)
     table["as_of"] = pd.Series(state.day, current, "datetime64[s]")
     table[TRAINED_TO] = (desk.provenance.trained_on or [""])[-1]
     table[MADE_BY] = pd.Categorical.from_codes(np.zeros(len(table), "int8"), [desk.label])
@@ -232,8 +242,6 @@ def prediction_sheet(
         *decision_lines(table, bookings, state, costs, threshold),
         *novelty_lines(bookings, known),
     ]
-    wording = desk.provenance.wording
     table["action"] = table["action"].cat.rename_categories(wording.phrase)
-    table["note"] = table["note"].map({n: wording.phrase(n) for n in table["note"].unique()})
     sheet = pd.concat([export.ids, where, table], axis=1)
     return Sheet({"predictions": sheet}, wording.lines(notes))

@@ -69,7 +69,7 @@ def read_export(
 
     OUTCOME is NaN where the file has no outcome column. `past` is the --history, which tells what a
     repeated id means, and `dated` says that the days of cancelling matter. Bookings that are to be
-    `scored` get the model's own and declared features.
+    `scored` get the model's own and declared features, and lose the columns that no model reads.
     """
     raw, source = _raw(export, desk), name_of(export)
     with naming(source):
@@ -89,6 +89,10 @@ def read_export(
     if added:
         given = None if past is None else _past_bookings(past, desk)
         bookings[added] = desk.kit.values(added, bookings, description, given)
+    if scored:
+        early = {n for n, column in description.candidates().items() if column.timing == "booking"}
+        unused = description.columns.keys() - {*early, *desk.inputs}
+        bookings = bookings[[name for name in bookings if name not in unused]]
     ids = headers_of(raw, description.roles.inputs("booking_id"))
     written = {name: raw[header].array.take(rows) for name, header in ids.items()}
     odd = [f"{each.what} ({each.rows:,})" for each in read.oddities]

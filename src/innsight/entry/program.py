@@ -18,6 +18,8 @@ def spare_the_collector() -> None:
     for cycles, again and again, is a third of a short stage's time.
     """
     gc.set_threshold(100_000)
+    # Arrow's own allocator keeps what it frees, so NumPy could not use those gigabytes.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     atexit.register(gc.freeze)
 
 

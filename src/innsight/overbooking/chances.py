@@ -22,12 +22,13 @@ from innsight.overbooking.model import CLOCKS, BooksModel
 from innsight.overbooking.policy import drifted
 from innsight.overbooking.running import gate
 from innsight.overbooking.stages import FARTHEST, OverbookingConfig, checked_day
-from innsight.overbooking.today import DAY, IN_EXPORT, QUIET, own_day, today
+from innsight.overbooking.today import DAY, IN_EXPORT, QUIET, Today, own_day, today
 from innsight.table import schema
 from innsight.table.roles import stands
 
 BooksDesk: TypeAlias = Desk[OverbookingConfig]
 CANCELLED = "already cancelled"
+GIVE_HISTORY = " Past bookings can be given with --history."
 WAIT = "@booked"  # the model's clocks, as one reason
 
 
@@ -47,35 +48,38 @@ class Standing:
 
 
 def standing(
-    desk: BooksDesk,
-    export: pd.DataFrame,
-    history: pd.DataFrame | None,
-    as_of: date | str | None,
-    reasons: int,
-) -> Standing:
-    """Return the export as of a day, by default its own. Nothing later enters the chances."""
+    desk: BooksDesk, export: pd.DataFrame, history: pd.DataFrame | None, as_of: date | str | None
+) -> tuple[Standing, Today | None]:
+    """Return the export as of a day, by default its own, and that morning's bookings if any of
+    them can be given chances. The history is not needed after this."""
     own = own_day(export)
     day = own if as_of is None else pd.Timestamp(checked_day(as_of))
     closed = _closed(export, day, replayed=own > day)
     state = Standing(day, closed, pd.DataFrame({"probability": np.zeros(0)}), [])
     if not state.open.any():
-        return state
+        return state, None
     try:
         require_dates(desk.description)
         if pd.isna(day) or not {schema.ARRIVAL, schema.BOOKED} <= {*export}:
             raise NotApplicableError("The file lacks the days of booking or of arrival.")
-        morning = today(export, history, day)
+        return state, today(export, history, day)
+    except NotApplicableError as reason:
+        remedy = GIVE_HISTORY * bool(desk.description.roles.cancelled_on and history is None)
+        return replace(state, lacking=f"{reason}{remedy}"), None
+
+
+def with_chances(desk: BooksDesk, state: Standing, morning: Today, reasons: int) -> Standing:
+    """Return `state` with its chances. Nothing later than the morning enters them."""
+    try:
         books = books_of(morning.bookings, desk.description, desk.dropped)
         until = learning_day(books, morning.day)
     except NotApplicableError as reason:
-        dated = desk.description.roles.cancelled_on
-        remedy = " Past bookings can be given with --history." * bool(dated and history is None)
-        return replace(state, lacking=f"{reason}{remedy}")
+        return replace(state, lacking=f"{reason}{GIVE_HISTORY * (morning.history_ended is None)}")
     gate(morning.bookings, books, until)
     row = morning.bookings[IN_EXPORT].to_numpy()[books.position]
     # A replay's morning still holds those that cancel during the day, as in `overbook`.
     held = (books.arrival >= morning.day) & (books.cancelled >= morning.day)
-    wanted = np.flatnonzero((row >= 0) & held & (state.open | closed[CANCELLED])[row])
+    wanted = np.flatnonzero((row >= 0) & held & (state.open | state.closed[CANCELLED])[row])
     chances = _chances(desk, books, wanted, morning.day, reasons)
     notes = [
         f"The on-the-books model learnt just now from {books.arrived(until):,} bookings due by "

@@ -12,11 +12,11 @@ import pyarrow.csv
 from charset_normalizer import from_bytes
 from tqdm import tqdm
 
+from innsight.base.categories import categorical
 from innsight.errors import UserError
 from innsight.table import limits
 from innsight.table.description import Reading
 from innsight.table.layout import HEAD_ROWS, TOTAL, header_position, is_note, tidied
-from innsight.table.values import categorical
 
 ENCODINGS = ["ascii", "utf_8", "utf_16", "cp1252"]
 SEPARATORS = ",;\t|"
@@ -25,6 +25,7 @@ BLOCK_BYTES = 1 << 22
 MOST_RAGGED = 1_000_000
 OFTEN = 0.05
 CELLS = pa.dictionary(pa.int32(), pa.string())
+FEW_CELLS = pa.dictionary(pa.int8(), pa.string())  # a quarter of the memory, until all are read
 
 
 def delimited(data: bytes, reading: Reading) -> pd.DataFrame:
@@ -128,14 +129,18 @@ def _parsed(
         )
         blocks = len(data) // BLOCK_BYTES + 1
         shown = tqdm(reader, "Reading", blocks, leave=False, unit="block", delay=2)
-        chunked = pa.Table.from_batches(shown, reader.schema).columns
+        pieces: list[list[pa.Array]] = [[] for _ in names]
+        for batch in shown:
+            for own, cells in zip(pieces, batch.columns, strict=True):
+                own.append(cells.cast(FEW_CELLS) if len(cells.dictionary) < 128 else cells)
     except pa.ArrowInvalid:  # its message quotes the line, which may hold a guest's details
         line = f"line {min(ragged) + skip + 1} and on" if ragged else "its lines"
         raise UserError(
             f'cannot be split into {width} columns at "{separator}": see {line}. Close any open '
             "quotation mark, save it in one encoding, or set read.separator in the description."
         ) from None
-    coded = (chunked.pop(0).combine_chunks() for _ in names)  # which frees each in turn
+    whole = (pa.chunked_array([p.cast(CELLS) for p in pieces.pop(0)], CELLS) for _ in names)
+    coded = map(pa.ChunkedArray.combine_chunks, whole)  # which frees each in turn
     return [categorical(cells.indices.to_numpy(), cells.dictionary) for cells in coded], ragged
 
 

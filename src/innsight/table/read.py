@@ -15,6 +15,7 @@ import pandas as pd
 import pyarrow as pa
 from tqdm import tqdm
 
+from innsight.base.categories import categorical
 from innsight.base.files import date_in_name, is_table, naming, stem_of
 from innsight.errors import UserError
 from innsight.table import limits, schema
@@ -22,7 +23,6 @@ from innsight.table.delimited import delimited
 from innsight.table.description import Reading
 from innsight.table.headers import header_key, headers_of
 from innsight.table.typed_files import parquet, workbook
-from innsight.table.values import categorical
 
 WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 NO_TABLES = {b"%PDF": "a PDF", b"<": "HTML or XML", b"{": "JSON", b"[{": "JSON"}

@@ -14,12 +14,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from innsight.base.categories import categorical
 from innsight.errors import UserError, suggestion
 from innsight.table import limits
 from innsight.table.delimited import SEPARATORS, delimited
 from innsight.table.description import Reading
 from innsight.table.layout import HEAD_ROWS, header_position, tidied
-from innsight.table.values import categorical
 
 THREE_DECIMALS = r"^(-?\d+\.\d{3})$"  # a fourth keeps a typed 1.234 from reading as a thousand
 

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pandas.util import hash_array
 
+from innsight.base.categories import categorical
 from innsight.errors import UserError
 from innsight.table.dates import NEVER, ORDERS, dates
 from innsight.table.description import Column, Kind
@@ -34,14 +35,6 @@ class Parsed:
     values: pd.Series
     unreadable: np.ndarray  # which cells hold something else than their kind; they are left empty
     spelling: str | None = None  # the order of a date or the decimal mark, where one mattered
-
-
-def categorical(codes: np.ndarray, texts: pa.Array) -> pd.Series:
-    """Return the distinct `texts` at these codes, empty at -1."""
-    # As from a pickle. The constructor would prove them distinct, which takes gigabytes for ids.
-    dtype = pd.CategoricalDtype()
-    dtype.__setstate__({"categories": pd.Index(texts, dtype="str"), "ordered": False})
-    return pd.Series(pd.Categorical.from_codes(codes, dtype=dtype, validate=False))
 
 
 def spelling_key(texts: pd.Index) -> pd.Index:
