@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from innsight.drafting.described import describe
     from innsight.entry.api import Study, audit, compare
+    from innsight.entry.monthly import update
     from innsight.entry.opened import load
     from innsight.entry.recommend import Recommender
     from innsight.entry.scaffold import init
@@ -30,6 +31,7 @@ __all__ = [
     "init",
     "load",
     "sweep",
+    "update",
     "upgrade",
 ]
 _HOMES = {
@@ -38,6 +40,7 @@ _HOMES = {
     "init": "entry.scaffold",
     "load": "entry.opened",
     "sweep": "entry.sweep.running",
+    "update": "entry.monthly",
     "upgrade": "entry.upgrade",
 }  # the rest is in entry.api
 

@@ -96,6 +96,36 @@ def test_a_file_that_was_exported_again_still_compares():
     assert "| Table's SHA-256 | `a` | `b` |" in printed
 
 
+def keyed(side, digest, order=slice(None)):
+    """Return the study as of another export, in which the bookings have other places."""
+    table = side.predictions.assign(key=(side.predictions["row"] // 2).astype("uint64"))[order]
+    provenance = side.scores.provenance.model_copy(update={"digest": digest})
+    scores = side.scores.model_copy(update={"provenance": provenance})
+    return replace(side, scores=scores, predictions=table.assign(row=range(len(table))))
+
+
+def test_two_exports_are_paired_on_their_common_bookings():
+    may = keyed(study(2.0, rows=slice(1000)), "may")
+    june = keyed(study(rows=slice(400, None)), "june", slice(None, None, -1))
+    pair, common = comparison(may, june), slice(400, 1000)
+    assert (pair.verdict, pair.rows) == ("better", 600)
+    assert pair.scores["roc_auc"].b == pytest.approx(roc_auc_score(Y[common], SIGNAL[common]))
+    assert "600 test bookings in common (A has 1,000 and B 1,100)" in str(pair)
+    assert "no booking in common" in text(may, keyed(study(rows=slice(1000, None)), "july"))
+    assert "too few test rows (50)" in text(may, keyed(study(rows=slice(950, None)), "july"))
+
+
+def test_rewritten_outcomes_are_left_out_and_many_are_an_obstacle():
+    def corrected(count):
+        y = Y.copy()
+        y[: 2 * count : 2] ^= 1
+        return keyed(study(y=y), "june")
+
+    pair = comparison(keyed(study(), "may"), corrected(5))
+    assert (pair.rows, pair.rewritten, pair.verdict) == (ROWS - 5, 5, "same")
+    assert "count different bookings" in text(keyed(study(), "may"), corrected(300))
+
+
 def test_a_new_choice_hides_its_own_settings_and_new_columns_show():
     other = replace(study(), settings={"model": "knn", "model.k": "5", "seed": "1"})
     wider = other.scores.model_copy(update={"features": ["lead_time", "agent"]})

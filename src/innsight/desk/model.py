@@ -117,22 +117,24 @@ class Desk(Generic[S]):
         is_another = MODEL in self.study and not self.is_of_its_study()
         return [] if is_another else self.edits.notes()
 
-    def require_no_late_column(self) -> None:
-        """Refuse a model that took for known at booking what is now said to come later."""
+    def late_columns(self) -> str:
+        """Return, in words, what it took for known at booking and is now said to come later."""
         trained, inputs = self.description.columns, [*self.inputs, *self.kit.needs(self.added)]
-        late = [
+        return ", ".join(
             f'"{name}" ({column.timing})'
             for name, column in self.described_today.columns.items()
             if name in inputs
             and name in trained
             and trained[name].timing == "booking" != column.timing
-        ]
-        if late:
+        )
+
+    def require_no_late_column(self) -> None:
+        if late := self.late_columns():
+            how = "`innsight update --promote`" if self.newer else "`dvc repro` or `innsight run`"
             raise UserError(
-                f"{self.source} uses {', '.join(late)}, which the description "
+                f"{self.source} uses {late}, which the description "
                 f"{self.described_today.name} now says is written after booking. It would mislead "
-                "on new bookings. Train again with `dvc repro` or `innsight run`, and use that "
-                "model."
+                f"on new bookings. Train again with {how}, and use that model."
             )
 
     def require_fit_for(self, bookings: pd.DataFrame, file: str) -> None:

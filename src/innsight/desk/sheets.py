@@ -21,10 +21,10 @@ from python_calamine import CalamineError, CalamineWorkbook
 from tqdm import tqdm
 
 from innsight.base.artifacts import Artifact, Results
-from innsight.base.files import require_no_input, staging
+from innsight.base.files import is_table, require_no_input, staging
 from innsight.base.sections import Drawing
 from innsight.desk.model import AnyDesk
-from innsight.desk.options import require_sheet_path
+from innsight.desk.options import SHEETS, require_sheet_path
 from innsight.errors import UserError
 from innsight.study.keys import row_keys
 from innsight.table.description import Reading
@@ -325,6 +325,19 @@ def first_sheet(path: Path) -> pd.DataFrame:
     names = _sheet_names(path)
     first = [name for name in names if name in MARKS] or names
     return read_table(path, Reading.model_validate({"sheets": first[:1]}))
+
+
+def sheets_in(folder: Path) -> list[Path]:
+    """Return the sheets of `predict` and `overbook` in a folder, oldest first."""
+
+    def is_one(path: Path) -> bool:
+        with suppress(UserError, OSError):
+            held = _sheet_names(path) or [k for k in MARKS if MARKS[k] <= {*_read(path, rows=0)}]
+            return not {"predictions", "nights"}.isdisjoint(held)
+        return False
+
+    files = (file for file in folder.glob("*") if file.suffix.lower() in SHEETS and is_table(file))
+    return sorted(filter(is_one, files), key=lambda file: (file.stat().st_mtime_ns, file.name))
 
 
 def saved_tables(path: Path, main: str, other: str) -> dict[str, pd.DataFrame]:

@@ -286,15 +286,22 @@ def audit(
 
 
 def compare(
-    a: "Study | str | os.PathLike[str]", b: "Study | str | os.PathLike[str]" = "workspace"
+    a: "Study | str | os.PathLike[str]",
+    b: "Study | str | os.PathLike[str]" = "workspace",
+    on: "Rows | None" = None,
 ) -> "Comparison":
     """Say whether B is `better` than A, `worse`, the `same` or `not_comparable`, in `.verdict`.
 
-    Each is a study, a git revision, a DVC experiment, an MLflow run's id or a folder of results.
+    Each is a study, a git revision, a DVC experiment, an MLflow run's id or a folder of results,
+    and they are scored on the test bookings of both. Two models, as models:/ addresses or .skops
+    files, are scored `on` a table, by default the workspace's, where neither has learnt from it.
     """
     from innsight.entry.compare.markdown import comparison
+    from innsight.entry.compare.models import compared_as_models
     from innsight.entry.compare.sides import side, side_of
 
+    if models := compared_as_models(a, b, on):
+        return models
     first, second = (
         side_of(name, each) if isinstance(each, Study) else side(os.fspath(each))
         for name, each in (("first study", a), ("second study", b))

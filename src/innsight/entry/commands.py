@@ -1,4 +1,4 @@
-"""`innsight run`, `sweep`, `report`, `compare` and `upgrade`."""
+"""`innsight run`, `sweep`, `report`, `compare`, `update` and `upgrade`."""
 
 import json
 import os
@@ -67,7 +67,10 @@ def report(args: Namespace) -> None:
     print(os.path.relpath(folder / REPORT))
 
 
-KINDS = "a git revision, a DVC experiment, an MLflow run's id, or a folder with metrics/ and data/"
+KINDS = (
+    "a git revision, a DVC experiment, an MLflow run's id, a folder with metrics/ and data/, or a "
+    "model (models:/NAME@ALIAS or a .skops file)"
+)
 
 
 def _compare_arguments(parser: ArgumentParser) -> None:
@@ -75,18 +78,74 @@ def _compare_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "b", metavar="B", nargs="?", default="workspace", help="likewise. Default: the results here"
     )
+    parser.add_argument(
+        "--on",
+        metavar="FILE",
+        help="score two models on the bookings of this export that neither has learnt from "
+        "(default: the workspace's table or, where that has too few, their studies' test rows)",
+    )
     parser.add_argument("--json", action="store_true", help="print the verdict and scores as JSON")
 
 
 @command(_compare_arguments)
 def compare(args: Namespace) -> None:
-    """Compare two studies, in Markdown.
+    """Compare two studies or models, in Markdown.
 
     It says what changed, and whether B is better, worse, the same within noise, or not comparable.
     """
     with working("comparing"):
-        comparison = innsight.compare(args.a, args.b)
+        comparison = innsight.compare(args.a, args.b, args.on)
     print(json.dumps(plain(comparison), indent=2) if args.json else comparison)
+
+
+STOPPED = 3  # 1 is a crash, and 2 a mistake
+
+
+def _update_arguments(parser: ArgumentParser) -> None:
+    parser.epilog = (
+        "Exit status: 0 done, whatever the advice; 2 a mistake or a failure; "
+        f"{STOPPED} stopped by a change in the export, with nothing changed."
+    )
+    parser.add_argument(
+        "files",
+        nargs="*",
+        metavar="FILE",
+        help="the newer export, whole: it replaces the table (default: the description's query, "
+        "or else the table as it lies)",
+    )
+    parser.add_argument(
+        "--promote", action="store_true", help="put the new model into use, if that is advised"
+    )
+    parser.add_argument("--force", action="store_true", help="with --promote: whatever the advice")
+    parser.add_argument(
+        "--accept",
+        action="append",
+        default=[],
+        metavar="CODE",
+        help="go on although this change was found; may be repeated",
+    )
+    parser.add_argument(
+        "--model",
+        help="the model to beat, as a .skops file or models:/NAME@ALIAS; --promote then moves that "
+        "alias too (default: the one that `predict` uses)",
+    )
+    parser.add_argument("--sheets", metavar="FOLDER", help="to review (default: data/desk)")
+    parser.add_argument("--dry-run", action="store_true", help="only check the export")
+    parser.add_argument("--json", action="store_true", help="print the result as JSON")
+
+
+@command(_update_arguments)
+def update(args: Namespace) -> None:
+    """Take in a newer export, rerun the study, review the saved sheets, and judge the new model.
+
+    It stops on a change that would mislead. `predict` and `overbook` keep the model in use until
+    the new one is promoted. It commits nothing, and is safe to run again.
+    """
+    options = {name: value for name, value in vars(args).items() if name not in ("files", "json")}
+    result = innsight.update(args.files, **options, verbose=True)
+    print(json.dumps(plain(result), indent=2) if args.json else result)
+    if result.status == "stopped":
+        sys.exit(STOPPED)
 
 
 @command(lambda parser: None)

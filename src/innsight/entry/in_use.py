@@ -17,11 +17,13 @@ from innsight.decisions.stages import THRESHOLD
 from innsight.entry.tracking import journal
 from innsight.errors import UserError
 from innsight.study import stages as study
+from innsight.table import pointers
 
 if TYPE_CHECKING:
     from innsight.desk.model import AnyDesk
 
 IN_USE = Path("data/in_use")
+POINTER = IN_USE.with_suffix(".dvc")
 MODELS = (study.MODEL, study.MODEL_FOR_USE)
 # All that advice and reviews read. DVC's cache has these already, so they take no room in a remote.
 KEPT: tuple[Artifact[Any], ...] = (
@@ -31,14 +33,9 @@ KEPT: tuple[Artifact[Any], ...] = (
 )
 
 
-def is_set_aside(root: Path) -> bool:
-    """Return whether the model in use has a folder of its own, here or in DVC's cache."""
-    return (root / IN_USE).is_dir() or (root / IN_USE).with_suffix(".dvc").is_file()
-
-
 def folder_in_use(root: Path) -> Path:
     """Return the folder that holds the study of the model in use: `root`, if they are the same."""
-    if not is_set_aside(root):
+    if not ((root / IN_USE).is_dir() or (root / POINTER).is_file()):
         return root
     kept = root / IN_USE
     if not (kept / study.MODEL).is_file():
@@ -54,15 +51,36 @@ def folder_in_use(root: Path) -> Path:
     return root if all(same) else kept
 
 
-def set_aside(root: Path) -> None:
-    """Make a copy of the workspace's study the one in use. No reader sees a mixture of two."""
+def require_as_recorded(root: Path) -> None:
+    """Refuse a folder that git's pointer has left behind, as after a colleague's promotion."""
+    if (pointer := pointers.pointer_of(root / IN_USE)) and pointer.md5 and not pointer.matches():
+        raise UserError(
+            f"{IN_USE} is not the model that {POINTER} names. Run `dvc checkout {IN_USE}`, or in a "
+            "clone `dvc pull`."
+        )
+
+
+def keep(root: Path) -> None:
+    """See that the model in use has its own folder, under DVC, where no rerun can replace it."""
+    from innsight.entry.versioning import track
+
+    if not (root / IN_USE).is_dir():
+        replace_with_the_study(root)
+    elif not (root / POINTER).is_file():
+        track(root / IN_USE)
+
+
+def replace_with_the_study(root: Path) -> None:
+    """Put the workspace's study into use. After a kill at any step, one of the two is, whole."""
     with staging(root, "in-use") as aside:
         for file in (file for file in KEPT if (root / file).is_file()):
             (aside / "new" / file).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(root / file, aside / "new" / file)
+        (root / POINTER).unlink(missing_ok=True)
         if (root / IN_USE).exists():
             (root / IN_USE).rename(aside / "old")
         (aside / "new").rename(root / IN_USE)
+    keep(root)
 
 
 def earlier_desk(desk: "AnyDesk", root: Path, label: str) -> "AnyDesk | None":

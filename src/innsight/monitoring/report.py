@@ -1,4 +1,4 @@
-"""A review in text and as a figure. It is of a later table, so the study's report omits it."""
+"""A review and an update in text. They are of a later table, so the study's report omits them."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -9,7 +9,15 @@ from matplotlib.figure import Figure
 from innsight.base.figures import BLUE, GREY, drawing, in_percent
 from innsight.base.results import number
 from innsight.base.sections import Drawing, Picture, Section, Table
-from innsight.monitoring.results import BookingReview, ModelReview, Review
+from innsight.monitoring.results import (
+    SCORE_NAMES,
+    BookingReview,
+    Changes,
+    Contest,
+    ModelReview,
+    Review,
+    Update,
+)
 
 MOST_NIGHTS = 400  # that are drawn
 LEFT_OUT = {
@@ -134,6 +142,69 @@ def illustrated_section(review: Review, nights: Mapping[str, pd.DataFrame]) -> S
     section = review_section(review)
     picture = Picture(Drawing(review_figure, review, nights), "Forecasts against outcomes.")
     return replace(section, evidence=[*review.notes, *section.evidence, picture])
+
+
+def _changes(changes: Changes) -> list[str | Table]:
+    lines = {
+        "bookings": ("Bookings", ","),
+        "matured": ("Matured", ","),
+        "cancel_rate": ("Of those, cancelled", ".1%"),
+        "first_arrival": ("First arrival", ""),
+        "matured_to": ("Last matured arrival", ""),
+        "last_arrival": ("Last arrival", ""),
+        "last_booked": ("Last booking made", ""),
+    }
+    rows = [
+        [label, *(format(value, form) for value in values)]
+        for name, (label, form) in lines.items()
+        if None not in (values := [getattr(side, name) for side in (changes.before, changes.after)])
+    ]
+    counts = (
+        f"{changes.added:,} bookings are new, {changes.gone:,} are gone, {changes.newly_matured:,} "
+        f"have matured since, and {changes.outcomes_rewritten:,} past outcomes were rewritten."
+    )
+    said = [
+        f"{'STOP ' * change.stops}{'accepted ' * change.accepted}[{change.code}] "
+        f"{change.finding} {change.remedy * change.stops}".strip()
+        for change in changes.findings[::-1]
+    ]
+    return [Table("What changed", ["", "Before", "Now"], rows), "\n".join([counts, *said])]
+
+
+def _contest(contest: Contest) -> Table:
+    rows = [
+        [SCORE_NAMES[name], f"{score.a:.4f}", f"{score.b:.4f}", format(score.change, "+.4f")]
+        for name, score in contest.scores.items()
+    ]
+    caption = f"Contest on {contest.rows:,} matured bookings that neither has learnt from"
+    caption += f", arriving {' to '.join(contest.arrivals)}" if contest.arrivals else ""
+    return Table(caption, ["Score", "In use", "Challenger", "Change (95% interval)"], rows)
+
+
+def update_section(update: Update) -> Section:
+    evidence: list[str | Table | Picture] = [*_changes(update.changes), *update.notes]
+    if update.review:
+        review = review_section(update.review)
+        evidence += [*update.review.notes, *review.evidence]
+        evidence.append(f"Review of the sheets. {_verdict_line(update.review)}.")
+    if (contest := update.contest) is None:
+        codes = dict.fromkeys(change.code for change in update.changes.findings if change.stops)
+        stopped = (
+            "Stopped, and nothing was changed. If the export is right as it is, add "
+            f"{' '.join(f'--accept {code}' for code in codes)}."
+        )
+        return Section(
+            "Update", [stopped if codes else "It passes. Nothing was changed."], evidence
+        )
+    state = f"The model in use is still {update.in_use}."
+    if update.promoted:
+        state = f"Promoted: the model in use is now {update.in_use}."
+    elif contest.advice == "promote":
+        state += " `innsight update --promote` replaces it."
+    elif update.review and update.review.faults and contest.rows:
+        state += " The review finds fault with it, but this refit is not shown to mend that."
+    finding = f"Advice: {contest.advice}, as {contest.reason}. {state}"
+    return Section("Update", [finding], [*evidence, *([_contest(contest)] if contest.rows else [])])
 
 
 def review_figure(review: Review, nights: Mapping[str, pd.DataFrame]) -> Figure:

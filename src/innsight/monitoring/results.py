@@ -1,16 +1,33 @@
-"""The result of a review. Importing this module does not import pandas."""
+"""The results of a review and an update. Importing this module does not import pandas."""
 
 import math
 from os import PathLike
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
 from innsight.base.artifacts import Artifact, Results
 from innsight.base.results import Interval, Number, Result, Value
 from innsight.base.sections import Drawing
 
 Verdict = Literal["refit", "keep", "wait"]
+Advice = Literal["promote", "keep"]
 UNKNOWN = Interval(value=math.nan, low=math.nan, high=math.nan)
+
+
+SCORE_NAMES = {
+    "roc_auc": "ROC AUC",
+    "pr_auc": "PR AUC",
+    "log_loss": "Log loss",
+    "brier": "Brier score",
+}
+
+
+class Difference(Value):
+    """A score of two models on the same bookings."""
+
+    a: Number
+    b: Number
+    change: Interval  # B less A
 
 
 class Counts(Value):
@@ -103,5 +120,65 @@ class Review(Result):
         return folder / REVIEW
 
 
+class Extent(Value):
+    """What an export holds. The days are None where it has no such dates."""
+
+    bookings: int
+    matured: int
+    cancel_rate: Number  # of those
+    first_arrival: str | None = None
+    last_arrival: str | None = None
+    matured_to: str | None = None
+    last_booked: str | None = None
+
+
+class Change(Value):
+    code: str  # which `--accept` takes
+    finding: str
+    stops: bool
+    accepted: bool = False  # or it would have stopped the update
+    remedy: str
+
+
+class Changes(Value):
+    """A newer export against the table that the study last read."""
+
+    before: Extent
+    after: Extent
+    added: int
+    gone: int
+    newly_matured: int
+    outcomes_rewritten: int
+    findings: list[Change]  # those that stop an update first
+
+
+class Contest(Value):
+    """The challenger (B) against the model in use (A)."""
+
+    advice: Advice
+    reason: str
+    rows: int  # that were held out; 0 if nothing was scored
+    arrivals: list[str] | None = None  # their first and last day
+    scores: dict[str, Difference]
+
+    @classmethod
+    def unplayed(cls, advice: Advice, reason: str) -> Self:
+        return cls(advice=advice, reason=reason, rows=0, arrivals=None, scores={})
+
+
+class Update(Result):
+    """What `update` found and did. When `stopped`, it has changed nothing."""
+
+    status: Literal["stopped", "checked", "updated"]
+    advice: Advice | None
+    promoted: bool
+    in_use: str  # the label that the sheets of `predict` now bear
+    changes: Changes
+    review: Review | None
+    contest: Contest | None
+    notes: list[str]
+
+
+UPDATE = Artifact("metrics/update.json", Update)
 REVIEW = Artifact("metrics/review.json", Review)
 REVIEW_FIGURE = Artifact("metrics/review.png", Drawing)

@@ -27,7 +27,7 @@ from innsight.desk.sheets import (
     first_sheet,
     keys_of,
 )
-from innsight.errors import UserError, printable
+from innsight.errors import UserError, printable, quoted
 from innsight.monitoring.report import illustrated_section
 from innsight.monitoring.results import ActionReview, BookingReview, Counts, ModelReview, Review
 from innsight.monitoring.review import (
@@ -95,6 +95,7 @@ def review(
             verdict=verdict(_each(reviews))[0],
         )
         for label, (day, reviews) in own.items()
+        if reviews[0]
     ]
     # The sheets may come from earlier models than this one, so its dates are not theirs.
     kept = {"format", "dataset", "simulated", "event", "own_names"}
@@ -106,7 +107,7 @@ def review(
         bookings=bookings,
         at_booking=at_booking,
         actions=actions,
-        **({"models": models} if models else {}),
+        models=models,
         verdict=outcome,
         faults=reasons if outcome == "refit" else [],
         doubts=reasons if outcome == "wait" else [],
@@ -150,7 +151,7 @@ def _labels(raw: pd.DataFrame, trained_to: pd.Series, desk: AnyDesk) -> pd.Serie
         merged, labels = pd.factorize(texts.fillna(UNNAMED).map(printable))
         return pd.Series(pd.Categorical.from_codes(merged[codes], labels))
     models = [desk.model, *([desk.study[MODEL]] if desk.is_of_its_study() else [])]
-    days = pd.to_datetime([(model.provenance.trained_on or [None])[-1] for model in models])
+    days = pd.to_datetime([(model.provenance.trained_on or [""])[-1] for model in models])
     codes = trained_to.isin(days).to_numpy("int8")
     return pd.Series(pd.Categorical.from_codes(codes, [UNNAMED, desk.label]))
 
@@ -195,9 +196,9 @@ def _located(
     def positions(saved: pd.DataFrame) -> np.ndarray:
         by, maker = saved.index.name, makers[saved[MADE_BY].iloc[0]] or desk
         columns, among = (maker.inputs, later.bookings) if by == KEY else ([by], later.ids)
-        for name in (name for name in columns if name not in among):
+        if lacking := quoted(name for name in columns if name not in among):
             raise UserError(
-                f'has no column "{name}", by which the saved bookings are found. Add it.'
+                f"has no column {lacking}, by which the saved bookings are found. Add it."
             )
         if (known := tuple(columns)) not in keys:
             keys[known] = keys_of(among, maker) if by == KEY else _texts(among[by])

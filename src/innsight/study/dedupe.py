@@ -16,6 +16,7 @@ from innsight.table.description import Description
 
 COPIES = "@copies"  # rows of the file that a kept row stands for. It weights totals, nothing else
 TWIN = "@twin"  # a number that twins share
+BOOKING_KEY = "@booking key"  # see `booking_keys`
 BLOCK = "@block size"  # rows equal in every admitted booking-time column
 PARTY = "@party size"  # rows booked at the same moment for the same property and stay
 ORDER = "@order size"  # rows booked at one moment for one arrival, alike in every category
@@ -27,8 +28,23 @@ def booking_time_columns(description: Description) -> list[str]:
     return [name for name, c in description.candidates().items() if c.timing == "booking"]
 
 
+def booking_keys(bookings: pd.DataFrame, description: Description) -> np.ndarray:
+    """Return a hash by which a settled booking is found in another export. Twins may share one.
+
+    It is of the id, or else of the stay and its price, which no edit of a timing or of the other
+    columns changes. The arrival counts too, as some systems use an id again.
+    """
+    roles = description.roles
+    ids = [name for name in roles.inputs("booking_id") if name in bookings]
+    stay = [schema.BOOKED, schema.NIGHTS, schema.GUESTS, schema.PRICE]
+    if not ids and not {schema.ARRIVAL, schema.BOOKED} <= {*bookings}:
+        return row_keys(bookings, sorted(booking_time_columns(description)))
+    where = [schema.ARRIVAL, *([schema.PROPERTY] if roles.property else [])]
+    return row_keys(bookings, [name for name in (*where, *(ids or stay)) if name in bookings])
+
+
 def deduped(bookings: pd.DataFrame, description: Description, dedupe: Dedupe) -> pd.DataFrame:
-    """Return ROW, COPIES and TWIN for the rows to study: those kept, whose outcome is known."""
+    """Return ROW, COPIES, TWIN and BOOKING_KEY of the kept rows whose outcome is known."""
     decided = bookings[schema.OUTCOME].notna().to_numpy()
     twins = row_keys(bookings, booking_time_columns(description))[decided]
     kept = pd.DataFrame(
@@ -36,6 +52,7 @@ def deduped(bookings: pd.DataFrame, description: Description, dedupe: Dedupe) ->
             schema.ROW: bookings[schema.ROW].to_numpy()[decided],
             COPIES: 1,
             TWIN: key_groups(twins)[0],
+            BOOKING_KEY: booking_keys(bookings, description)[decided],
         }
     )
     if dedupe.name != "drop":

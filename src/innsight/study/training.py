@@ -13,6 +13,7 @@ from threadpoolctl import threadpool_limits
 
 from innsight.study import calibration
 from innsight.study.baselines import best_column, rate_by
+from innsight.study.dedupe import BOOKING_KEY
 from innsight.study.encoding import FIRST_LEVEL
 from innsight.study.estimators import LinearProbability, threads_for
 from innsight.study.features import label
@@ -121,14 +122,15 @@ def trained(
 
 
 def predictions(bookings: pd.DataFrame, folds: list[Fold], fitted: Trained) -> pd.DataFrame:
-    """Return `row`, `part`, `y`, `p`, `fold` and `cluster` (the unit to resample) of the
+    """Return `row`, `part`, `y`, `p`, `fold`, `cluster` (the unit to resample) and `key` of the
     validation and test rows, and for the latter the baselines `p_constant` and `p_column`."""
     y, numbers = bookings[schema.OUTCOME].to_numpy(), bookings[schema.ROW].to_numpy()
     cluster = clusters(bookings)
 
     def table(rows: np.ndarray, part: str, fold: int, **columns: Any) -> pd.DataFrame:
         known = {"row": numbers[rows], "part": part, "y": y[rows].astype("int8")}
-        return pd.DataFrame({**known, **columns, "fold": fold, "cluster": cluster[rows]})
+        found_by = {"cluster": cluster[rows], "key": bookings[BOOKING_KEY].to_numpy()[rows]}
+        return pd.DataFrame({**known, **columns, "fold": fold, **found_by})
 
     tables = [table(folds[0].validation, "validation", 0, p=fitted.validation)]
     for number, (fold, pipeline) in enumerate(zip(folds, fitted.pipelines, strict=True)):

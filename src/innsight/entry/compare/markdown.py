@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+from innsight.base.results import Provenance
 from innsight.base.settings import as_word
 from innsight.entry.compare.pairing import Comparison, paired
 from innsight.entry.compare.sides import Side
+from innsight.monitoring.results import SCORE_NAMES
 from innsight.study.verdicts import verdict
 
-NAMES = {"roc_auc": "ROC AUC", "pr_auc": "PR AUC", "log_loss": "Log loss", "brier": "Brier score"}
 READINGS = {"better": "B is better", "worse": "B is worse", "same": "same"}
 ABSENT = "-"
 
@@ -26,12 +27,22 @@ def _table(header: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in (names, ["---"] * len(names), *rows))
 
 
-def _verdict(a: Side, b: Side, pair: Comparison) -> str:
+def _shared(a: Side, b: Side, pair: Comparison) -> str:
+    tested = [int((side.predictions["part"] == "test").sum()) for side in (a, b)]
+    if a.scores.provenance.digest == b.scores.provenance.digest:
+        return f"{'nearly ' * (max(tested) > pair.rows)}the same test rows"
+    return (
+        f"{pair.rows:,} test bookings in common (A has {tested[0]:,} and B {tested[1]:,}"
+        + f"; {pair.rewritten:,} more are left out, as their outcomes differ" * bool(pair.rewritten)
+        + ")"
+    )
+
+
+def _verdict(pair: Comparison, shared: str) -> str:
     if pair.obstacles:
         return f"**Not comparable:** {', and '.join(pair.obstacles)}."
-    moved = any((side.predictions["part"] == "test").sum() > pair.rows for side in (a, b))
     return (
-        f"**Comparable:** {'nearly ' * moved}the same test rows and the same boundary.\n\n"
+        f"**Comparable:** {shared} and the same boundary.\n\n"
         f"**Verdict: {pair.verdict}.** B's ROC AUC differs from A's by "
         f"{'no ' * (pair.verdict == 'same')}more than the noise of rows and seeds."
     )
@@ -41,6 +52,11 @@ def _warnings(letter: str, side: Side) -> Iterator[str]:
     provenance = side.scores.provenance
     if provenance.leaky:
         yield f"**{letter} is leaky:** {quoted(', and '.join(provenance.leaks))}."
+    if side.refitted:
+        yield (
+            f"**{letter} was refitted on its test rows,** so these are the scores of its study's "
+            "evaluated model. `--on FILE` scores the models themselves, on a later export."
+        )
     if side.stale:
         yield (
             f"**{letter} is out of date:** its params.yaml was changed after its results were "
@@ -63,6 +79,9 @@ def _changes(a: Side, b: Side) -> str:
     digests = [side.scores.provenance.digest for side in (a, b)]
     if digests[0] != digests[1]:
         rows.append(["Table's SHA-256", *(quoted(digest[:12]) for digest in digests)])
+    periods = [" to ".join(side.scores.provenance.trained_on or [ABSENT]) for side in (a, b)]
+    if periods[0] != periods[1]:
+        rows.append(["Trained on arrivals", *periods])
     used_a, used_b = a.scores.features, b.scores.features
     if set(used_a) != set(used_b):
         only = [[n for n in x if n not in z] for x, z in ((used_a, used_b), (used_b, used_a))]
@@ -78,10 +97,10 @@ def _changes(a: Side, b: Side) -> str:
     return "\n\n".join(parts) or "No setting, column or table differs."
 
 
-def _differences(pair: Comparison) -> str:
+def _differences(pair: Comparison, rows_are: str = "test rows of both") -> str:
     rows = (
         [
-            NAMES[score],
+            SCORE_NAMES[score],
             f"{each.a:.4f}",
             f"{each.b:.4f}",
             f"{each.change.value:+.4f}",
@@ -92,7 +111,7 @@ def _differences(pair: Comparison) -> str:
     )
     return (
         _table(["Score", "A", "B", "B - A", "95% interval", "Reading"], rows)
-        + f"\n\nOn the {pair.rows:,} test rows of both. Intervals count the noise of "
+        + f"\n\nOn the {pair.rows:,} {rows_are}. Intervals count the noise of "
         f"{pair.clusters:,} whole days of arrival, or groups of twins where there are no dates, "
         "and allow for the luck of a seed by how much the two fits disagree."
     )
@@ -114,11 +133,25 @@ def _own(a: Side, b: Side) -> str:
     return _table(["", "A", "B"], zip(facts(a), facts(a).values(), facts(b).values(), strict=True))
 
 
+def of_models(pair: Comparison, models: list[tuple[str, Provenance]], table: str) -> Comparison:
+    """Return the comparison of two named models on a table, with its text."""
+    (a, _), (b, _) = models
+    rows_are = f"matured bookings of {quoted(table)} that neither model has learnt from"
+    parts = [
+        f"## {quoted(a)} (A) and {quoted(b)} (B)",
+        _verdict(pair, f"{pair.rows:,} {rows_are}"),
+        _table(["", "A", "B"], [["Model", *(quoted(made.caption()) for _, made in models)]]),
+        *(["### Paired differences", _differences(pair, rows_are)] if pair.scores else []),
+    ]
+    pair._markdown = "\n\n".join(parts)
+    return pair
+
+
 def comparison(a: Side, b: Side) -> Comparison:
     pair = paired(a, b)
     parts = [
         f"## {quoted(a.name)} (A) and {quoted(b.name)} (B)",
-        _verdict(a, b, pair),
+        _verdict(pair, _shared(a, b, pair)),
         *_warnings("A", a),
         *_warnings("B", b),
         "### What changed",

@@ -5,7 +5,7 @@ import logging
 import re
 from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Any
 
@@ -18,7 +18,7 @@ from innsight.decisions.results import Threshold
 from innsight.decisions.stages import THRESHOLD
 from innsight.entry import stage
 from innsight.entry.tracking import journal
-from innsight.entry.tracking.registry import downloaded, reading
+from innsight.entry.tracking.registry import downloaded, reading, run_of
 from innsight.errors import UserError
 from innsight.study.report import SETTINGS, parameters, setting_words
 from innsight.study.results import Scores
@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from innsight.entry.api import Study
 
 FILES: tuple[Artifact[Any], ...] = (SCORES, THRESHOLD, PREDICTIONS)
+RUN = re.compile(r"(?:runs:/)?([0-9a-f]{32})(?:/model)?")
 
 
 @dataclass(frozen=True)
@@ -43,12 +44,15 @@ class Side:
     code: dict[str, str] = field(default_factory=dict)  # each stage's hash; only in a revision
     commit: str | None = None
     stale: bool = False  # params.yaml was changed and the pipeline not run
+    refitted: bool = False  # it was named by its model for use
 
 
 def side(name: str) -> Side:
     """Return the study that `name` stands for: a revision before a folder of the same name."""
-    if run := re.fullmatch(r"(?:runs:/)?([0-9a-f]{32})(?:/model)?", name):
+    if run := RUN.fullmatch(name):
         return _run(name, run[1])
+    if name.startswith("models:/"):
+        return replace(_run(name, run_of(name)), name=name)
     folder = workspace.root() if name == "workspace" else Path(name)
     if name == "workspace" and not (folder / SCORES).is_file():
         raise UserError(
@@ -60,7 +64,7 @@ def side(name: str) -> Side:
     if (folder / SCORES).is_file():
         return _folder(name, folder)
     raise UserError(
-        f"{name} is no git revision, DVC experiment, MLflow run id or folder of results. "
+        f"{name} is no git revision, DVC experiment, MLflow run id or model, or folder of results. "
         "`git log`, `dvc exp list` and `innsight ui` list them; `workspace` is the results here."
     )
 
@@ -84,6 +88,8 @@ def _typed(values: dict[str, Any]) -> dict[str, str]:
 def _run(name: str, run_id: str) -> Side:
     with reading() as client:
         run = client.get_run(run_id)
+        if refitted := run.data.tags.get("kind") == "for use":
+            run = client.get_run(run_id := run.data.tags["mlflow.parentRunId"])
         held = {file.path for file in client.list_artifacts(run_id)}
         if not held.issuperset(Path(file).name for file in FILES):
             raise UserError(
@@ -94,7 +100,8 @@ def _run(name: str, run_id: str) -> Side:
             name, lambda file: downloaded(run.info.artifact_uri, Path(file).name)
         )
     label, commit = f"{run.info.run_name} ({run_id[:8]})", run.data.tags.get("git_commit")
-    return Side(label, scores, threshold, predictions, dict(run.data.params), commit=commit)
+    params = dict(run.data.params)
+    return Side(label, scores, threshold, predictions, params, commit=commit, refitted=refitted)
 
 
 def _folder(name: str, folder: Path) -> Side:

@@ -69,6 +69,12 @@ def _source(client: Any, address: str) -> tuple[str, str | None]:
     return client.get_model_version_download_uri(version.name, version.version), version.run_id
 
 
+def run_of(address: str) -> str:
+    """Return the id of the run that made the model at `address`."""
+    with reading() as client:
+        return str(_source(client, address)[1])
+
+
 def fetched(address: str) -> bytes:
     """Return the archive of the model at a models:/ or runs:/ address. No code is fetched."""
     with reading() as client:
