@@ -198,7 +198,8 @@ def stored(word: str) -> tuple[Function, bool]:
 
 
 def _cached(function: Function, parameters: dict[str, Any]) -> Function:
-    return lru_cache(**parameters)(function)
+    cached: Function = lru_cache(**parameters)(function)
+    return cached
 
 
 def pickled(function: Function, see: Callable[[Any], None] = lambda value: None) -> bytes:
