@@ -15,9 +15,8 @@ from innsight.ablation.stages import ABLATION_FIGURE
 from innsight.base.artifacts import Results
 from innsight.base.sections import Table
 from innsight.overbooking import report as backtest
+from innsight.overbooking.stages import BACKTEST
 from innsight.recommend import report as recommend
-from innsight.study import report as scores
-from innsight.study.audit import report as audit
 from innsight.study.stages import SCORES, SPLIT
 
 DATA = Path(os.environ["INNSIGHT_DATA"]).resolve()
@@ -51,8 +50,25 @@ def study_row(results):
     return [scored.provenance.dataset, *counts, start, *(f"{figure:.4f}" for figure in figures)]
 
 
+def headline(results):
+    """Return the README's figures, in sentences for someone who has read nothing else."""
+    scored, replay = results[SCORES], results[BACKTEST]
+    small, full = (replay.selling.sizes[size]["forecast"] for size in (80, 100))
+    occupancy = replay.scores["stays"][30].occupancy
+    return (
+        f"- The model scores an AUC of {scored.test.roc_auc:.3f}, against "
+        f"{scored.baselines.column.roc_auc:.3f} for the best single column and 0.5 for guessing.\n"
+        f"- Its overbooking advice cuts the cost of empty rooms and walked guests by "
+        f"{1 - small.share_of_never.value:.0%} in a hotel with rooms for 80% of peak demand, and "
+        f"by {1 - full.share_of_never.value:.0%} in one with rooms for all. The smaller hotel "
+        f"walks a guest on {small.nights_with_a_walk:.0%} of nights.\n"
+        f"- Thirty days ahead, its occupancy forecast is off by {occupancy.mae.value:.0f} rooms on "
+        f"average, against {occupancy.pickup_mae.value:.0f} for the usual pickup method."
+    )
+
+
 def blocks(scratch):
-    commands = ([name, "dataset=portugal"] for name in ("run", "ablate", "audit", "backtest"))
+    commands = ([name, "dataset=portugal"] for name in ("run", "ablate", "backtest"))
     portugal = results_of(scratch / "portugal", *commands)
     others = [
         results_of(scratch / name, ["run", f"dataset={name}"]) for name in ("reservations", "agoda")
@@ -60,13 +76,8 @@ def blocks(scratch):
     searches = results_of(scratch / "searches", ["recommend", *SEARCHES, "--ablate"])
     (CHECKOUT / "docs" / "waterfall.png").write_bytes(bytes(portugal[ABLATION_FIGURE]))
     header = ["Table", "Rows", "Kept", "Tested", "From", "AUC", "Log loss", "Best column's AUC"]
-    findings = [
-        *scores.scores_section(portugal).findings,
-        *audit.audit_section(portugal).findings[:1],
-        *backtest.backtest_section(portugal).findings[:2],
-    ]
     return {
-        "headline": "\n".join(f"- {finding}" for finding in findings),
+        "headline": headline(portugal),
         "studies": markdown(header, map(study_row, [portugal, *others])),
         "ablation": tables(ablation.ablation_section(portugal), "From", "One column"),
         "backtest": tables(
