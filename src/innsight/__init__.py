@@ -51,6 +51,9 @@ os.environ["MLFLOW_MODEL_CATALOG_URI"] = ""
 # LightGBM's threads spin while they wait for each other. At OpenMP's default of 300,000 turns, a
 # large fit takes ten times as long whenever another process holds a core.
 os.environ.setdefault("GOMP_SPINCOUNT", "3000")
+# OpenBLAS's threads spin for 2 ** 28 cycles after its import and after each product, on a core
+# that another stage could use.
+os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
 
 if not TYPE_CHECKING:
 
