@@ -138,7 +138,7 @@ def test_a_budget_calls_the_riskiest_of_each_day(predict, new, is_open):
     assert sheet.index[sheet["action"] == "call"].tolist() == sorted(expected)
 
 
-def test_a_model_alone_acts_only_on_new_bookings(study, new, is_open, bookings):
+def test_a_model_alone_acts_only_on_new_bookings(study, new, is_open, bookings, caplog):
     alone = Study.open(shutil.copy(study / "data/model_for_use.skops", "."))
     sheet = alone.predict(new[is_open], costs={"action": "call", "call": 0.0001})
     is_new = bookings[schema.BOOKED][is_open] >= DAY - pd.Timedelta(days=1)
@@ -147,6 +147,7 @@ def test_a_model_alone_acts_only_on_new_bookings(study, new, is_open, bookings):
     assert sheet["note"].str.contains("not new").equals(~is_new)
     assert sheet["probability"].equals(sheet[AT_BOOKING])
     assert "--history" in "".join(sheet.attrs["notes"])
+    assert "with history=" in caplog.text
 
 
 def test_the_studys_threshold_holds_only_at_booking_and_for_its_own_costs(

@@ -25,7 +25,7 @@ from innsight.base.files import is_table, require_no_input, staging
 from innsight.base.sections import Drawing
 from innsight.desk.model import AnyDesk
 from innsight.desk.options import SHEETS, require_sheet_path
-from innsight.errors import UserError
+from innsight.errors import UserError, in_python
 from innsight.study.keys import row_keys
 from innsight.table.description import Reading
 from innsight.table.read import read_table
@@ -91,7 +91,7 @@ class Sheet:
         """Return the main table. The notes are logged, and kept in its `attrs["notes"]`."""
         table = next(iter(self.tables.values())).copy(deep=False)
         table.attrs = {"notes": list(self.notes)}
-        logging.getLogger("innsight").warning("\n".join(self.notes))
+        logging.getLogger("innsight").warning(in_python("\n".join(self.notes)))
         return table
 
     def save(self, path: str | os.PathLike[str], named: bool = True) -> list[Path]:
