@@ -21,6 +21,8 @@ class Cost(NamedTuple):
 def measured(folder, *words):
     """Run the command in `folder`, away from any shared MLflow store."""
     os.environ.pop("MLFLOW_TRACKING_URI", None)
+    for role in ("AUTHOR", "COMMITTER"):  # an experiment is a commit
+        os.environ.update({f"GIT_{role}_NAME": "bench", f"GIT_{role}_EMAIL": "bench@localhost"})
     with tempfile.TemporaryFile() as log:
         start = heard = time.perf_counter()
         process = psutil.Popen([str(word) for word in words], cwd=folder, stdout=log, stderr=log)

@@ -1,6 +1,10 @@
 """Simulated bookings and search logs as CSV files, written in a process that frees its memory."""
 
+import csv
+import re
+import sqlite3
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import closing
 
 import numpy as np
 import pandas as pd
@@ -41,6 +45,21 @@ def bookings(rows, path, wide=False):
         table["hotel"] = np.char.add("Hotel ", places.astype(str))
         table["agent"] = (rng.random(rows) ** 3 * 5000).astype(int)
     _write([table], path, ["reservation_status_date"])
+
+
+def earlier(table, path):
+    """Write the table less its last two months of arrivals."""
+    latest = re.compile(rb",2017,(July|August),")
+    with table.open("rb") as lines, path.open("wb") as file:
+        file.writelines(line for line in lines if not latest.search(line))
+
+
+def database(table, path):
+    """Write the table as `bookings` in an SQLite file."""
+    with table.open(newline="") as file, closing(sqlite3.connect(path)) as store, store:
+        names = next(rows := csv.reader(file))
+        store.execute(f"CREATE TABLE bookings ({', '.join(f'{n} NUMERIC' for n in names)})")
+        store.executemany(f"INSERT INTO bookings VALUES ({', '.join('?' * len(names))})", rows)
 
 
 def searches(rows, folder):
