@@ -151,8 +151,9 @@ def refitted(
     tested = [*codes.columns_, *([schema.ARRIVAL] if codes.seasons_ else [])]
     features = raw.fit_transform(bookings)[tested].take(rows)
     coder = clone(codes).fit(features)
+    features = coder.transform(features)  # which frees the larger table before the fit
     model = clone(evaluated["model"]).fit(
-        coder.transform(features),
+        features,
         bookings[schema.OUTCOME].to_numpy()[rows],
         recency_weights(bookings, rows, half_life),
     )
