@@ -6,7 +6,6 @@ share few combinations of categories, so the same sums can be taken over those.
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csc_array
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
@@ -14,6 +13,17 @@ from innsight.study.encoding import Dummies
 
 ARMIJO = 2**-11  # the share of its promised gain that a step must keep, as in scikit-learn
 MOST_CONDITION = 1e10
+ROWS_AT_ONCE = 1024  # which stay in the processor's cache
+
+
+def _squared(matrix: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Return the weighted product of each column with each."""
+    total, roots = np.zeros((matrix.shape[1],) * 2), np.sqrt(weights)[:, None]
+    for start in range(0, len(matrix), ROWS_AT_ONCE):
+        rows = slice(start, start + ROWS_AT_ONCE)
+        scaled = matrix[rows] * roots[rows]
+        total += scaled.T @ scaled
+    return total
 
 
 def fit_by_newton(
@@ -30,13 +40,12 @@ def fit_by_newton(
     usual = model.solver == "newton-cholesky" and model.fit_intercept and not model.class_weight
     if not usual or y.min() == y.max():
         return False
-    numbers = np.ones((len(y), 1 + len(dummies.numbers_)))  # the first is the intercept's
-    numbers[:, 1:] = dummies.standardised(codes)
+    numbers = np.vstack([np.ones(len(y)), dummies.standardised(codes).T]).T  # the intercept first
     if not np.isfinite(numbers).all():
         return False
     combination, hot = dummies.combinations(codes)
     weights = np.ones(len(y)) if weights is None else weights
-    shares, width, rows = weights / weights.sum(), numbers.shape[1], np.arange(len(y) + 1)
+    shares, width = weights / weights.sum(), numbers.shape[1]
     coefficients = np.zeros(width + hot.shape[1])
     penalty = np.append(0, np.full(len(coefficients) - 1, 1 / (model.C * weights.sum())))
 
@@ -51,10 +60,9 @@ def fit_by_newton(
 
     loss, gradient, curvature = evaluated(coefficients)
     for iteration in range(1, model.max_iter + 1):
-        sums = csc_array((curvature, combination, rows)) @ numbers  # of each combination
-        scaled, scaled_hot = numbers * np.sqrt(curvature)[:, None], hot * np.sqrt(sums[:, :1])
+        sums = np.column_stack([np.bincount(combination, curvature * one) for one in numbers.T])
         mixed = hot.T @ sums
-        blocks = [[scaled.T @ scaled, mixed.T], [mixed, scaled_hot.T @ scaled_hot]]
+        blocks = [[_squared(numbers, curvature), mixed.T], [mixed, _squared(hot, sums[:, 0])]]
         hessian = np.block(blocks) + np.diag(penalty)
         spectrum = np.linalg.eigvalsh(hessian)
         if spectrum[-1] > MOST_CONDITION * spectrum[0]:

@@ -177,24 +177,24 @@ def as_categories(cells: pd.Series) -> pd.Series:
 
     An opaque code joins its value, if the cells hold both.
     """
-    texts = cells.dtype.categories if isinstance(cells.dtype, pd.CategoricalDtype) else None
-    if (
-        texts is None
-        or not 0 < len(texts) < FEW_TEXTS
-        or not _are_categories(tuple(texts.tolist()))
-    ):
+    few = isinstance(cells.dtype, pd.CategoricalDtype) and len(cells.dtype.categories) < FEW_TEXTS
+    order = _sorting(tuple(cells.dtype.categories.tolist())) if few else None
+    if order is None:
         return _as_categories(cells)
-    used = np.zeros(len(texts) + 1, bool)
-    used[cells.array.codes] = True
-    codes = np.append(used[:-1].cumsum() - 1, -1).astype("int16")[cells.array.codes]
-    values = pd.Categorical.from_codes(codes, texts[used[:-1]].astype("str"), validate=False)
-    return pd.Series(values, cells.index, name=cells.name, copy=False)
+    places = np.full(len(order) + 1, -1, "int16")
+    used = np.zeros(len(places), bool)
+    used[codes := cells.array.codes.astype("intp")] = True
+    order = order[used[order]]
+    places[order] = np.arange(len(order))
+    values = categorical(places[codes], pa.array(cells.dtype.categories[order], pa.string()))
+    return values.set_axis(cells.index).rename(cells.name)
 
 
 @lru_cache(maxsize=256)
-def _are_categories(texts: tuple[object, ...]) -> bool:
-    """Return whether `as_categories` would leave these as they are. Each model types rows anew."""
-    return tuple(_as_categories(pd.Series(texts, dtype=object)).cat.categories) == texts
+def _sorting(texts: tuple[object, ...]) -> np.ndarray | None:
+    """Return their order, if `as_categories` only sorts them. Each model types its rows anew."""
+    values = _as_categories(pd.Series(texts, dtype=object))
+    return np.argsort(values.array.codes) if texts and tuple(values) == texts else None
 
 
 def _as_categories(cells: pd.Series) -> pd.Series:
