@@ -181,7 +181,7 @@ def test_the_command_logs_one_family_for_a_table_without_dates(innsight, simulat
     first = innsight("ablate", *words)
     assert first.returncode == 0, first.stderr
     assert "no roles.arrival" in first.stdout
-    assert "honest one," not in first.stdout
+    assert "careful one," not in first.stdout
     written = {path.name: path.read_bytes() for path in Path("metrics").iterdir()}
     assert set(written) == {"ablation.json", "ablation.csv", "ablation.png"}
     innsight("ablate", *words)

@@ -1,7 +1,6 @@
-"""What the figures say, and that all of it can be read."""
+"""What the figures say. That all of it can be read is tested in entry/test_phone.py."""
 
 import pytest
-from matplotlib.text import Text
 
 from innsight.base.artifacts import Results
 from innsight.base.results import Interval, Provenance
@@ -26,19 +25,7 @@ def changed(value, **fields):
 
 
 def title(figure):
-    return figure.texts[0].get_text()
-
-
-def cut_off(figure):
-    """Return the titles, labels and keys that run over the figure's edge."""
-    figure.canvas.draw()
-    texts = [*figure.texts]
-    for axes in figure.axes:
-        texts += [axes.xaxis.label, axes.yaxis.label, *axes.get_yticklabels()]
-        texts += [child for child in axes.get_children() if isinstance(child, Text)]
-        texts += axes.get_legend().texts if axes.get_legend() else []
-    spans = {text.get_text(): text.get_window_extent().intervalx for text in texts}
-    return [text for text, (left, right) in spans.items() if left < 0 or right > figure.bbox.x1]
+    return figure.layout.title
 
 
 def test_keys_lie_clear_of_the_data_and_the_title(results):
@@ -53,7 +40,6 @@ def test_keys_lie_clear_of_the_data_and_the_title(results):
         taken = [figure.texts[0].get_window_extent(), *(axes.bbox for axes in figure.axes)]
         keys = [axes.get_legend().get_window_extent() for axes in figure.axes if axes.get_legend()]
         assert {key.count_overlaps(taken) for key in keys} == {0}
-        assert cut_off(figure) == []
 
 
 @pytest.mark.parametrize(("action", "verb"), [("resell", "Reselling"), ("call", "Calling")])
@@ -63,7 +49,7 @@ def test_the_threshold_names_its_action(results, action, verb):
     assert title(figure).startswith(f"{verb} from a risk of 20% up costs ")
 
 
-def test_long_names_of_groups_keep_their_ends_and_fit(results):
+def test_long_names_of_groups_keep_their_ends(results):
     compared = results[stages.GROUPS]
     north, south = (f"Corporate accounts of the region {side}" for side in ("North", "South"))
     segment = compared.groupings["segment"]
@@ -74,12 +60,11 @@ def test_long_names_of_groups_keep_their_ends_and_fit(results):
     figure = groups_figure(changed(compared, groupings={"distribution channel": grouping}))
     assert title(figure).endswith('… North", and 20% in "Corporate acc… South"')
     assert title(figure).startswith("The rule misses 90% of cancellations")
-    assert cut_off(figure) == []
 
 
 def test_a_figure_that_cannot_be_drawn_says_which_and_why(results):
     made = Provenance(format=1, dataset="made", simulated=False)
     rates = changed(results[stages.BASE_RATE], provenance=made, not_applicable="there are no dates")
     figure = base_rate_figure(rates)
-    said = [text.get_text() for text in figure.texts]
+    said = [figure.layout.title, figure.layout.foot, figure.layout.note]
     assert said == ["Drift by month is not applicable", "made data", "There are no dates"]

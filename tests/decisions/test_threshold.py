@@ -203,9 +203,22 @@ def test_the_one_value_rule_is_chosen_on_earlier_rows_and_is_no_date(cancels_lat
     assert dict(chosen.one_value) == {
         "column": "deposit",
         "value": "paid",
+        "side": None,
         "clearly_beaten": cost > 0,
     }
     assert chosen.test.cost["one_value"] == pytest.approx(cost)
+
+
+@pytest.mark.parametrize(("sign", "value", "side"), [(1, "40", "or more"), (-1, "-40", "or less")])
+def test_a_continuous_number_gives_a_range_and_a_date_no_rule(sign, value, side):
+    rows = np.arange(2000)
+    lead, cancels = rows % 50, rows % 50 >= 40
+    made = pd.Timestamp("2024-01-01") + pd.to_timedelta(cancels.astype(int), "D")
+    given = tables(np.full(2000, 0.3), cancels, rows // 50, made=made, lead=sign * lead)
+    chosen, _ = decision(*given, Costs())
+    rule = chosen.one_value
+    assert (rule.column, rule.value, rule.side) == ("lead", value, side)
+    assert chosen.test.cost["one_value"] == 0
 
 
 def test_the_one_value_rule_keeps_to_the_budget():

@@ -33,18 +33,18 @@ def studied(simulation, tmp_path_factory):
 
 
 @pytest.mark.parametrize("width", [375, 1280])
-def test_the_page_opens_with_findings_and_loads_nothing(studied, innsight, browser, width):
+def test_the_page_opens_with_its_verdict_and_loads_nothing(studied, innsight, browser, width):
     assert innsight("report", f"out={studied}").returncode == 0
     address, asked = (studied / "metrics" / "report.html").as_uri(), []
     tab = browser.new_page(viewport={"width": width, "height": 800})
     tab.on("request", lambda request: asked.append(request.url))
     tab.goto(address)
     auc = json.loads((studied / "metrics" / "scores.json").read_text())["test"]["roc_auc"]
-    assert f"AUC {auc:.3f}" in tab.inner_text("#findings")
+    assert f"AUC {auc:.3f}" in tab.inner_text(".verdict")
     assert [url for url in asked if not url.startswith("data:")] == [address]
     assert tab.evaluate("document.documentElement.scrollWidth") <= width
     assert min(tab.eval_on_selector_all("img", "all => all.map(i => i.naturalWidth)")) > 0
-    assert HOSTILE in tab.inner_text("body")
+    assert HOSTILE in tab.text_content("body")
     assert max(tab.eval_on_selector_all("img", "all => all.map(i => i.width)")) <= width
     assert tab.title() == "innsight: portugal"
 
@@ -126,7 +126,7 @@ def test_commands_are_set_as_code_and_stay_text(whole):
 
 def test_a_column_of_numbers_stays_one_with_bounds_and_gaps(whole):
     html = _page_of(whole, Table("Tests", ["p"], [["< 0.001"], ["n/a"], ["0.2 (0.1 to 0.3)"]]))
-    assert html.count('<td class="number">') == 3
+    assert html.count('<td class="number"') == 3
     assert '<span>0.2</span> <span class="ends">(0.1 to 0.3)</span>' in html
 
 

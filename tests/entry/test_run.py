@@ -151,7 +151,7 @@ def test_a_model_that_loses_to_its_baseline_says_so_first():
     for text in (
         study.summary(),
         CANCELLATIONS.main_run(study.config, study._results).tags["mlflow.note.content"],
-        study.report().partition('id="findings"')[0],
+        study.report().partition("<nav")[0],
     ):
         assert "THE MODEL LOSES TO ITS BASELINE: its AUC is 0.500, against 0." in text
     test = study.scores.test.model_copy(update={"roc_auc": 0.99, "log_loss": 2.0})

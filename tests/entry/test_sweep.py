@@ -1,3 +1,4 @@
+import re
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -105,11 +106,14 @@ def test_only_cells_scored_on_the_same_rows_are_ranked_together(shell, innsight,
 
     shell(tmp_path, "innsight", "run", WORDS[0], "model=naive_bayes")
     assert innsight("report").returncode == 0
-    first_screen = (tmp_path / "metrics" / "report.html").read_text().partition("<section")[0]
-    assert f"model={table['model'][0]} dedupe=drop does best" in first_screen
-    assert f"Its test AUC is {table['roc_auc'][0]:.3f}." in first_screen
-    assert "dedupe=keep" not in first_screen
-    assert fixed in first_screen
+    page = (tmp_path / "metrics" / "report.html").read_text()
+    findings = " ".join(
+        re.findall('<p class="finding">(.*)', page.partition("<h2>The sweep")[2])[:2]
+    )
+    assert f"model={table['model'][0]} dedupe=drop does best" in findings
+    assert f"Its test AUC is {table['roc_auc'][0]:.3f}." in findings
+    assert "dedupe=keep" not in findings
+    assert fixed in findings
 
 
 def test_as_many_rows_are_not_the_same_rows(shell, tmp_path):

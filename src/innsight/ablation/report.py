@@ -15,7 +15,7 @@ from innsight.study.report import parameters, scores_record, tested_rows
 TOTALS = {
     "random": "Shuffled split",
     "grouped": "Grouped split",
-    "chronological": "Honest: tested on later arrivals",
+    "chronological": "Careful: tested on later arrivals",
     "as_of": "Strict: tested on later bookings",
 }
 TRAPS = {"early bookings": "bookings made before the cutoff"}
@@ -47,13 +47,13 @@ def column_lines(ablation: Ablation) -> list[Line]:
 
 
 def verdict(ablation: Ablation) -> str:
-    """Return the finding in a line."""
+    """Return the finding in a line. Whether a careful study is honest is not for it to say."""
     top, honest = ablation.rungs[0], ablation.honest
     claimed = f"AUC {top.test.roc_auc.value:.3f}"
     if honest is None or honest is top:
         return f"Only part of the ladder could be measured; it starts at {claimed}"
     in_time = honest.settings.split.in_time
-    other = "an honest one" if in_time else "one without late columns, copies or split twins"
+    other = "a careful one" if in_time else "one without late columns, copies or split twins"
     if ablation.provenance.doubts:
         other = "a careful one, with an open doubt"
     return f"A hurried study scores {claimed}; {other}, {honest.test.roc_auc.value:.3f}"
@@ -114,7 +114,7 @@ def _rung_row(rung: Cell) -> list[str]:
 def ablation_section(results: Results) -> Section:
     ablation = results[stages.ABLATION]
     steps = [[line.label, line.text] for line in ladder_lines(ablation)]
-    caption = "From the hurried score to the honest one"
+    caption = "From the hurried score to the careful one"
     header = ["Rung", "Split", "Test rows", "AUC", "Log loss"]
     evidence: list[Picture | Table] = [
         Picture(results[stages.ABLATION_FIGURE], f"A waterfall. {verdict(ablation)}."),
@@ -124,12 +124,12 @@ def ablation_section(results: Results) -> Section:
     if columns := [[line.label, line.text] for line in column_lines(ablation)]:
         reference = next(cell for cell in ablation.cells if cell.kind == "reference")
         caption = (
-            f"One column at a time, against AUC {reference.test.roc_auc.value:.3f} for the honest "
+            f"One column at a time, against AUC {reference.test.roc_auc.value:.3f} for the careful "
             "model fitted without its validation rows"
         )
         evidence.append(Table(caption, ["Column", "Change in test AUC"], columns))
     findings = list(_findings(ablation))
-    return Section("What the traps are worth", findings, [*evidence, *_method(ablation)])
+    return Section("What the traps are worth", findings, [*evidence, *_method(ablation)], "trust")
 
 
 def importance_section(results: Results) -> Section:
@@ -160,7 +160,9 @@ def importance_section(results: Results) -> Section:
     leaks = importance.provenance.leaks
     leaky = [f"This model is leaky: {', and '.join(leaks)}."] if leaks else []
     picture = Picture(results[stages.IMPORTANCE_FIGURE], finding)
-    return Section("What the model leans on", [finding], [picture, table, method, *leaky])
+    return Section(
+        "What the model leans on", [finding], [picture, table, method, *leaky], "quality"
+    )
 
 
 def _child(config: stages.AblationConfig, cell: Cell, number: int) -> Record:

@@ -3,12 +3,14 @@
 import base64
 import re
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 
 import jinja2
 
+from innsight.base.panels import cut_up
 from innsight.base.results import Provenance
-from innsight.base.sections import Section, Table
+from innsight.base.sections import TOPICS, Section, Table
 from innsight.base.verdict import Verdict
 
 # Each term, how a page spells it, and its meaning.
@@ -91,37 +93,70 @@ def terms_in(sections: Sequence[Section]) -> dict[str, str]:
 
 
 NUMBER = re.compile(r"((< )?[-+\u2212]?\d[\d.,]*%?( \(.*\))?|n/a)?")
-SHORT, LONG = 20, 50  # letters in a cell
+LONG = 50  # letters in a cell
+PHONE = 46  # letters across
+MOST_ROWS, MOST_LETTERS, MOST_PANELS = 6, 300, 6  # that are shown unfolded
 
 
 def _column_styles(table: Table) -> list[str]:
     def style(cells: Sequence[str]) -> str:
         if all(NUMBER.fullmatch(str(cell)) for cell in cells):
             return "number"
-        longest = max(len(str(cell)) for cell in cells)
-        return "prose" if longest > LONG else "words" if longest > SHORT else "word"
+        return "prose" if max(len(str(cell)) for cell in cells) > LONG else "words"
 
     return [style(cells) for cells in zip(*table.rows, strict=True)]
 
 
+def _is_folded(table: Table, section: Section) -> bool:
+    """Return whether it is long. On a phone a broad one is, unless it is its section's first."""
+    first = next(part for part in section.evidence if isinstance(part, Table) and part.rows)
+    letters = sum(len(str(cell)) for row in table.rows for cell in row)
+    if len(table.rows) > MOST_ROWS or letters > MOST_LETTERS:
+        return True
+    return _is_broad(table) and (table is not first or len(table.rows) > MOST_ROWS / 2)
+
+
+def _is_broad(table: Table) -> bool:
+    """Return whether its columns cannot stand side by side on a phone."""
+
+    def letters(heading: str, style: str, cells: Sequence[str]) -> int:
+        if style == "prose":
+            return LONG // 2
+        apart = r" (?=\()" if style == "number" else " "
+        pieces = [piece for cell in cells for piece in re.split(apart, str(cell))]
+        return max(map(len, (*heading.split(), *pieces)))
+
+    columns = zip(table.header, _column_styles(table), zip(*table.rows, strict=True), strict=True)
+    return sum(letters(*column) + 1 for column in columns) > PHONE
+
+
+@cache
 def _template() -> jinja2.Template:
     environment = jinja2.Environment(autoescape=True, trim_blocks=True)
-    environment.filters["base64"] = lambda drawing: base64.b64encode(bytes(drawing)).decode()
+    environment.filters["base64"] = lambda png: base64.b64encode(png).decode()
+    environment.filters["cut_up"] = lambda drawing: cut_up(bytes(drawing))
     environment.filters["pieces"] = re.compile(r"`([^`]+)`").split  # text, code, text...
     environment.filters["column_styles"] = _column_styles
-    return environment.from_string(Path(__file__).with_suffix(".html").read_text("utf-8"))
+    environment.tests |= {"folded": _is_folded, "broad": _is_broad}
+    text = Path(__file__).with_suffix(".html").read_text("utf-8")
+    return environment.from_string(text, {"topics": TOPICS, "most_panels": MOST_PANELS})
 
 
 def whole_page(
     provenance: Provenance,
     sections: Sequence[Section],
-    notice: str = "",
-    verdict: Verdict | None = None,
+    verdicts: Sequence[Verdict] = (),
+    notices: Sequence[str] = (),
 ) -> str:
+    """Return the verdicts, then any notices, then the sections in the order of their topics."""
     say = provenance.wording.prose
     terms = {term: said for term, meaning in terms_in(sections).items() if (said := say(meaning))}
     return _template().render(
-        provenance=provenance, sections=sections, terms=terms, notice=say(notice), verdict=verdict
+        provenance=provenance,
+        verdicts=verdicts,
+        notices=notices,
+        sections=sorted(sections, key=lambda section: list(TOPICS).index(section.topic)),
+        terms=terms,
     )
 
 

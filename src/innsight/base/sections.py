@@ -3,12 +3,20 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, ParamSpec
+from typing import TYPE_CHECKING, Literal, ParamSpec
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 P = ParamSpec("P")
+# The page's parts, in the order of the verdict's answers.
+Topic = Literal["trust", "quality", "worth", "other"]
+TOPICS: dict[Topic, str] = {
+    "trust": "Evidence on trust",
+    "quality": "Evidence on the model",
+    "worth": "Evidence on acting",
+    "other": "More",
+}
 
 
 class Drawing:
@@ -53,8 +61,9 @@ class Picture:
 @dataclass(frozen=True)
 class Section:
     title: str
-    findings: Sequence[str]  # a sentence or two for the top of the page, or none
+    findings: Sequence[str]  # a sentence or two that open it, or none
     evidence: Sequence[str | Table | Picture]  # a string is a paragraph
+    topic: Topic = "other"
 
     def drawings(self) -> list[Drawing]:
         return [part.drawing for part in self.evidence if isinstance(part, Picture)]

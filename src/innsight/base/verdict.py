@@ -27,6 +27,7 @@ class Verdict:
     trust: Answer
     quality: Answer
     worth: Answer
+    subject: str = ""  # said where it follows another verdict
 
     def __iter__(self) -> Iterator[tuple[str, Answer]]:
         return zip(QUESTIONS, (self.trust, self.quality, self.worth), strict=True)
@@ -41,7 +42,8 @@ class Verdict:
         answers = (
             Answer(a.tone, wording.phrase(a.short), wording.lines(a.reasons)) for _, a in self
         )
-        return Verdict(*answers)
+        trust, quality, worth = answers
+        return Verdict(trust, quality, worth, self.subject)
 
 
 def leaky(leaks: Sequence[str]) -> Answer:

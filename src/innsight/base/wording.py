@@ -86,4 +86,6 @@ class Wording:
         if not self.event:
             return section
         evidence = list(filter(None, map(worded, section.evidence)))
-        return Section(self.prose(section.title), self.lines(section.findings), evidence)
+        return Section(
+            self.prose(section.title), self.lines(section.findings), evidence, section.topic
+        )

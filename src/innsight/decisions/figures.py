@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 
 from innsight.base import figures as style
-from innsight.base.figures import BLUE, GREY, INK, ORANGE, drawing, in_percent, key_above, shortened
+from innsight.base.figures import BLUE, GREY, INK, ORANGE, drawing, in_percent, name_rows
+from innsight.base.lettering import SMALL, fitted, shortened
 from innsight.decisions.report import ACTING, DECISIONS, RATIO
 from innsight.decisions.results import BaseRate, Groups, Sensitivity, Threshold
 
@@ -17,8 +17,8 @@ SHARES = {
     "precision": ("of those, the ones that cancel (precision)", BLUE, "-"),
     "recall": ("cancellations caught (recall)", ORANGE, "--"),
 }
-LETTER = 0.075  # inches
-MOST_TICKS = 9
+ROW = 0.19  # inches, of a group
+MOST_TICKS = 5
 
 
 def threshold_figure(decision: Threshold, curve: pd.DataFrame) -> Figure:
@@ -30,10 +30,9 @@ def threshold_figure(decision: Threshold, curve: pd.DataFrame) -> Figure:
         if chosen < 1 or decision.by_booking
         else f"{acting} does not pay at these costs; {never} a booking"
     )
-    with drawing(title, decision.provenance, 9, 4.5) as figure:
-        margins = {"left": 0.075, "right": 0.97, "top": 0.74, "bottom": 0.16, "wspace": 0.26}
-        costs, shares = figure.subplots(1, 2, gridspec_kw=margins)
-        costs.plot(curve["threshold"], curve["cost"], color=BLUE, label="test bookings")
+    with drawing(title, decision.provenance) as figure:
+        costs, shares = figure.panel(), figure.panel()
+        costs.plot(curve["threshold"], curve["cost"], color=BLUE, label="the model")
         costs.axhline(cost["never"], ls=":", color=GREY, label="never acting")
         if "one_value" in cost:
             costs.axhline(cost["one_value"], ls="--", lw=1, color=INK, label="one-value rule")
@@ -45,13 +44,11 @@ def threshold_figure(decision: Threshold, curve: pd.DataFrame) -> Figure:
         ]
         costs.vlines(chosen, *ends, color=INK, lw=1)
         costs.set_ylim(0, 2 * max(cost["never"], cost["chosen"]))
-        costs.set_ylabel("Cost a booking, in the unit of the costs")
-        key_above(costs, 2)
+        costs.set_ylabel("Cost a booking")
         for name, (label, colour, line) in SHARES.items():
             shares.plot(curve["threshold"], curve[name], color=colour, ls=line, label=label)
         shares.axvline(chosen, color=INK, lw=0.8)
         shares.set(ylim=(0, 1.01), ylabel="Share, with copies counted")
-        key_above(shares, 1)
         for axes in (costs, shares):
             axes.set(xlim=(0, 1), xlabel="Threshold: probability of cancelling")
         in_percent(costs.xaxis, shares.xaxis, shares.yaxis)
@@ -64,9 +61,8 @@ def sensitivity_figure(sensitivity: Sensitivity) -> Figure:
         f"{ACTING[sensitivity.action]} clearly beats never acting at "
         f"{(table['saving_low'] > 0).sum()} of the {len(table)} cost ratios tried"
     )
-    with drawing(title, sensitivity.provenance, 9, 3.8) as figure:
-        margins = {"left": 0.085, "right": 0.98, "top": 0.8, "bottom": 0.19, "wspace": 0.24}
-        threshold, saving = figure.subplots(1, 2, gridspec_kw=margins)
+    with drawing(title, sensitivity.provenance) as figure:
+        threshold, saving = figure.panel(), figure.panel()
         at = table["ratio"]
         threshold.plot(at, table["theory"], "--", color=ORANGE, label="break-even")
         threshold.plot(at, table["threshold"], "o", color=BLUE, label="chosen on validation rows")
@@ -81,7 +77,6 @@ def sensitivity_figure(sensitivity: Sensitivity) -> Figure:
             axes.set_xticks(at, [f"{ratio:.3g}" for ratio in at])
             axes.minorticks_off()
         in_percent(threshold.yaxis)
-        key_above(threshold, 3)
         return figure
 
 
@@ -107,36 +102,39 @@ def groups_figure(compared: Groups) -> Figure:
         return style.not_applicable(
             "The comparison of groups", compared.not_applicable, compared.provenance
         )
-    lines, place = [], 0.0
+    names, places, groups, headings = [], [], [], []
     for name, grouping in compared.groupings.items():
-        for group in grouping.groups:
-            label = f"{shortened(name, 14)}: {shortened(group.group, 20)} ({group.bookings:,})"
-            lines.append(dict(group) | {"label": label, "place": (place := place - 1)})
-        place -= 0.6
-    table, height = pd.DataFrame(lines), 1.4 - 0.24 * place
-    panels = {"calibration_error": "Predicted less observed", **DECISIONS[compared.action]}
-    left = max(1.5, 0.2 + LETTER * table["label"].str.len().max())
-    width = left + 8.4
-    with drawing(_title(compared), compared.provenance, width, height) as figure:
-        edge = 0.7 / height
-        margins = {"left": left / width, "right": 0.98, "top": 1 - edge, "bottom": edge}
-        grid = figure.subplots(1, len(panels), gridspec_kw=margins)
-        for axes, (name, heading) in zip(grid, panels.items(), strict=True):
+        start = places[-1] + 1.4 if places else 0
+        headings.append(len(names))
+        names += [
+            name,
+            *(f"{fitted(g.group, 1.05, SMALL)} ({g.bookings:,})" for g in grouping.groups),
+        ]
+        places += [start + at for at in range(len(grouping.groups) + 1)]
+        groups += map(dict, grouping.groups)
+    table, rows = pd.DataFrame(groups), np.delete(places, headings)
+    measures = {"calibration_error": "Predicted less observed", **DECISIONS[compared.action]}
+    note = "Shares with 95% intervals. In brackets: the group's test bookings."
+    with drawing(_title(compared), compared.provenance, note=note) as figure:
+        pairs = [figure.split_panel(2, ROW * (places[-1] + 1)) for _ in range(2)]
+        for first, second in pairs:
+            named = name_rows(first, names, places)
+            for at in headings:
+                named[at].set(weight="bold", text=fitted(names[at], 1, SMALL))
+            second.set(yticks=[], ylim=first.get_ylim())
+        for axes, (name, heading) in zip(figure.axes, measures.items(), strict=True):
             value, low, high = (
                 np.asarray(table[name + end], float) for end in ("", "_low", "_high")
             )
-            axes.hlines(
-                table["place"], 0, 1, "#ececec", lw=0.8, transform=axes.get_yaxis_transform()
-            )
+            axes.hlines(rows, 0, 1, "#ececec", lw=0.8, transform=axes.get_yaxis_transform())
             axes.axvline(0, color=GREY, ls=":")
-            axes.hlines(table["place"], low, high, color=BLUE)
-            axes.plot(value, table["place"], "o", color=BLUE, ms=4)
-            axes.set_title(heading, size=9)
-            axes.set(xlabel="Share (95% interval)", ylim=(place, 0), yticks=[])
-            axes.xaxis.set_major_locator(MaxNLocator(4))
+            axes.hlines(rows, low, high, color=BLUE)
+            axes.plot(value, rows, "o", color=BLUE, ms=3.5)
+            axes.set_title(heading)
+            axes.spines["left"].set_visible(False)
+            axes.locator_params("x", nbins=2)
+            axes.tick_params("x", labelsize=SMALL)
             in_percent(axes.xaxis)
-        grid[0].set_yticks(table["place"], table["label"])
-        grid[0].text(-0.05, 1.02, "Group (test bookings)", ha="right", transform=grid[0].transAxes)
         return figure
 
 
@@ -148,10 +146,8 @@ def base_rate_figure(rates: BaseRate) -> Figure:
         f"From {table['observed'].min():.0%} to {table['observed'].max():.0%} cancel in a month; "
         f"in the test, {test.observed:.1%} against {test.predicted:.1%} predicted"
     )
-    with drawing(title, rates.provenance, 9, 3.8) as figure:
-        axes = figure.subplots(
-            gridspec_kw={"left": 0.085, "right": 0.97, "top": 0.8, "bottom": 0.19}
-        )
+    with drawing(title, rates.provenance) as figure:
+        axes = figure.panel()
         at = range(len(table))
         axes.vlines(at, table["low"], table["high"], color=BLUE, lw=1)
         axes.plot(at, table["observed"], "o-", color=BLUE, ms=3, label="observed (95% interval)")
@@ -160,5 +156,4 @@ def base_rate_figure(rates: BaseRate) -> Figure:
         axes.set_xticks(at[::step], table.index[::step])
         axes.set(xlabel="Month of arrival", ylabel="Share that cancelled", ylim=(0, None))
         in_percent(axes.yaxis)
-        key_above(axes, 2)
         return figure

@@ -66,7 +66,8 @@ def threshold_line(chosen: Threshold) -> str:
 
 def _one_value_rule(rule: OneValueRule, costs: Costs) -> str:
     value = "empty" if rule.value is None else f'"{rule.value}"'
-    return f"{costs.action} if {rule.column} is {value}"
+    values = f"{rule.value} {rule.side}" if rule.side else value
+    return f"{costs.action} if {rule.column} is {values}"
 
 
 def _no_real_lead(threshold: Threshold) -> str:
@@ -175,7 +176,7 @@ def calibration_section(results: Results) -> Section:
             f"The model for use follows the same recipe on {results[REFIT].rows:,} rows with "
             "matured outcomes, the test rows included. No score on this page is its own."
         )
-    return Section("Calibration and drift", [finding], evidence)
+    return Section("Calibration and drift", [finding], evidence, "quality")
 
 
 def _threshold(line: Variant) -> str:
@@ -233,7 +234,7 @@ def costs_section(results: Results) -> Section:
             caption = f"Calls on a budget, where {costs_line(calling)}"
             evidence.append(_table(caption, "Most calls a day", moved.by_budget))
     findings = [threshold_line(chosen), *filter(None, [chosen.caution])]
-    return Section("Threshold and costs", findings, evidence)
+    return Section("Threshold and costs", findings, evidence, "worth")
 
 
 def _by_group(
@@ -300,7 +301,7 @@ def _findings(compared: Groups) -> list[str]:
 def groups_section(results: Results) -> Section:
     compared = results[stages.GROUPS]
     if compared.not_applicable:
-        return Section("By group", [], [f"Not applicable: {compared.not_applicable}."])
+        return Section("By group", [], [f"Not applicable: {compared.not_applicable}."], "worth")
     headings = DECISIONS[compared.action]
     decided = {name: (heading, ".1%") for name, heading in headings.items()}
     evidence: list[str | Table | Picture] = [
@@ -314,7 +315,7 @@ def groups_section(results: Results) -> Section:
             _by_group(f"Decisions by {name}", grouping.groups, decided),
             *_gaps(name, grouping, headings),
         ]
-    return Section("By group", _findings(compared), evidence)
+    return Section("By group", _findings(compared), evidence, "worth")
 
 
 def threshold_summary(results: Results) -> Summary:

@@ -8,6 +8,7 @@ from innsight.study.settings import Costs
 from innsight.table.description import Timing
 
 Rule = Literal["theory", "never", "cheapest"]
+Side = Literal["or more", "or less"] | None
 
 
 class Candidate(Value):
@@ -47,6 +48,7 @@ class Trial(Value):
 class OneValueRule(Value):
     column: str
     value: str | None
+    side: Side = None  # of a continuous number
     clearly_beaten: bool
 
 

@@ -3,11 +3,13 @@
 Every total counts the rows that dedupe dropped: twins are real rooms.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_datetime64_any_dtype, is_numeric_dtype
 
 from innsight.base.results import as_columns
 from innsight.decisions.results import (
@@ -17,6 +19,7 @@ from innsight.decisions.results import (
     Decision,
     OneValueRule,
     Rule,
+    Side,
     Trial,
     Variant,
 )
@@ -30,6 +33,7 @@ from innsight.table import schema
 GRID = np.arange(1, 100) / 100
 RATIOS = {"resell": (0.5, 1, 1.5, 2, 3, 5, 10), "call": (1.5, 2, 3, 5, 10, 20)}
 BUDGETS = (1, 2, 5, 10, 20)
+MOST_VALUES = 12  # of a number that is not continuous
 
 Cutoff = float | np.ndarray  # one for all rows, or one for each
 
@@ -174,12 +178,13 @@ def decision(
     earlier, later = (predictions[predictions["part"] == part] for part in ("validation", "test"))
     columns = rows_of(earlier, bookings, [name for name in bookings if not name.startswith("@")])
     if best := _best_value(columns, validation.left - validation.acted, validation.cluster):
-        name, value = best
-        cells = rows_of(later, bookings, [name])[name]
-        acts = np.asarray(cells.isna() if pd.isna(value) else cells.isin([value]), float)
+        name, value, side = best
+        acts = np.asarray(_meets(rows_of(later, bookings, [name])[name], value, side), float)
         paid["one_value"] = payoffs(later.assign(p=acts), bookings, costs).costs(0.5)
         beaten = beats_noise(paid["one_value"] - paid["chosen"], test.cluster)
-        one_value = OneValueRule(column=name, value=_as_spelt(value), clearly_beaten=beaten)
+        one_value = OneValueRule(
+            column=name, value=_as_spelt(value), side=side, clearly_beaten=beaten
+        )
     trial = Trial(
         bookings=int(test.copies.sum()),
         confusion=test.confusion(threshold),
@@ -189,7 +194,38 @@ def decision(
     return Decision(**dict(chosen), test=trial, one_value=one_value), test.curve()
 
 
-def _best_value(columns: pd.DataFrame, gain: np.ndarray, day: np.ndarray) -> tuple[str, Any] | None:
+def _meets(cells: pd.Series, value: Any, side: Side) -> pd.Series:
+    if side:
+        return (cells >= value if side == "or more" else cells <= value).fillna(False)
+    return cells.isna() if pd.isna(value) else cells.isin([value])
+
+
+def _gains_by_value(
+    column: pd.Series, gain: np.ndarray, later: np.ndarray
+) -> Iterator[tuple[Any, Side, np.ndarray]]:
+    """Yield the column's values, and what each gains in the earlier and in the later half.
+
+    An exact value of a continuous number means nothing, so there it is the end of a range.
+    """
+    codes, values = pd.factorize(column, use_na_sentinel=False)
+    halves = np.bincount(2 * codes + later, gain, 2 * len(values)).reshape(-1, 2)
+    dates = is_datetime64_any_dtype(column)
+    if len(values) < 2:
+        return
+    if not dates and (len(values) <= MOST_VALUES or not is_numeric_dtype(column)):
+        yield values, None, halves
+        return
+    if (empty := np.asarray(values.isna())).any():
+        yield values[empty], None, halves[empty]
+    if not dates:  # of which none comes again
+        rising = np.flatnonzero(~empty)[values[~empty].argsort()]
+        yield values[rising[:-1]], "or less", halves[rising[:-1]].cumsum(axis=0)
+        yield values[rising[:0:-1]], "or more", halves[rising[:0:-1]].cumsum(axis=0)
+
+
+def _best_value(
+    columns: pd.DataFrame, gain: np.ndarray, day: np.ndarray
+) -> tuple[str, Any, Side] | None:
     """Return the column and the value, perhaps empty, whose rows have the greatest total `gain`.
 
     The value must gain in both the earlier and the later half of the days, and must not be the
@@ -199,13 +235,10 @@ def _best_value(columns: pd.DataFrame, gain: np.ndarray, day: np.ndarray) -> tup
     later = day > np.median(day)
     best, greatest = None, 0.0
     for name, column in columns.items():
-        codes, values = pd.factorize(column, use_na_sentinel=False)
-        halves = np.bincount(2 * codes + later, gain, 2 * len(values)).reshape(-1, 2)
-        totals = halves.sum(axis=1) * (halves > 0).all(axis=1)
-        if column.dtype.kind == "M":
-            totals *= pd.isna(values)
-        if len(values) > 1 and totals.max() > greatest:
-            best, greatest = (str(name), values[totals.argmax()]), totals.max()
+        for values, side, halves in _gains_by_value(column, gain, later):
+            totals = halves.sum(axis=1) * (halves > 0).all(axis=1)
+            if totals.max() > greatest:
+                best, greatest = (str(name), values[totals.argmax()], side), totals.max()
     return best
 
 

@@ -1,7 +1,7 @@
 """The report: the sections of every stage whose results are there, and are of the same study."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import Any
@@ -11,11 +11,12 @@ from innsight.base.page import whole_page
 from innsight.base.results import Provenance, plain
 from innsight.base.sections import Section
 from innsight.base.settings import Settings
-from innsight.base.verdict import Verdict
+from innsight.base.verdict import SIMULATED, Verdict, leaky
 from innsight.entry.pipelines import CANCELLATIONS, RECOMMENDATIONS, REPORT, SWEEP, Pipeline
 from innsight.entry.sweep.report import sweep_section
 from innsight.errors import UserError
 
+REPRICED = "The costs have been edited since the study, and this page applies the new ones."
 # What may differ between two results, in words, the plainest cause first.
 CAUSES = {
     "digest": "another table",
@@ -94,12 +95,28 @@ def _sections(pipeline: Pipeline, current: Results) -> Iterable[Section | None]:
         yield sweep_section(current)
 
 
+def _unscored(provenance: Provenance) -> Iterator[str]:
+    """Yield what stands in for the verdict."""
+    yield "There is no score yet, and so no verdict. `innsight run` or `dvc repro` gives one."
+    if provenance.leaky:
+        yield from leaky(provenance.leaks).reasons
+    if provenance.doubts:
+        yield provenance.doubts.sentence()
+    if provenance.simulated:
+        yield from SIMULATED.reasons
+
+
 def page(results: Results, notes: Sequence[str] = ()) -> Page:
-    """Return the page of both pipelines' results. Each pipeline has a table of its own."""
+    """Return the page of both pipelines' results. Each pipeline has a table of its own.
+
+    `notes` say what has been edited since the study of cancellations. Unless the page applies the
+    edit, that counts against the score.
+    """
     origins: list[Provenance] = []
     sections: list[Section] = []
     verdicts: list[Verdict] = []
     left_out = defaultdict(list)
+    edits = [note for note in notes if not note.startswith(REPRICED)]
     for pipeline in (CANCELLATIONS, RECOMMENDATIONS):
         causes = stale(results, pipeline)
         outputs = [SWEEP, *(output for stage in pipeline.stages for output in stage.outputs)]
@@ -110,7 +127,8 @@ def page(results: Results, notes: Sequence[str] = ()) -> Page:
             if artifact in current
         ]
         origins += own
-        verdicts += filter(None, [resolve_name(pipeline.verdict)(current, ())])
+        if verdict := resolve_name(pipeline.verdict)(current, edits * (pipeline is CANCELLATIONS)):
+            verdicts.append(verdict)
         for section in filter(None, _sections(pipeline, current)):
             if (worded := own[0].wording.section(section) if own else section).title:
                 sections.append(worded)
@@ -118,10 +136,10 @@ def page(results: Results, notes: Sequence[str] = ()) -> Page:
             left_out[cause].append(artifact.path)
     if not origins:
         raise UserError("There are no results to report. Run `dvc repro` or `innsight run` first.")
-    notice = " ".join([*notes, _notice(left_out)]).strip()
-    return Page(
-        whole_page(origins[0], sections, notice, verdicts[0] if verdicts else None), dict(left_out)
-    )
+    said = {reason for verdict in verdicts for reason in verdict.trust.reasons}
+    notices = [*(() if verdicts else _unscored(origins[0])), *notes, _notice(left_out)]
+    notices = [notice for notice in origins[0].wording.lines(notices) if notice not in said]
+    return Page(whole_page(origins[0], sections, verdicts, notices), dict(left_out))
 
 
 def run_report(config: Settings, results: Results) -> None:

@@ -22,7 +22,7 @@ from innsight.decisions.stages import BLIND, GROUPS, THRESHOLD
 from innsight.desk.edits import UNFINISHED, Edits
 from innsight.entry.config import settings, workspace_words
 from innsight.entry.pipelines import CANCELLATIONS, Config
-from innsight.entry.report import stale
+from innsight.entry.report import REPRICED, stale
 from innsight.errors import UserError
 from innsight.overbooking.stages import BACKTEST, REQUESTS
 from innsight.study.stages import FIT, MODEL
@@ -246,10 +246,7 @@ def _apply_new_costs(results: Results, edits: Edits) -> list[str]:
     values: dict[str, Any] = {"dataset": edits.description, "costs": edits.costs}
     for name in stages:
         CANCELLATIONS[name].run(Config.model_construct(**values, walk_cap=walk_cap), results)
-    return [
-        "The costs have been edited since the study, and this page applies the new ones. "
-        f"`{edits.remedy}` renews the other files under metrics/."
-    ]
+    return [f"{REPRICED} `{edits.remedy}` renews the other files under metrics/."]
 
 
 def brought_up_to_date(folder: Path) -> tuple[Results, list[str]]:

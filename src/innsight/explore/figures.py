@@ -9,7 +9,17 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
-from innsight.base.figures import BLUE, EDGE, GREY, INK, ORANGE, drawing, in_thousands, shortened
+from innsight.base.figures import (
+    BLUE,
+    GREY,
+    INK,
+    ORANGE,
+    drawing,
+    in_thousands,
+    name_rows,
+    number_columns,
+)
+from innsight.base.lettering import SMALL, fitted, shortened
 from innsight.base.results import Provenance
 from innsight.base.wording import Wording
 from innsight.explore.statistics import CANCELLED
@@ -17,7 +27,7 @@ from innsight.explore.statistics import CANCELLED
 COLOURS = {"stayed": BLUE, "cancelled": ORANGE, "open": "#d0d0d0"}
 WRITTEN = {"lifetime": " (grows later)", "check_in": " (at check-in)", "outcome": " (outcome)"}
 DIVERGING = LinearSegmentedColormap.from_list("diverging", [ORANGE, "white", BLUE])
-MOST_TICKS, MOST_PANELS, ACROSS = 7, 32, 4
+MOST_TICKS, MOST_PANELS, ACROSS = 7, 32, 3
 LEAST_SHOWN = 0.1  # weaker correlations get a colour and no number
 
 
@@ -35,7 +45,6 @@ def _lead_times(axes: Axes, table: pd.DataFrame) -> None:
     for outcome, line in (("stayed", "-"), ("cancelled", "--")):
         density = table[outcome] / max(table[outcome].sum(), 1) / edges[1] * 100
         axes.stairs(density[:-1], edges, color=COLOURS[outcome], ls=line, lw=1.6, label=outcome)
-    axes.legend()
     axes.set(title="Lead time", xlabel="Days booked ahead", ylabel="Density, % of bookings a day")
 
 
@@ -62,8 +71,7 @@ def _arrivals(axes: Axes, table: pd.DataFrame, by: str) -> None:
             below = above
     ticks = np.arange(0, len(table), 1 + (len(table) - 1) // (4 if by == "month" else MOST_TICKS))
     axes.set_xticks(ticks, table["value"].iloc[ticks])
-    axes.legend(loc="upper left", ncols=3, columnspacing=1, handlelength=1)
-    axes.set(title=f"Arrivals by {by}", ylabel="Bookings", ylim=(0, 1.2 * below.max()))
+    axes.set(title=f"Arrivals by {by}", ylabel="Bookings", ylim=(0, 1.05 * below.max()))
 
 
 def profiles_figure(profiles: dict[str, pd.DataFrame], provenance: Provenance) -> Figure:
@@ -77,13 +85,9 @@ def profiles_figure(profiles: dict[str, pd.DataFrame], provenance: Provenance) -
         "price": _prices,
     }
     names = sorted(profiles, key=lambda name: name not in special)
-    lines = -(-len(names) // 3)
-    height = 0.9 + 3 * lines
-    with drawing(title, provenance, 11, height) as figure:
-        margins = {"left": 0.085, "right": 0.98, "top": 1 - 0.75 / height, "bottom": 0.7 / height}
-        grid = figure.add_gridspec(lines, min(3, len(names)), wspace=0.36, hspace=0.4, **margins)
-        for at, name in enumerate(names):
-            axes = figure.add_subplot(grid[at])
+    with drawing(title, provenance, ACROSS) as figure:
+        for name in names:
+            axes = figure.panel(2)
             if name in special:
                 special[name](axes, profiles[name])
             else:
@@ -99,26 +103,21 @@ def rates_figure(rates: pd.DataFrame, tests: pd.DataFrame, provenance: Provenanc
         strongest = shortened(early["column"].iloc[0], 36)
         title = f"Of what is known at booking, {strongest} goes most with cancelling"
     shown = tests.sort_values("timing", key=lambda t: t != "booking", kind="stable")[:MOST_PANELS]
-    lines = -(-len(shown) // ACROSS)
-    height = 1.2 + 2.15 * lines
-    with drawing(title, provenance, 12, height) as figure:
-        margins = {"left": 0.105, "right": 0.98, "top": 1 - 1.05 / height, "bottom": 0.6 / height}
-        grid = figure.add_gridspec(lines, ACROSS, wspace=0.75, hspace=0.36, **margins)
-        for at, test in enumerate(shown.itertuples()):
-            axes, table = figure.add_subplot(grid[at]), rates[rates["column"] == test.column]
+    some = f" These are {len(shown)} of {len(tests)} columns." * (len(shown) < len(tests))
+    note = f"Share of bookings that cancelled, with 95% intervals. Dotted: the overall rate.{some}"
+    with drawing(title, provenance, ACROSS, note) as figure:
+        for test in shown.itertuples():
+            table = rates[rates["column"] == test.column]
+            axes = figure.panel(0.15 * (len(table) + 1))
             places, colour = np.arange(len(table)), ORANGE if test.timing in WRITTEN else BLUE
             axes.axvline(table["cancelled"].sum() / table["rows"].sum(), color=GREY, ls=":")
             axes.hlines(places, table["low"], table["high"], color=colour)
             axes.plot(table["rate"], places, "o", color=colour, ms=3.5, clip_on=False)
-            for place, value in enumerate(table["value"]):  # ticks draw slowly
-                axes.text(-0.04, place, shortened(value, 19), size=7.5, ha="right", va="center")
-            axes.set(xlim=(0, 1), ylim=(len(table) - 0.5, -0.5), yticks=[])
+            name_rows(axes, list(table["value"]), inches=1.3)
+            axes.set_xlim(0, 1)
             axes.set_xticks([0, 0.5, 1], ["0", "50%", "100%"])
             late = WRITTEN.get(test.timing, "")
-            axes.set_title(shortened(test.column, 40 - len(late)) + late, size=9, x=-0.55)
-        some = f" These are {len(shown)} of {len(tests)} columns." * (len(shown) < len(tests))
-        note = "Share of bookings that cancelled, with 95% intervals. Dotted: the overall rate."
-        figure.text(EDGE / 12, 1 - 0.55 / height, note + some)
+            axes.set_title(fitted(test.column, 2.5 if late else 3.6) + late)
         return figure
 
 
@@ -129,12 +128,11 @@ def _heat_map(axes: Axes, pairs: pd.DataFrame) -> None:
     axes.imshow(below, DIVERGING, vmin=-1, vmax=1, aspect="auto")
     for row, column in np.argwhere(np.abs(below) >= LEAST_SHOWN):
         r = below[row, column]
-        text, colour = f"{r:.2f}".replace("0.", "."), "white" if r > 0.6 else INK
-        axes.text(column, row, text, ha="center", va="center", size=6.5, color=colour)
-    labels = [f"{shortened(name, 26)}  {number:2}" for number, name in enumerate(names, 1)]
-    axes.set_yticks(range(len(names) - 1), labels[1:], size=7.5)
-    axes.set_xticks(range(len(names) - 1), map(str, range(1, len(names))), size=7.5)
-    axes.set_xlabel(f"Columns by number; 1 is {shortened(names[0], 40)}", size=8)
+        text, colour = f"{10 * r:.0f}", "white" if r > 0.6 else INK
+        axes.text(column, row, text, ha="center", va="center", size=SMALL, color=colour)
+    name_rows(axes, [f"{fitted(name, 1.2, SMALL)} {at}" for at, name in enumerate(names[1:], 2)])
+    number_columns(axes, len(names) - 1)
+    axes.set_xlabel(f"Columns by number; 1 is {shortened(names[0], 40)}")
 
 
 def correlations_figure(correlations: pd.DataFrame, provenance: Provenance) -> Figure:
@@ -142,7 +140,7 @@ def correlations_figure(correlations: pd.DataFrame, provenance: Provenance) -> F
     outcome = outcome[outcome["first"] == CANCELLED].dropna()
     if outcome.empty:
         title = "No column of numbers varies, so none is correlated"
-        with drawing(title, provenance, 7, 1) as figure:
+        with drawing(title, provenance) as figure:
             return figure
     named = {CANCELLED: provenance.wording.phrase(CANCELLED)}
     correlations = correlations.replace({"first": named})
@@ -152,13 +150,10 @@ def correlations_figure(correlations: pd.DataFrame, provenance: Provenance) -> F
         f"(Pearson's r {top['r']:.2f})"
     )
     maps = [g for g in correlations.groupby(["among", "method"]) if len(g[1]) > 1]
-    height = 1 + len(maps) // 2 * (1.2 + 0.19 * len(outcome))
-    with drawing(title, provenance, 12, height) as figure:
-        margins = {"left": 0.165, "right": 0.99, "top": 1 - 0.75 / height, "bottom": 0.75 / height}
-        gap = 0.9 / (0.19 * len(outcome) + 0.5)
-        grid = figure.add_gridspec(len(maps) // 2, 2, wspace=0.5, hspace=gap, **margins)
-        for at, ((among, method), pairs) in enumerate(maps):
-            axes = figure.add_subplot(grid[at])
+    note = f"Figures are tenths: -3 stands for r = -0.3. Within ±{LEAST_SHOWN}, a cell has none."
+    with drawing(title, provenance, note=note) as figure:
+        for (among, method), pairs in maps:
+            axes = figure.panel(0.3 + 0.15 * len(outcome))
             _heat_map(axes, pairs)
-            axes.set_title(f"{method.title()}, {among} bookings (blank within ±{LEAST_SHOWN})")
+            axes.set_title(f"{method.title()}, {among} bookings")
         return figure

@@ -210,13 +210,11 @@ def update_section(update: Update) -> Section:
 def review_figure(review: Review, nights: Mapping[str, pd.DataFrame]) -> Figure:
     bookings = review.bookings if review.bookings and review.bookings.deciles else None
     panels = len(nights) + bool(bookings)
-    with drawing(_verdict_line(review), review.provenance, 10, 4.2 if panels else 1) as figure:
-        figure.subplots_adjust(left=0.08, right=0.98, top=0.78, bottom=0.17, wspace=0.25)
-        grid = [figure.add_subplot(1, panels, at + 1) for at in range(panels)]
+    note = "Dotted: exactly right" * bool(panels)
+    with drawing(_verdict_line(review), review.provenance, 3, note) as figure:
+        grid = [figure.panel(2.6) for _ in range(panels)]
         for axes in grid:
             axes.axline((0, 0), slope=1, ls=":", color=GREY)
-        if panels:
-            figure.text(0.98, 0.02, "Dotted: exactly right", ha="right")
         if bookings:
             axes, tenths = grid.pop(0), pd.DataFrame(bookings.deciles, dtype=float)
             now = number(bookings.roc_auc.value, ".3f")

@@ -94,21 +94,33 @@ def stakes(costs: Costs | Stakes, cap: float | None) -> str:
     )
 
 
+def _costs_of_rules(selling: Selling) -> str:
+    """Return what the advice and its rivals cost. A rule that never overbooks is not repeated."""
+    (size, rules), (largest, roomy) = min(selling.sizes.items()), max(selling.sizes.items())
+    costs = {rule: f"{own.cost.value:,.0f}" for rule, own in rules.items()}
+    simple = min(("percentage", "horizon_rate"), key=lambda rule: rules[rule].cost.value)
+    rival = f", and {RULES[simple]} {costs[simple]}" * (costs[simple] != costs["never"])
+    if not selling.shares["forecast"]:
+        return (
+            f"With rooms for {size}% of the peak occupancy, that costs {costs['never']} a night"
+            f"{rival}. With {RULES['foresight']} it would be {costs['foresight']}."
+        )
+    return (
+        f"Followed daily, with rooms for {size}% of the peak occupancy, it costs "
+        f"{costs['forecast']} a night, and walks someone on "
+        f"{rules['forecast'].nights_with_a_walk:.0%} of nights. Never overbooking costs "
+        f"{costs['never']}{rival}. At {largest}% the advice costs "
+        f"{roomy['forecast'].cost.value:,.0f}, against {roomy['never'].cost.value:,.0f}."
+    )
+
+
 def _findings(backtest: Backtest) -> list[str]:
     scope, horizon = backtest.headline()
     rooms, slept = backtest.scores["arrivals"][horizon], backtest.scores[scope][horizon].occupancy
     findings = [f"{verdict(backtest)}."]
     if backtest.selling and slept:
-        size, rules = min(backtest.selling.sizes.items())
-        largest, roomy = max(backtest.selling.sizes.items())
-        simple = min(("percentage", "horizon_rate"), key=lambda rule: rules[rule].cost.value)
         findings = [
-            f"{verdict(backtest)}. Followed daily, with rooms for {size}% of the peak occupancy, "
-            f"it costs {rules['forecast'].cost.value:,.0f} a night, and walks someone on "
-            f"{rules['forecast'].nights_with_a_walk:.0%} of nights. Never overbooking costs "
-            f"{rules['never'].cost.value:,.0f}, and {RULES[simple]} "
-            f"{rules[simple].cost.value:,.0f}. At {largest}% the advice costs "
-            f"{roomy['forecast'].cost.value:,.0f}, against {roomy['never'].cost.value:,.0f}.",
+            f"{verdict(backtest)}. {_costs_of_rules(backtest.selling)}",
             f"{in_days(horizon)} ahead, the occupancy forecast is off by {slept.mae.value:.1f} "
             f"rooms on average, against {slept.pickup_mae.value:.1f} for capped additive pickup. "
             f"Its 90% interval holds {slept.coverage.value:.0%} of nights.",
@@ -126,7 +138,7 @@ def _findings(backtest: Backtest) -> list[str]:
 def backtest_section(results: Results) -> Section:
     backtest = results[BACKTEST]
     if not backtest.applicable:
-        return Section(TITLE, (), [f"{SUBJECT} is not applicable. {backtest.reason}"])
+        return Section(TITLE, (), [f"{SUBJECT} is not applicable. {backtest.reason}"], "worth")
     (first, last), places = backtest.tested, backtest.properties
     others = f" ({places.too_small:,} more had too few bookings)" if places.too_small else ""
     evidence: list[str | Table | Picture] = [
@@ -145,7 +157,7 @@ def backtest_section(results: Results) -> Section:
         "1, the forecast is closer.",
         "Assumptions. " + " ".join(backtest.assumptions),
     ]
-    return Section(TITLE, _findings(backtest), evidence)
+    return Section(TITLE, _findings(backtest), evidence, "worth")
 
 
 def _table(caption: str, rows: list[dict[str, str]]) -> Table:

@@ -18,6 +18,7 @@ from innsight.recommend.results import RecommenderAblation, RecommenderScores
 from innsight.recommend.settings import FITTING, RecommendConfig
 
 EXPERIMENT = "innsight-recommend"
+TITLE = "Hotel recommendations"
 DISTANCE_LEAK = "the distance identifies the hotel"
 HEADINGS = {
     "map_at_5": "MAP@5",
@@ -78,7 +79,7 @@ def recommender_verdict(results: Results, edits: Sequence[str] = ()) -> Verdict 
         short = f"{'Worse' if loses else 'Not clearly better'} than showing what is popular."
         quality = Answer("bad" if loses else "wary", short, found)
         worth = Answer("bad", "Nothing beyond showing what is popular.", unpriced)
-    return Verdict(foremost(reservations) if any(reservations) else trust, quality, worth)
+    return Verdict(foremost(reservations) if any(reservations) else trust, quality, worth, TITLE)
 
 
 def _forest_finding(ablation: RecommenderAblation) -> str:
@@ -117,7 +118,7 @@ def recommend_section(results: Results) -> Section:
         ]
     if stages.ablate.has_run(results):
         evidence += ablation_section(results).evidence
-    return Section("Hotel recommendations", [_finding(scores)], evidence)
+    return Section(TITLE, [_finding(scores)], evidence)
 
 
 def ablation_section(results: Results) -> Section:

@@ -10,7 +10,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from innsight.base import figures
-from innsight.base.figures import BLUE, GREY, ORANGE, STYLE
+from innsight.base.figures import BLUE, GREY, ORANGE, STYLE, Chart
+from innsight.base.lettering import BOLD, find_fonts, fitted
 from innsight.base.results import FORMAT, Provenance
 from innsight.base.sections import Drawing
 from innsight.study.results import Scores
@@ -48,21 +49,26 @@ class ScoresDrawing(Drawing):
                 figure.draw_artist(artist)
         for mark in marks:
             mark.remove()
-        return figures.encoded(figure.canvas)
+        return figures.encoded(figure)
 
     @matplotlib.rc_context(STYLE)
-    def _fill(self, figure: Figure) -> tuple[list[Artist], list[Artist]]:
+    def _fill(self, figure: Chart) -> tuple[list[Artist], list[Artist]]:
         """Put the scores on empty axes. Return the texts that it set, and the marks it added."""
         test, column, deciles = self.scores.test, self.scores.baselines.column, self.deciles
         (roc, precision, reliability), (title, foot) = figure.axes, figure.texts
         provenance = self.scores.provenance
-        figures.retitle(
-            title,
+        finding = (
             provenance.wording.phrase("The model ranks a cancellation above a stay")
             + f" {test.roc_auc:.1%} of the time; "
-            f"{figures.shortened(column.name, 30)} alone, {column.roc_auc:.1%}",
+            f"{fitted(column.name, 2)} alone, {column.roc_auc:.1%}"
         )
-        foot.set_text(provenance.wording.phrase(provenance.caption()))
+        caption = provenance.wording.phrase(provenance.caption())
+        figure.layout = figure.layout.model_copy(update={"title": finding, "foot": caption})
+        room = len(AXES) * figures.PANEL - 2 * figures.EDGE
+        title.set_text(fitted(finding, room, BOLD * figures.TITLE_SIZE))
+        foot.set_text(fitted(caption, room))
+        for text in (title, foot):
+            find_fonts(text)
         headings = [
             roc.set_title(f"ROC: AUC {test.roc_auc:.3f}"),
             precision.set_title(f"Precision and recall: PR-AUC {test.pr_auc:.3f}"),
@@ -81,21 +87,23 @@ class ScoresDrawing(Drawing):
         return [title, foot, *headings], marks
 
 
-def _empty_axes(event: str | None) -> Figure:
+def _empty_axes(event: str | None) -> Chart:
     nameless = Provenance(format=FORMAT, dataset="", simulated=False, event=event)
-    with figures.drawing("", nameless, 11, 4.2) as figure:
+    with figures.drawing("", nameless, across=len(AXES)) as figure:
         figure.texts[1].set_text("")
-        margins = {"left": 0.065, "right": 0.975, "top": 0.83, "bottom": 0.17, "wspace": 0.28}
-        roc, _, reliability = panels = figure.subplots(1, 3, gridspec_kw=margins)
-        for axes, (across, up) in zip(panels, AXES, strict=True):
-            axes.set(xlim=(0, 1), ylim=(0, 1), xlabel=across, ylabel=up)
+        shares = {"xlim": (0, 1), "ylim": (0, 1), "title": "Test rows"}
+        for across, up in AXES:
+            axes = figure.panel(2.7, xlabel=across, ylabel=up, **shares)
             figures.in_percent(axes.xaxis, axes.yaxis)
+        roc, _, reliability = figure.axes
         for axes in (roc, reliability):
             axes.plot([0, 1], [0, 1], **CONSTANT)
         keys = [Line2D([], [], **style) for style in (MODEL, COLUMN, CONSTANT)]
         roc.legend(keys, ["model", "best single column", "constant rate"], loc="lower right")
         reliability.legend(reliability.lines, ["exactly right"], loc="lower right")
-        return figure
+    for axes in figure.axes:
+        axes.set_title("", loc="left")  # it only kept the room
+    return figure
 
 
 @cache

@@ -124,6 +124,7 @@ def scores_section(results: Results) -> Section:
             Table("Test rows by tenth, riskiest first", header, tenths),
             *([_of_the_family(fit)] if fit else []),
         ],
+        "quality",
     )
 
 
@@ -173,6 +174,7 @@ def rows_section(results: Results) -> Section | None:
             Table("Columns withheld", ["Column", "Written at", "Why"], withheld),
             f"The model uses {', '.join(columns.features)}.",
         ],
+        "trust",
     )
 
 

@@ -60,15 +60,14 @@ def trials_figure(tuning: Tuning, provenance: Provenance) -> "Figure":
 
     losses = [trial.log_loss for trial in tuning.trials]
     numbers = np.arange(1, len(losses) + 1)
-    with figures.drawing(_finding(tuning), provenance, 8, 4) as figure:
-        axes = figure.add_axes((0.11, 0.2, 0.86, 0.6))
+    with figures.drawing(_finding(tuning), provenance) as figure:
+        axes = figure.panel()
         axes.plot(numbers, losses, "o", color=figures.GREY, label="a trial")
         best = np.minimum.accumulate(losses)
         axes.step(numbers, best, where="post", color=figures.BLUE, label="the best so far")
         axes.axhline(tuning.untuned_log_loss, color=figures.ORANGE, ls="--", label="the defaults")
         axes.set(xlabel="Trial", ylabel="Log loss on the search's folds")
         axes.locator_params("x", integer=True)
-        figures.key_above(axes, 3)
     return figure
 
 
@@ -89,6 +88,7 @@ def tuning_section(results: Results) -> Section | None:
             Picture(_drawing(fit, tuning), "Each trial's log loss, beside that of the defaults"),
             Table("Trials, the best first", ["Trial", "Log loss", *ranked[0][1].parameters], rows),
         ],
+        "quality",
     )
 
 

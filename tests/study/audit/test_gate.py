@@ -103,7 +103,7 @@ def test_an_open_doubt_is_named_first_with_the_score_without_it():
     results = Results()
     study.pipeline.run(study.pipeline.main, study.config, results)
     score = f"{doubts.roc_auc_without:.3f}"
-    first_screen = page(results).html.partition('<ul id="findings">')[0]
+    first_screen = page(results).html.partition("<nav")[0]
     for text in (study.pipeline.summary(results).verdict[1], first_screen):
         assert "OPEN DOUBT" in text and REQUESTS in text and score in text
     tags = study.pipeline.main_run(study.config, results).tags

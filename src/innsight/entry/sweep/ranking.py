@@ -99,6 +99,7 @@ def leaderboard(table: Any, keys: Sequence[str], shown: Mapping[str, str]) -> st
     columns, texts = {**shown, "test_rows": "test rows"}, []
     judging = "verdict" in table and bool(table["verdict"].notna().any())
     one_honest_set = table.loc[table["leaky"].eq(False), "scored_rows"].nunique() == 1
+    one_honest_set &= "doubts" not in table or table["doubts"].isna().all()
     for board in boards(table, keys):
         kind = "Leaky cells" if board.leaky else "Honest cells" if one_honest_set else "Cells"
         cells = board.cells[[*keys, *columns]].astype({"test_rows": int}).rename(columns=columns)

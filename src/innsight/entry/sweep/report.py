@@ -65,11 +65,13 @@ def sweep_section(results: Results) -> Section | None:
         again = "This sweep does not say which rows it scored. Run it again to rank its cells."
         unranked = cells.sort_values(keys).groupby("leaky")
         tables = [shown(leaky, "in no order of merit", rows) for leaky, rows in unranked]
-        return Section("The sweep", [again], [INCOMPARABLE, *tables])
+        return Section("The sweep", [again], [INCOMPARABLE, *tables], "quality")
     parts = boards(cells, keys)
     own_rows = results[study.SCORES].scored_rows if study.SCORES in results else None
     fixed = f"Fixed in every cell: {cells['fixed'].iloc[0]}."
     order = "Cells are ranked by their validation score, so that the test score chooses nothing."
     tables = [shown(board.leaky, board.title, board.cells) for board in parts]
     findings = [*_findings(parts, keys, own_rows), fixed]
-    return Section("The sweep", findings, [f"{order} {VERDICTS} {INCOMPARABLE}", *tables])
+    return Section(
+        "The sweep", findings, [f"{order} {VERDICTS} {INCOMPARABLE}", *tables], "quality"
+    )

@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from scipy.special import betaincinv
 
-from innsight.base.figures import BLUE, GREY, ORANGE, drawing, in_percent, shortened
+from innsight.base.figures import BLUE, GREY, ORANGE, drawing, in_percent, name_rows
 from innsight.base.sections import Drawing
 from innsight.study.results import AuditResult
 
@@ -20,7 +21,7 @@ Panel = tuple[Callable[[Axes, Numbers], None], Numbers]
 def _with(audit: AuditResult, key: str) -> Numbers:
     """Return, by column, the numbers of its weightiest finding, if `key` is among them."""
     rows = [
-        (shortened(name, 30), finding.numbers)
+        (name, finding.numbers)
         for name, column in audit.columns.items()
         for finding in column.evidence[:1]
         if key in finding.numbers
@@ -28,30 +29,29 @@ def _with(audit: AuditResult, key: str) -> Numbers:
     return dict(rows[:MOST_ROWS])
 
 
-def _beside(axes: Axes, counts: list[tuple[int, float, int]]) -> None:
+def _beside(axes: Axes, counts: list[tuple[int, float, int]], names: tuple[str, str]) -> None:
     """Draw each observed count with its 95% interval, and its benchmark, as shares of rows."""
-    for at, (seen, benchmark, rows) in enumerate(counts):
-        low = betaincinv(seen, rows - seen + 1, 0.025) if seen else 0
-        high = betaincinv(seen + 1, rows - seen, 0.975)
-        axes.plot([low, high], [at, at], color=BLUE)
-        axes.plot(seen / rows, at, "o", color=BLUE, ms=5)
-        axes.plot(benchmark / rows, at, "D", color=ORANGE, mfc="white", mew=1.5)
+    seen, benchmark, rows = np.array(counts, float).T
+    low = np.nan_to_num(betaincinv(seen, rows - seen + 1, 0.025))
+    high = np.nan_to_num(betaincinv(seen + 1, rows - seen, 0.975), nan=1)
+    at = np.arange(len(counts))
+    axes.hlines(at, low, high, color=BLUE)
+    axes.plot(seen / rows, at, "o", color=BLUE, ms=5, label=names[0])
+    axes.plot(benchmark / rows, at, "D", color=ORANGE, mfc="white", mew=1.5, label=names[1])
     in_percent(axes.xaxis)
 
 
 def _disguises(axes: Axes, rows: Numbers) -> None:
-    _beside(axes, [(n["mistakes"], n["blind_mistakes"], n["rows"]) for n in rows.values()])
-    axes.set_title(
-        "It gives the outcome away: ● a rule on the column, ◇ always guessing one outcome"
-    )
+    counts = [(n["mistakes"], n["blind_mistakes"], n["rows"]) for n in rows.values()]
+    _beside(axes, counts, ("a rule on the column", "a blind guess"))
+    axes.set_title("It gives the outcome away")
     axes.set_xlabel("Share of rows guessed wrong (95% interval)")
 
 
 def _shortfalls(axes: Axes, rows: Numbers) -> None:
-    _beside(axes, [(n["observed"], n["expected"], n["rows"]) for n in rows.values()])
-    axes.set_title(
-        "Some of its values make an outcome too rare: ● observed, ◇ other columns predict"
-    )
+    counts = [(n["observed"], n["expected"], n["rows"]) for n in rows.values()]
+    _beside(axes, counts, ("observed", "what other columns predict"))
+    axes.set_title("Some of its values make an outcome too rare")
     axes.set_xlabel("Share of the rows with those values that have that outcome (95% interval)")
 
 
@@ -76,15 +76,11 @@ def _figure(audit: AuditResult, panels: list[Panel]) -> Figure:
     count = len(audit.flagged)
     verb = "bears" if count == 1 else "bear"
     title = f"{count} of {len(audit.columns):,} columns {verb} signs of being written after booking"
-    heights = [0.3 * (len(rows) + 1) for _, rows in panels]
-    height = sum(heights) + 0.85 * len(panels) + 0.7
-    with drawing(title, audit.provenance, 9, height) as figure:
-        top = height - 0.75
-        for (draw, rows), tall in zip(panels, heights, strict=True):
-            axes = figure.add_axes((0.27, (top - tall) / height, 0.7, tall / height))
+    with drawing(title, audit.provenance, across=3) as figure:
+        for draw, rows in panels:
+            axes = figure.panel(0.22 * len(rows) + 0.3)
             draw(axes, rows)
-            axes.set_yticks(range(len(rows)), list(rows))
-            axes.set_ylim(len(rows) - 0.4, -0.6)
-            axes.set_xlim(left=-0.02 * axes.get_xlim()[1])
-            top -= tall + 0.85
+            name_rows(axes, list(rows))
+            axes.set_xlim(left=-0.04 * axes.get_xlim()[1])
+            axes.locator_params("x", nbins=4)
         return figure

@@ -84,4 +84,6 @@ def audit_section(results: Results) -> Section:
         alt = "For each flagged column, what was observed beside what an honest column would show."
         evidence.append(Picture(drawing, alt))
     evidence += [table for table in _tables(audit) if table.rows]
-    return Section("Leak audit", [headline(audit, columns.features if columns else ())], evidence)
+    return Section(
+        "Leak audit", [headline(audit, columns.features if columns else ())], evidence, "trust"
+    )
