@@ -19,9 +19,10 @@ def small():
 def test_the_shared_axes_give_the_figures_own_pixels(small):
     bytes(small.vary(model="lda").result(stages.SCORES_FIGURE))  # must leave no mark behind
     files = (bytes(small.result(stages.SCORES_FIGURE)), png(small.scores.plot()))
-    quick, whole = (np.asarray(Image.open(BytesIO(file)), int) for file in files)
-    # Only the order of drawing differs, where a curve meets a spine or a legend.
-    assert (np.abs(quick - whole).max(axis=2) > 0).mean() < 0.002
+    quick, whole = (np.asarray(Image.open(BytesIO(file)).convert("RGB"), int) for file in files)
+    # Only the order of drawing differs, where a curve meets a spine or a legend. That moves the
+    # palette's colours by a shade.
+    assert (np.abs(quick - whole).max(axis=2) > 2).mean() < 0.002
 
 
 def test_scores_are_reported_after_earlier_stages_ran_with_other_settings(small, innsight):

@@ -114,6 +114,8 @@ def threshold_worth(chosen: Threshold) -> Answer:
         return Answer("bad", "Nothing: never acting does as well, or better.", reasons)
     if not test.saving.low > 0:
         return Answer("wary", "Nothing that can be told from chance.", reasons)
+    if chosen.one_value and test.saving.high < test.cost["never"] - test.cost["one_value"]:
+        return Answer("bad", "Less than a simple rule.", reasons)
     if _no_real_lead(chosen):
         return Answer("wary", "About as much as a simple rule.", reasons)
     rival = "a simple rule" if chosen.one_value else "never acting"
@@ -210,8 +212,8 @@ def costs_section(results: Results) -> Section:
     evidence: list[str | Table | Picture] = [
         f"Of {test.bookings:,} test bookings, copies "
         f"included, the rule acts on {counts.true_positive:,} that cancel and "
-        f"{counts.false_positive:,} that come, and misses {counts.false_negative:,}. It "
-        f"saves {test.saving:.2f} a booking against never acting (95% interval).",
+        f"{counts.false_positive:,} that come, and misses {counts.false_negative:,}. Against "
+        f"never acting, its saving a booking is {test.saving:+.2f}, with a 95% interval.",
         "These savings rank rules. Most cancellations come early enough for the room to be sold "
         "again anyway, so only the backtest speaks of money.",
         Table(

@@ -130,7 +130,7 @@ def _heat_map(axes: Axes, pairs: pd.DataFrame) -> None:
         r = below[row, column]
         text, colour = f"{10 * r:.0f}", "white" if r > 0.6 else INK
         axes.text(column, row, text, ha="center", va="center", size=SMALL, color=colour)
-    name_rows(axes, [f"{fitted(name, 1.2, SMALL)} {at}" for at, name in enumerate(names[1:], 2)])
+    name_rows(axes, [f"{fitted(name, 1.15, SMALL)} ({at})" for at, name in enumerate(names[1:], 2)])
     number_columns(axes, len(names) - 1)
     axes.set_xlabel(f"Columns by number; 1 is {shortened(names[0], 40)}")
 

@@ -43,7 +43,7 @@ def verdict(backtest: Backtest) -> str:
         return "The advice is never to overbook, as no rule was shown to beat that"
     size, rules = min(backtest.selling.sizes.items())
     share, where = rules["forecast"].share_of_never, f"At {size}% of peak rooms"
-    if not math.isfinite(share.value) or share.value == 1:
+    if not math.isfinite(share.value) or round(share.value, 2) == 1:
         return f"{where}, the advice saves nothing on never overbooking"
     gap = f"{abs(1 - share.value):.0%} {'less' if share.value < 1 else 'more'}"
     noise = "" if share.low > 1 or share.high < 1 else " (within noise)"
@@ -66,7 +66,7 @@ def overbooking_worth(backtest: Backtest) -> Answer | None:
         f"without; at {largest}%, {roomy['forecast'].cost.value:,.0f} and "
         f"{roomy['never'].cost.value:,.0f}."
     ]
-    if not share.value < 1:
+    if not round(share.value, 2) < 1:
         return Answer("bad", "Nothing from overbooking.", said)
     if not share.high < 1:
         return Answer("wary", "From overbooking, nothing that can be told from chance.", said)

@@ -26,8 +26,8 @@ def profile_figure(matrix: pd.DataFrame, clusters: pd.DataFrame, provenance: Pro
         for row, column in np.argwhere(matrix.to_numpy() < -0.1):
             colour = "white" if matrix.iat[row, column] < -0.5 else INK
             heat.text(column, row, "-", ha="center", va="center", color=colour)
-        names = [fitted(name.removeprefix("@"), 1.45, SMALL) for name in matrix]
-        name_rows(heat, [f"{name} {number}" for number, name in enumerate(names, 1)])
+        names = [fitted(name.removeprefix("@"), 1.4, SMALL) for name in matrix]
+        name_rows(heat, [f"{name} ({number})" for number, name in enumerate(names, 1)])
         number_columns(heat, len(names))
         heat.set_title("Correlations, from 0 (white) to 1 (dark blue)")
         heat.set_xlabel("Columns by number. Labels count as numbers; a dash marks r below -0.1")

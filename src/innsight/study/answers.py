@@ -87,14 +87,11 @@ def trust(results: Results, edits: Sequence[str] = ()) -> Answer:
     return Answer("good", "Yes, as far as the checks can tell.", [passed])
 
 
-def _noise(scores: Scores) -> float:
-    """Return the reach of a 95% interval of the test AUC, by Hanley and McNeil's formula.
+def auc_noise(auc: float, cancelled: float, stayed: float) -> float:
+    """Return the reach of a 95% interval of an AUC, by Hanley and McNeil's formula.
 
     It takes rows to be independent, so it is the least that chance can do.
     """
-    auc, rows = scores.test.roc_auc, scores.rows.test
-    cancelled = scores.test.observed * rows
-    stayed = rows - cancelled
     among = (cancelled - 1) * (auc / (2 - auc) - auc**2)
     among += (stayed - 1) * (2 * auc**2 / (1 + auc) - auc**2)
     return ERRORS * math.sqrt(max(auc * (1 - auc) + among, 0) / max(cancelled * stayed, 1))
@@ -102,7 +99,8 @@ def _noise(scores: Scores) -> float:
 
 def quality(results: Results) -> Answer:
     scores, model = results[SCORES], results[FIT].model if FIT in results else "the model"
-    test, column, noise = scores.test, scores.baselines.column, _noise(scores)
+    test, column, rows = scores.test, scores.baselines.column, scores.rows.test
+    noise = auc_noise(test.roc_auc, test.observed * rows, (1 - test.observed) * rows)
     reasons = [
         f"It ranks a cancellation above a stay {100 * test.roc_auc:.0f} times in 100 ({model}, AUC "
         f"{test.roc_auc:.3f}), against {100 * column.roc_auc:.0f} for {column.name} alone and 50 "
