@@ -34,7 +34,7 @@ def results(sound):
     return sound._results.branch()
 
 
-def changed(value, **fields):
+def changed(value, /, **fields):
     return value.model_copy(update=fields)
 
 

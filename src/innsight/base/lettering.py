@@ -2,6 +2,7 @@
 
 import logging
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache
 from io import BytesIO
 from pathlib import Path
@@ -82,8 +83,10 @@ def _family_with(letter: str) -> str | None:
 
 @cache
 def _borrowed(file: str) -> str:
-    font_manager.fontManager.addfont(file)
-    return FT2Font(file).family_name
+    """Let its one weight stand for plain and bold type, or matplotlib would complain of each."""
+    entry = font_manager.ttfFontProperty(FT2Font(file))
+    font_manager.fontManager.ttflist += [replace(entry, weight=weight) for weight in (400, 700)]
+    return entry.name
 
 
 @cache
