@@ -67,7 +67,9 @@ def test_without_such_a_font_it_says_once_what_to_install(caplog):
     assert caplog.text.count("fonts-noto-cjk") == 1
 
 
-@pytest.mark.parametrize("text", ["W" * 90, "i" * 300, "one two three " * 9, "two rather long\nlines " * 9])
+@pytest.mark.parametrize(
+    "text", ["W" * 90, "i" * 300, "one two three " * 9, "two rather long\nlines " * 9]
+)
 def test_fitted_and_wrapped_text_is_no_wider_as_it_is_drawn(text):
     with drawing("Widths", MADE) as chart:
         axes = chart.panel()

@@ -92,6 +92,15 @@ def test_a_score_that_was_never_checked_is_not_passed(results):
     assert study_verdict(results).trust.short.startswith("In part")
 
 
+def test_a_check_that_lacks_its_dates_is_named(sound):
+    undated = sound.vary(**{"dataset.roles.cancelled_on": "null"})
+    assert undated.summary().splitlines()[:2] == [
+        "Can the score be trusted? In part: not all could be checked.",
+        "  A check for leaks could not run (grows-with-life): it needs the dates of booking, "
+        "arrival and cancellation as roles.",
+    ]
+
+
 @pytest.mark.parametrize(("column", "short"), [("meal", "Not yet"), ("country", "Yes")])
 def test_what_only_the_audit_of_all_rows_doubts_counts_if_the_model_uses_it(
     sound, results, column, short

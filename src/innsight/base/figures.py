@@ -49,6 +49,7 @@ STYLE: dict[Any, Any] = {
     "legend.handletextpad": 0.5,
     "legend.labelspacing": 0.3,
     "text.color": INK,
+    "text.hinting": "no_hinting",  # a page scales the letters anyway, and hinting them is slow
     "text.parse_math": False,  # users' text stays text, dollar signs and all
 }
 KEY = (1.8 + 0.5 + 1) * SIZE / 72  # inches that an entry of a key takes beside its text

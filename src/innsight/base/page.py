@@ -94,7 +94,7 @@ def terms_in(sections: Sequence[Section]) -> dict[str, str]:
 
 NUMBER = re.compile(r"((< )?[-+\u2212]?\d[\d.,]*%?( \(.*\))?|n/a)?")
 LONG = 50  # letters in a cell
-PHONE = 46  # letters across
+PHONE = 44  # letters across
 MOST_ROWS, MOST_LETTERS, MOST_PANELS = 6, 300, 6  # that are shown unfolded
 
 
@@ -120,11 +120,9 @@ def _is_broad(table: Table) -> bool:
     """Return whether its columns cannot stand side by side on a phone."""
 
     def letters(heading: str, style: str, cells: Sequence[str]) -> int:
-        if style == "prose":
-            return LONG // 2
         apart = r" (?=\()" if style == "number" else " "
         pieces = [piece for cell in cells for piece in re.split(apart, str(cell))]
-        return max(map(len, (*heading.split(), *pieces)))
+        return max(LONG // 2 * (style == "prose"), *map(len, (*heading.split(), *pieces)))
 
     columns = zip(table.header, _column_styles(table), zip(*table.rows, strict=True), strict=True)
     return sum(letters(*column) + 1 for column in columns) > PHONE

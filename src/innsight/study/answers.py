@@ -46,12 +46,15 @@ def _doubts(results: Results) -> Iterator[Doubts]:
 def _unchecked(results: Results) -> Iterator[str]:
     if not results[SCORES].provenance.trained_on:
         yield (
-            "The table has no dates, so the model could not be tested on later rows than it learnt "
-            "from. It may score lower on new ones."
+            "With no dates, the model could not be tested on later rows than it learnt from. "
+            "It may score lower on new ones."
         )
     if not (gate := results.get(GATE)):
         yield "These results hold no leak check of this study. Run it again to get one."
         return
+    for why in dict.fromkeys(gate.not_checked.values()):
+        codes = ", ".join(code for code in gate.not_checked if gate.not_checked[code] == why)
+        yield f"A check for leaks could not run ({codes}): {'it ' * why.startswith('needs')}{why}."
     for feature in gate.features:
         if feature.not_checked:
             yield f"Not checked for {feature.name}: {feature.not_checked}."

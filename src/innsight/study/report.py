@@ -49,7 +49,7 @@ def rows_line(scores: Scores, split: Parts) -> str:
         "set aside": rows.set_aside,
         "joined to another row": rows.joined,
         "not yet decided": rows.undecided,
-        "copies": rows.copies_dropped,
+        "copy" if rows.copies_dropped == 1 else "copies": rows.copies_dropped,
     }
     less = ", ".join(f"{count:,} {why}" for why, count in gone.items() if count)
     return (
@@ -150,7 +150,8 @@ def rows_section(results: Results) -> Section | None:
         findings.append(f"Columns used though written after booking: {len(columns.late)}.")
     copies = "No row repeats another."
     if twins.later_copies:
-        copies = f"Of {ingestion.rows.read:,} rows, {twins.later_copies:,} repeat an earlier one."
+        repeat = f"{twins.later_copies:,} repeat" + "s" * (twins.later_copies == 1)
+        copies = f"Of {ingestion.rows.read:,} rows, {repeat} an earlier one."
     rates = (twins.cancel_rate_with_a_copy, twins.cancel_rate_without)
     if not math.isnan(sum(rates)):
         copies += " Rows with a copy cancel at {:.1%}, and the others at {:.1%}.".format(*rates)

@@ -227,6 +227,7 @@ class Gate(Result):
     kept: dict[str, KeptLeak]  # the leaks and suspects that have a reason
     doubts: dict[str, AuditFinding] = {}  # the suspects that have none
     features: list[Feature] = []
+    not_checked: dict[str, str] = {}  # by code, why a check could not run
 
 
 class AuditedColumn(Value):

@@ -1,6 +1,6 @@
 """The checks in their order: all of them for an audit, and those that judge columns for a gate."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any, TypeVar
@@ -19,6 +19,7 @@ from innsight.study.audit.relations import find_relations
 from innsight.study.audit.ruled_out import find_ruled_out
 from innsight.study.audit.sample import (
     AuditedTable,
+    Sample,
     copy_groups,
     draw_sample,
     from_bookings,
@@ -109,18 +110,31 @@ def whole_means(bookings: pd.DataFrame, numbers: list[str]) -> Evidence:
     return find_whole_means(bookings[numbers], bookings[schema.OUTCOME].to_numpy(), copies)
 
 
+def _note_too_few(sample: Sample, skipped: dict[str, str], codes: Iterable[str]) -> None:
+    if (rarer := int(min(sample.y.sum(), (1 - sample.y).sum()))) < FEWEST:
+        few = f"needs {FEWEST} {sample.unit} of each outcome, and one has {rarer}"
+        skipped |= {code: skipped.get(code, few) for code in codes}
+
+
 def flagged(
-    bookings: pd.DataFrame, description: Description, names: list[str], rows: np.ndarray
+    bookings: pd.DataFrame,
+    description: Description,
+    names: list[str],
+    rows: np.ndarray,
+    skipped: dict[str, str] | None = None,
 ) -> dict[str, Finding]:
     """Return the weightiest finding on each leak and suspect among the columns `names`.
 
     Only those columns of the ingested bookings, the roles and the masked `rows` are read. The
     other rows' outcomes serve just to recognise a group's mean that was taken over them too.
+    `skipped` is told why any check could not run.
     """
     audited = from_bookings(bookings, description, names, np.ones_like(rows))  # so, no copy
     means = whole_means(bookings, [name for name in names if audited.kinds[name] == "number"])
     sample = draw_sample(audited, copy_groups(audited, rows), rows)
-    evidence, _ = _peel(OutcomeModel(sample), {}, means)
+    skipped = {} if skipped is None else skipped
+    evidence, _ = _peel(OutcomeModel(sample), skipped, means)
+    _note_too_few(sample, skipped, GATE_CHECKS)
     return {n: c.evidence[0] for n, c in _judged(evidence, names).items() if c.evidence}
 
 
@@ -220,9 +234,7 @@ def audit(
     table += attempt("drift", periods.find_drift, audited, sample, in_time, excluded)
     if schema.GUEST not in audited.roles:
         skipped["repeated-guests"] = "needs the guest's id as a role"
-    if (rarer := int(min(sample.y.sum(), (1 - sample.y).sum()))) < FEWEST:
-        few = f"needs {FEWEST} {sample.unit} of each outcome, and one has {rarer}"
-        skipped |= {code: skipped.get(code, few) for code in (*GATE_CHECKS, "telling-id")}
+    _note_too_few(sample, skipped, (*GATE_CHECKS, "telling-id"))
     rows = {"read": len(frame), "decided": len(groups), "examined": len(sample.y)}
     not_checked = {code: skipped[code] for code in CHECKS if code in skipped}
     return Audit(audited.target, rows, columns, table, not_checked)

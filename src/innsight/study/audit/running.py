@@ -38,7 +38,11 @@ def open_flags(findings: dict[str, Finding], description: Description) -> dict[s
 
 
 def require_no_leak(
-    bookings: pd.DataFrame, description: Description, names: list[str], rows: np.ndarray
+    bookings: pd.DataFrame,
+    description: Description,
+    names: list[str],
+    rows: np.ndarray,
+    skipped: dict[str, str] | None = None,
 ) -> dict[str, Finding]:
     """Return what is flagged among `names` on the masked rows. Raise on a leak without a reason."""
     added = bookings[added_in(bookings, description)].select_dtypes("number")
@@ -48,7 +52,7 @@ def require_no_leak(
             "beforehand, as in a dictionary, a cache or a file. Compute them from the bookings "
             "that it is given, or declare a `past: rate` feature."
         )
-    findings = flagged(bookings, description, names, rows)
+    findings = flagged(bookings, description, names, rows, skipped)
     lines = "".join(
         f'  "{name}" [{finding.code}]: {finding.finding}\n'
         for name, finding in open_flags(findings, description).items()
@@ -75,7 +79,8 @@ def run_gate(config: StudyConfig, results: Results) -> None:
             **{schema.CANCELLED_ON: bookings[schema.CANCELLED_ON].array[positions]}
         )
     features = require_timely_features(results, config.dataset)
-    findings = require_no_leak(known, config.dataset, names, rows)
+    skipped: dict[str, str] = {}
+    findings = require_no_leak(known, config.dataset, names, rows, skipped)
     doubts = open_flags(findings, config.dataset)
     results[stages.GATE] = Gate(
         provenance=config.provenance(),
@@ -89,6 +94,7 @@ def run_gate(config: StudyConfig, results: Results) -> None:
         },
         doubts=plain(doubts),
         features=features,
+        not_checked=skipped,
     )
 
 
