@@ -130,7 +130,7 @@ class Chart(Figure):
         super().__init__(*size, **options)
         FigureCanvasAgg(self)
         self.panels: list[_Panel] = []
-        self.layout: Layout | None = None
+        self.layout = Layout()
 
     def panel(self, tall: float = 2.3, **labels: Any) -> Axes:
         """Add a panel whose axes are `tall` inches high. Whatever has a label gets into its key."""
@@ -168,7 +168,7 @@ class Chart(Figure):
             for column, panel in enumerate(row):
                 left, bottom = PANEL * column, top + panel.tall
                 box = (left, start_of_row, left + PANEL, bottom + panel.below)
-                pixels = [round(edge * self.dpi) for edge in box]
+                pixels: Any = tuple(round(edge * self.dpi) for edge in box)
                 places.append(Place(box=pixels, description=panel.description()))
                 corners.append((left + panel.left, bottom))
                 down = max(down, bottom + panel.below + 0.04)

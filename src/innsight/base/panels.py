@@ -47,6 +47,8 @@ def cut_up(png: bytes) -> tuple[Layout | None, list[Panel]]:
     try:
         layout = Layout.model_validate_json(image.info.get(KEYWORD, ""))
     except ValidationError:
+        layout = Layout()
+    if not layout.title:
         return None, [Panel(png, image.size, "")]
     crops = [(image.crop(place.box), place.description) for place in layout.panels]
     return layout, [

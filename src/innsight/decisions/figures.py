@@ -39,10 +39,8 @@ def threshold_figure(decision: Threshold, curve: pd.DataFrame) -> Figure:
         hollow: dict[str, Any] = {"color": ORANGE, "mfc": "none", "mew": 1.5, "ms": 9}
         costs.plot(decision.theory, cost["theory"], "D", **hollow, label="break-even")
         costs.plot(chosen, cost["chosen"], "o", color=INK, ms=3, label="chosen (95% interval)")
-        ends = [
-            cost["never"] - end for end in (decision.test.saving.low, decision.test.saving.high)
-        ]
-        costs.vlines(chosen, *ends, color=INK, lw=1)
+        saving = decision.test.saving
+        costs.vlines(chosen, cost["never"] - saving.low, cost["never"] - saving.high, INK, lw=1)
         costs.set_ylim(0, 2 * max(cost["never"], cost["chosen"]))
         costs.set_ylabel("Cost a booking")
         for name, (label, colour, line) in SHARES.items():
@@ -102,7 +100,9 @@ def groups_figure(compared: Groups) -> Figure:
         return style.not_applicable(
             "The comparison of groups", compared.not_applicable, compared.provenance
         )
-    names, places, groups, headings = [], [], [], []
+    names: list[str] = []
+    places: list[float] = []
+    headings = []
     for name, grouping in compared.groupings.items():
         start = places[-1] + 1.4 if places else 0
         headings.append(len(names))
@@ -111,7 +111,7 @@ def groups_figure(compared: Groups) -> Figure:
             *(f"{fitted(g.group, 1.05, SMALL)} ({g.bookings:,})" for g in grouping.groups),
         ]
         places += [start + at for at in range(len(grouping.groups) + 1)]
-        groups += map(dict, grouping.groups)
+    groups = [dict(group) for each in compared.groupings.values() for group in each.groups]
     table, rows = pd.DataFrame(groups), np.delete(places, headings)
     measures = {"calibration_error": "Predicted less observed", **DECISIONS[compared.action]}
     note = "Shares with 95% intervals. In brackets: the group's test bookings."
