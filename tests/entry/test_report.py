@@ -179,5 +179,30 @@ def test_a_page_calls_flagged_columns_withheld_only_if_they_are(whole):
     assert re.search("This model uses . of the flagged columns: .*required_car_parking", html)
 
 
+def test_a_figure_that_was_cut_short_is_named(studied, innsight, tmp_path):
+    shutil.copytree(studied / "metrics", tmp_path / "metrics")
+    figure = tmp_path / "metrics" / "scores.png"
+    figure.write_bytes(figure.read_bytes()[:5000])
+    done = innsight("report")
+    assert done.returncode == 2 and "scores.png is damaged" in done.stderr
+
+
+def test_a_long_table_is_folded_and_each_section_leads_back(whole, browser):
+    short, long = (
+        Table(f"Of {n}", ["n"], [[f"row {i} of {n}"] for i in range(n)]) for n in (2, 60)
+    )
+    tab = browser.new_page(viewport={"width": 390, "height": 400})
+    tab.set_content(_page_of(whole, short, long))
+    assert tab.get_by_text("row 1 of 2").is_visible()
+    assert not tab.get_by_text("row 59 of 60").is_visible()
+    tab.click("nav a")
+    tab.click("summary")
+    assert tab.get_by_text("row 59 of 60").is_visible()
+    tab.locator(".back").scroll_into_view_if_needed()
+    assert tab.evaluate("scrollY") > 400
+    tab.click(".back")
+    assert tab.evaluate("scrollY") == 0
+
+
 def test_without_results_it_says_what_to_run(innsight):
     assert "innsight run" in innsight("report").stderr

@@ -135,6 +135,9 @@ def test_an_opened_study_applies_new_costs_and_names_other_edits(enter, caplog):
     study = Study.open()
     assert (study.threshold.costs.walk, study.threshold.theory) == (100, 0.5)
     assert "seed went from 0 to 1" in caplog.text
+    assert study.summary().startswith(
+        "Can the score be trusted? Not for today's data and settings."
+    )
     assert "seed went from 0 to 1" in study.report().notes[0]
     assert "seed went from 0 to 1" in study.predict("new.csv").attrs["notes"][0]
 

@@ -55,7 +55,7 @@ def test_a_study_reports_its_backtest_only_once_it_has_one_and_writes_nothing(si
     backtest = study.backtest()
     assert TITLE in study.report()
     assert f"{backtest.selling.sizes[80]['forecast'].share_of_never:.2f}" in str(backtest)
-    assert backtest.plot().texts[0].get_text() == verdict(backtest)
+    assert backtest.plot().layout.title == verdict(backtest)
     assert not list(Path().iterdir())
 
 

@@ -28,6 +28,9 @@ class Drawing:
 
     @classmethod
     def from_bytes(cls, png: bytes, source: str) -> "Drawing":
+        if not png.endswith(b"IEND\xaeB`\x82"):
+            raise ValueError("it is not a whole PNG file")
+
         def draw() -> "Figure":
             from innsight.base.figures import image_figure
 

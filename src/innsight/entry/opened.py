@@ -20,9 +20,10 @@ from innsight.entry.config import as_overrides, settings
 from innsight.entry.experiment import Report
 from innsight.entry.in_use import folder_in_use
 from innsight.entry.pipelines import Config
-from innsight.entry.report import CAUSES, page, stale
+from innsight.entry.report import CAUSES, page, stale, unapplied
 from innsight.entry.staleness import brought_up_to_date, description_today, edits_since
 from innsight.entry.tracking.addresses import ADDRESSES, archive_at
+from innsight.entry.verdict import study_verdict
 from innsight.errors import UserError, suggestion
 from innsight.recommend.model_file import Saved, is_recommender
 from innsight.study.added.own import Function, word_for
@@ -161,8 +162,12 @@ class OpenedStudy(Study):
         return brought_up_to_date(self._home)
 
     @cached_property
+    def _as_opened(self) -> tuple[Results, list[str]]:
+        return self._up_to_date()
+
+    @cached_property
     def _results(self) -> Results:  # type: ignore[override]
-        results, notes = self._up_to_date()
+        results, notes = self._as_opened
         for note in notes:
             logging.getLogger("innsight").warning(note)
         outputs = {artifact for stage in self.pipeline.stages for artifact in stage.outputs}
@@ -176,6 +181,12 @@ class OpenedStudy(Study):
                     f"{self._home / lacking[0]} is missing, or comes from another study. {REMEDY}"
                 )
         return self
+
+    def summary(self) -> str:
+        results = self.run()._results
+        verdict = study_verdict(results, unapplied(self._as_opened[1]))
+        opening = list(verdict.lines()) if verdict else []
+        return str(replace(self.pipeline.summary(results), verdict=opening))
 
     def _report(self, latest: bool) -> Report:
         results, notes = self._up_to_date()

@@ -95,6 +95,11 @@ def _sections(pipeline: Pipeline, current: Results) -> Iterable[Section | None]:
         yield sweep_section(current)
 
 
+def unapplied(notes: Iterable[str]) -> list[str]:
+    """Return the notes on edits that the results do not reflect."""
+    return [note for note in notes if not note.startswith(REPRICED)]
+
+
 def _unscored(provenance: Provenance) -> Iterator[str]:
     """Yield what stands in for the verdict."""
     yield "There is no score yet, and so no verdict. `innsight run` or `dvc repro` gives one."
@@ -116,7 +121,7 @@ def page(results: Results, notes: Sequence[str] = ()) -> Page:
     sections: list[Section] = []
     verdicts: list[Verdict] = []
     left_out = defaultdict(list)
-    edits = [note for note in notes if not note.startswith(REPRICED)]
+    edits = unapplied(notes)
     for pipeline in (CANCELLATIONS, RECOMMENDATIONS):
         causes = stale(results, pipeline)
         outputs = [SWEEP, *(output for stage in pipeline.stages for output in stage.outputs)]

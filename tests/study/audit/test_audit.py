@@ -1,11 +1,10 @@
 import json
-from io import BytesIO
 
 import pytest
-from PIL import Image
 
 import innsight as api
 from innsight.base.artifacts import Results
+from innsight.base.panels import cut_up
 from innsight.base.sections import Picture, Table
 from innsight.study.audit.report import audit_section
 
@@ -122,7 +121,7 @@ def test_the_report_names_what_is_still_declared_booking(innsight, tmp_path):
         row[:3] for row in tables["Evidence on columns"]
     ]
     (picture,) = (part for part in result.evidence if isinstance(part, Picture))
-    assert Image.open(BytesIO(bytes(picture.drawing))).width == 900
+    assert "grows while a booking lives" in cut_up(bytes(picture.drawing))[1][-1].description
 
 
 def test_a_frame_is_audited_as_its_file_is_and_the_result_displays(simulation, tmp_path):
@@ -134,7 +133,7 @@ def test_a_frame_is_audited_as_its_file_is_and_the_result_displays(simulation, t
     assert of_frame.flagged == of_file.flagged and "<b>again" in of_frame.open_leaks
     assert of_frame.columns["<b>again"].evidence[0].numbers["mistakes"] == 0
     assert 'stayed "Check-Out"' in str(of_frame) and "&lt;b&gt;again" in of_frame._repr_html_()
-    assert "signs of being written after booking" in of_frame.plot().texts[0].get_text()
+    assert "signs of being written after booking" in of_frame.plot().layout.title
 
 
 def test_a_studys_audit_knows_its_description():
