@@ -195,9 +195,11 @@ def test_overbooking_is_worth_only_what_it_clearly_saves(sound, share, high, sho
     assert overbooking_worth(selling_at(sound.backtest(), share, high)).short.startswith(short)
 
 
-def test_advice_never_to_overbook_gives_its_cost_once(sound):
-    never = selling_at(sound.backtest(), 1, 1, chosen=0)
+@pytest.mark.parametrize("chosen", [0, 0.5])
+def test_advice_that_never_overbooked_gives_its_cost_once(sound, chosen):
+    never = selling_at(sound.backtest(), 1, 1, chosen)
     results = sound._results.branch()
     results[CANCELLATIONS["backtest"].outputs[0]] = never
-    assert study_verdict(results).worth.short == "Nothing from overbooking."
+    worth = study_verdict(results).worth
+    assert worth.short == "Nothing from overbooking." and "1,000" not in worth.reasons[0]
     assert backtest_section(results).findings[0].count("1,000") == 1

@@ -60,13 +60,19 @@ def overbooking_worth(backtest: Backtest) -> Answer | None:
     sizes = backtest.selling.sizes
     (size, tight), (largest, roomy) = min(sizes.items()), max(sizes.items())
     own, share = tight["forecast"], tight["forecast"].share_of_never
+    if round(share.value, 2) == 1:
+        same = (
+            f"In a replay with rooms for {size}% of the peak occupancy, a night cost the same with "
+            "the advice as without."
+        )
+        return Answer("bad", "Nothing from overbooking.", [same])
     said = [
         f"In a replay with rooms for {size}% of the peak occupancy, empty rooms and walked guests "
         f"cost {own.cost.value:,.0f} a night with the advice and {tight['never'].cost.value:,.0f} "
         f"without; at {largest}%, {roomy['forecast'].cost.value:,.0f} and "
         f"{roomy['never'].cost.value:,.0f}."
     ]
-    if not round(share.value, 2) < 1:
+    if not share.value < 1:
         return Answer("bad", "Nothing from overbooking.", said)
     if not share.high < 1:
         return Answer("wary", "From overbooking, nothing that can be told from chance.", said)
@@ -100,7 +106,7 @@ def _costs_of_rules(selling: Selling) -> str:
     costs = {rule: f"{own.cost.value:,.0f}" for rule, own in rules.items()}
     simple = min(("percentage", "horizon_rate"), key=lambda rule: rules[rule].cost.value)
     rival = f", and {RULES[simple]} {costs[simple]}" * (costs[simple] != costs["never"])
-    if not selling.shares["forecast"]:
+    if costs["forecast"] == costs["never"]:
         return (
             f"With rooms for {size}% of the peak occupancy, that costs {costs['never']} a night"
             f"{rival}. With {RULES['foresight']} it would be {costs['foresight']}."
