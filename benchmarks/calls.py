@@ -17,7 +17,7 @@ import innsight
 
 def run(table):
     frame = pd.read_csv(table)
-    innsight.Study(dataset="simulated").run()
+    innsight.Study(data=frame.sample(5000, random_state=0)).run()
     return timeit.timeit(lambda: innsight.Study(data=frame).run(), number=1)
 
 
