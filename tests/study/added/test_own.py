@@ -1,8 +1,11 @@
 """Own features from the workspace and from Python, in training and on new bookings."""
 
 import json
+import sqlite3
 import sys
+from contextlib import closing
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
@@ -140,6 +143,67 @@ def test_a_guest_is_recognised_though_the_model_holds_no_address(trained, frame)
     np.testing.assert_array_equal(values, expected)
     history = Kit(study.model["rows"].kit).history
     assert "example" not in history.to_csv() and "country" not in history
+
+
+@pytest.mark.parametrize("edit", [{"adr": 1.5}, {"market_segment": "Corporate"}])
+def test_an_edited_booking_is_found_by_its_id_and_counts_once(trained, frame, edit):
+    table = frame.astype({"market_segment": "str"}).assign(number=np.arange(len(frame)) + 5000)
+    usual = trained.config.dataset
+    description = usual.model_copy(
+        update={
+            "roles": usual.roles.model_copy(update={"booking_id": "number"}),
+            "columns": usual.columns | {"number": Column(kind="id", timing="booking")},
+        }
+    )
+    study = Study(
+        dataset=description, data=table, features={"own": [lost_before]}, model="baseline"
+    )
+    edited = table.copy()
+    edited.loc[table.index[-1500:], list(edit)] = list(edit.values())
+    expected = study.vary(data=edited).result(stages.ADDED)["lost_before"][-1500:]
+    values = study.model["rows"].transform(edited[-1500:])["lost_before"]
+    np.testing.assert_array_equal(values, expected)
+    others = table[-1500:].assign(number=np.arange(1500), adr=1.5)  # which are further bookings
+    more = study.model["rows"].transform(others)["lost_before"]
+    assert (more > study.result(stages.ADDED)["lost_before"][-1500:]).any()
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "RATES = pd.read_csv('rates.csv')\ndef f(b): return b['adr'] / RATES.rate[0]",
+        "def f(b): return b['adr'] / pd.read_csv('rates.csv').rate[0]",
+        "def f(b): return b['adr'] / pd.read_parquet('rates.parquet').rate[0]",
+        "@cache\ndef rate(): return float(open('rates.csv').read()[5:])\n"
+        "def f(b): return b['adr'] / rate()",
+        "def f(b): return b['adr'] / pd.read_sql('select * from t', connect('rates.db')).rate[0]",
+    ],
+)
+@pytest.mark.filterwarnings("ignore::ResourceWarning")
+def test_a_function_that_reads_a_data_file_is_refused_every_time(code, frame):
+    rates = pd.DataFrame({"rate": [1.1]})
+    rates.to_csv("rates.csv", index=False)
+    rates.to_parquet("rates.parquet")
+    with closing(sqlite3.connect("rates.db")) as database:
+        rates.to_sql("t", database)
+    imports = "import pandas as pd\nfrom functools import cache\nfrom sqlite3 import connect\n"
+    Path("rated.py").write_text(imports + code)
+    for _ in range(2):
+        with pytest.raises(UserError, match=r"rated\.f reads .*rates\..*side table"):
+            Study(dataset="portugal", data=frame[:500], features={"own": ["rated.f"]}).run()
+
+
+def test_a_function_may_use_a_librarys_data_and_a_file_that_it_wrote(trained):
+    def local_hour(b):
+        from babel import Locale
+
+        with TemporaryDirectory() as folder:
+            (file := Path(folder, "days")).write_text(str(Locale("fo").first_week_day))
+            first = int(file.read_text())
+        return b["@booked"].dt.tz_localize("UTC").dt.tz_convert("Atlantic/Faroe").dt.hour + first
+
+    added = trained.vary(features={"own": [local_hour]}).result(stages.ADDED)
+    assert set(added["local_hour"]) == {0, 1}
 
 
 def test_a_notebooks_function_is_swept_and_served(trained, frame, tmp_path, shell):

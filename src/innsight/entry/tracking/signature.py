@@ -87,7 +87,8 @@ def inputs_of(archive: Path) -> Inputs:
     blocks = list(block_columns(described, columns))
     required, optional = source_columns(described, columns), blocks
     if kit.features:  # a request's own outcomes, where it has any, extend the history
-        read = (name for feature in kit.features for name in feature.inputs)
+        read = [name for feature in kit.features for name in feature.inputs]
+        read += described.roles.inputs("booking_id")  # which finds an edited booking there
         required = list(dict.fromkeys([*required, *kit.needs(added)]))
         sources = (source for name in read for source in described.sources_of(name))
         optional += [name for name in dict.fromkeys(sources) if name not in required]

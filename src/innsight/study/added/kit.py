@@ -35,6 +35,7 @@ from innsight.table.ingest import for_storing, masked_if_rare
 from innsight.table.values import as_categories, identities, masked
 
 KEY = "@key"  # of a booking's booking-time columns, by which it is found in the history
+ID = "@id key"  # of its id, by which it is found after an edit too; 0 where it has none
 CODE = "features/"  # the folder of own functions, in a kit and in an MLflow model
 LINES = "lines/{}.parquet"  # in the archive: a declared feature's side table
 MOST_VALUES = 200_000  # that are kept, to tell whether edited code still gives them
@@ -62,8 +63,7 @@ class Kit:
         history = bookings[list(dict.fromkeys(n for f in features for n in f.inputs))]
         for name in hidden_ids(history.columns, description):
             history[name] = masked(as_categories(history[name]))
-        if set(early := booking_time_columns(description)) <= set(bookings):
-            history[KEY] = row_keys(bookings, early)
+        history = history.assign(**_keys(bookings, description))
         values = values[:: 1 + len(values) // MOST_VALUES]
         texts = {name: masked(column) for name, column in values.select_dtypes("category").items()}
         contents = {
@@ -187,9 +187,8 @@ class Kit:
             given = as_given(history, description)
             for name in past.select_dtypes("category").columns.intersection(given.columns):
                 given[name] = _alike(past[name][:0], given[name], description)[1]
-            early = booking_time_columns(description)
-            given = given.assign(**{KEY: row_keys(given, early)} if {*early} <= {*given} else {})
-            names = [name for name in past if name in given or name != KEY]
+            given = given.assign(**_keys(given, description))
+            names = [name for name in past if name in given or name not in (KEY, ID)]
             past = pd.DataFrame({n: given.get(n, past[n][:0]) for n in names}, given.index)
         return self._beside(past, columns, new, description)
 
@@ -209,50 +208,76 @@ class Kit:
         return pd.concat(parts, axis=1)[list(columns)].set_axis(new.index)
 
 
+def _keys(bookings: pd.DataFrame, description: Description) -> dict[str, np.ndarray]:
+    """Return KEY and ID, as far as the bookings have their columns."""
+    keys, early = {}, booking_time_columns(description)
+    if {*early} <= {*bookings}:
+        keys[KEY] = row_keys(bookings, early)
+    if (name := description.roles.booking_id) and name in bookings:
+        # Some systems use an id again. The arrival may be edited, but not the day of booking.
+        day = [column for column in (schema.BOOKED, schema.ARRIVAL) if column in bookings][:1]
+        place = [schema.PROPERTY] if description.roles.property else []
+        ids = row_keys(bookings, [name, *day, *place])
+        keys[ID] = np.where(bookings[name].notna(), ids, np.uint64(0))
+    return keys
+
+
+def _is_settled(table: pd.DataFrame) -> np.ndarray:
+    return np.asarray(table.filter([schema.OUTCOME, schema.CANCELLED_ON]).notna().any(axis=1))
+
+
+def _found(past: pd.DataFrame, new: pd.DataFrame, shared: list[str]) -> np.ndarray:
+    """Return where each new booking is in the history, or -1: by its id, or else by `shared`."""
+
+    def places(table: pd.DataFrame, keys: np.ndarray, rows: np.ndarray) -> pd.MultiIndex:
+        """Number the rooms of each block, cancelled ones first if the new table tells them."""
+        ends, keys = table.filter([schema.OUTCOME, schema.CANCELLED_ON]).take(rows), keys[rows]
+        lost = ends.filter([schema.CANCELLED_ON]).notna().any(axis=1) | (ends[schema.OUTCOME] == 1)
+        order = np.argsort(~(lost.to_numpy() & _is_settled(new).any()), kind="stable")
+        ranks = pd.Series(keys[order], order).groupby(keys[order]).cumcount().sort_index()
+        return pd.MultiIndex.from_arrays([keys, ranks])
+
+    positions, free = np.full(len(new), -1), np.ones(len(past), bool)
+    for names in ([*shared, ID], [ID], shared) if ID in past else (shared,):
+        sought = np.flatnonzero((positions < 0) & (new[ID] != 0 if ID in names else True))
+        if len(sought):
+            past_keys, new_keys = row_keys(past, names), row_keys(new, names)
+            near = np.flatnonzero(free & pd.Series(past_keys).isin(new_keys[sought]))
+            at = places(past, past_keys, near).get_indexer(places(new, new_keys, sought))
+            positions[sought] = np.append(near, -1)[at]
+            free[positions[positions >= 0]] = False
+    return positions
+
+
 def _together(
     past: pd.DataFrame, new: pd.DataFrame, description: Description
 ) -> tuple[pd.DataFrame, np.ndarray]:
     """Return both tables as one, with no booking twice, and the positions of the `new` ones.
 
-    A booking of the history keeps its place, and its outcome if it had one.
+    A booking of the history keeps its place, and its outcome if it had one. Its other columns are
+    as the new table has them.
     """
-    new, early = new.copy(deep=False), booking_time_columns(description)
-    new = new.assign(**{KEY: row_keys(new, early)} if {*early} <= {*new} else {})
-    timings = {name: timing_of(name, description) for name in past if name != schema.ROW}
+    new = new.assign(**_keys(new, description))
+    timings = {name: timing_of(name, description) for name in past if name not in (schema.ROW, ID)}
     shared = [name for name in timings if timings[name] == "booking" and name in new]
-    past = past[[name for name in past if name != KEY or name in new]]
+    past = past[[name for name in past if name not in (KEY, ID) or name in new]]
     for name, column in past.items():
         if name not in new:
             new[name] = column[:0].reindex(new.index) if name != schema.GUEST else -1
         elif column.dtype == "category":
             past[name], new[name] = _alike(column, new[name], description)
-    past_keys, new_keys = row_keys(past, shared), row_keys(new, shared)
-
-    def is_settled(table: pd.DataFrame) -> np.ndarray:
-        return np.asarray(table.filter([schema.OUTCOME, schema.CANCELLED_ON]).notna().any(axis=1))
-
-    def places(table: pd.DataFrame, keys: np.ndarray) -> pd.MultiIndex:
-        """Number the rooms of each block, cancelled ones first if the new table tells them."""
-        lost = table.filter([schema.CANCELLED_ON]).notna().any(axis=1) | (
-            table[schema.OUTCOME] == 1
-        )
-        order = np.argsort(~(lost.to_numpy() & is_settled(new).any()), kind="stable")
-        ranks = pd.Series(keys[order], order).groupby(keys[order]).cumcount().sort_index()
-        return pd.MultiIndex.from_arrays([keys, ranks])
-
-    near = np.flatnonzero(pd.Series(past_keys).isin(new_keys))
-    matches = places(past.take(near), past_keys[near]).get_indexer(places(new, new_keys))
-    positions = np.append(near, -1)[matches]
+    positions = _found(past, new, shared)
     known = positions >= 0
     positions[~known] = len(past) + np.arange((~known).sum())
     table = pd.concat([past, new[past.columns]], ignore_index=True)
     kept = np.append(np.arange(len(past)), len(past) + np.flatnonzero(~known))
-    was_open, columns = known & ~is_settled(table)[positions], {}
+    was_open, columns = known & ~_is_settled(table)[positions], {}
     for name, column in table.items():
         timing, rows = timings.get(name), kept.copy()
-        newer = was_open & is_settled(new) if timing == "outcome" else known & new[name].notna()
-        if timing != "booking":
-            rows[positions[newer]] = len(past) + np.flatnonzero(newer)
+        newer = was_open & _is_settled(new) if timing == "outcome" else known & new[name].notna()
+        if timing == "booking":
+            newer = known & (name in shared)
+        rows[positions[newer]] = len(past) + np.flatnonzero(newer)
         columns[name] = column.take(rows).reset_index(drop=True)
     columns[schema.ROW] = pd.Series(np.arange(len(kept)))
     return pd.DataFrame(columns, copy=False), positions

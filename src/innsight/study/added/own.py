@@ -23,6 +23,7 @@ from typing import Any
 from innsight.base import workspace
 from innsight.base.settings import flattened, read_yaml
 from innsight.errors import UserError
+from innsight.study.added.data_files import no_data_files
 
 Function = Callable[[Any], Any]
 MISSING = "missing"  # the digest of a module that is not there
@@ -144,12 +145,13 @@ def _imported(name: str, folder: Path) -> Function:
     for file in files:  # bytecode misses an edit of equal length within the same second
         with suppress(OSError):
             Path(cache_from_source(str(folder / file))).unlink()
-    try:
-        function: Function | None = getattr(import_module(module), attribute, None)
-    except Exception as error:
-        raise failure(name, error) from error
-    finally:
-        sys.modules.update(earlier)
+    with no_data_files(name):
+        try:
+            function: Function | None = getattr(import_module(module), attribute, None)
+        except Exception as error:
+            raise failure(name, error) from error
+        finally:
+            sys.modules.update(earlier)
     if not callable(function):
         raise UserError(f"features.own: the module {module} has no function {attribute}.")
     return function

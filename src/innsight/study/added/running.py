@@ -20,6 +20,7 @@ from innsight.study.added.columns import (
     shuffled_days,
     timing_of,
 )
+from innsight.study.added.data_files import no_data_files
 from innsight.study.added.declared import Declaration
 from innsight.study.added.kit import CODE, LINES, Kit
 from innsight.study.added.side_tables import side_lines
@@ -62,7 +63,8 @@ def _checked(
     named = _named(maker, bookings, description)
     shuffled, order = shuffled_days(bookings)
     rows = bookings[schema.ROW].to_numpy()[order]
-    values, calls = first_values(maker, shuffled)
+    with no_data_files(maker.name):
+        values, calls = first_values(maker, shuffled)
     trial = Trial(maker, shuffled, description, values, rows, calls)
     trial.check(named)
     early = [name for name in trial.table if timing_of(name, description) == "booking"]
