@@ -10,7 +10,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import cache
+from functools import cache, wraps
 from importlib.machinery import all_suffixes
 from pathlib import Path
 from typing import Any
@@ -27,14 +27,23 @@ _opened: ContextVar[dict[Path, bool] | None] = ContextVar("opened", default=None
 def _note(event: str, arguments: tuple[Any, ...]) -> None:
     if event in ("open", "sqlite3.connect") and (opened := _opened.get()) is not None:
         name, flags = arguments[0], arguments[2] if event == "open" else os.O_RDONLY
-        if not isinstance(name, int):
+        if isinstance(name, str | bytes | os.PathLike):
             reads = not flags & (os.O_WRONLY | os.O_TRUNC) and os.path.isfile(name)  # noqa: PTH113
             opened.setdefault(Path(os.fsdecode(name)).absolute(), reads)
 
 
 @cache
 def _listen() -> None:
-    sys.addaudithook(_note)  # Python has no way to remove one
+    """Hear of every file that Python opens, and of those that Arrow opens for `read_parquet`."""
+    from pyarrow import parquet
+
+    @wraps(read_table := parquet.read_table)
+    def heard(source: Any, *arguments: Any, **keywords: Any) -> Any:
+        _note("open", (source, "r", os.O_RDONLY))
+        return read_table(source, *arguments, **keywords)
+
+    parquet.read_table = heard
+    sys.addaudithook(_note)  # which cannot be removed, and does nothing outside a watched block
 
 
 def _is_data(file: Path) -> bool:
