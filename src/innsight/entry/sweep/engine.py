@@ -7,9 +7,12 @@ from collections import deque
 from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from threadpoolctl import threadpool_limits
 
+from innsight.base.once import share_in
 from innsight.base.processes import ROWS_IN_WORK, context, cores, follow_parent
 from innsight.entry.sweep import cells as sharing
 from innsight.entry.sweep.cells import Cell, Note, Outcome, Route, cause, run_cells
@@ -78,8 +81,9 @@ def _work(sized: Sized) -> float:
     return sum(lengths) * sum(cell.config.effort() for cell in task)
 
 
-def _start_worker(threads: int) -> None:
+def _start_worker(threads: int, shared: str) -> None:
     follow_parent()
+    share_in(Path(shared))
     os.environ["LOKY_MAX_CPU_COUNT"] = os.environ["OMP_NUM_THREADS"] = str(threads)
 
 
@@ -96,7 +100,12 @@ def _in_workers(
 ) -> Iterator[Outcome]:
     gc.freeze()  # or each worker's collector would touch, and so copy, every inherited object
     others = set(multiprocessing.active_children())
-    with ProcessPoolExecutor(workers, context(), _start_worker, (cores() // workers,)) as pool:
+    with (
+        TemporaryDirectory() as shared,
+        ProcessPoolExecutor(
+            workers, context(), _start_worker, (cores() // workers, shared)
+        ) as pool,
+    ):
         try:
             running = {pool.submit(_run_task, task, note, shared_depth): task for task in ready}
             for future in as_completed(running):

@@ -1,5 +1,6 @@
 """Looking for leaks: the gate before training, and the audit of a dataset or of any table."""
 
+import hashlib
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -9,8 +10,10 @@ import pandas as pd
 
 from innsight.base.artifacts import Results
 from innsight.base.files import naming
+from innsight.base.once import once
 from innsight.base.progress import working
 from innsight.base.results import FORMAT, Provenance, plain
+from innsight.base.settings import fingerprint
 from innsight.errors import UserError
 from innsight.study import stages
 from innsight.study.added.columns import added_in
@@ -18,7 +21,7 @@ from innsight.study.added.running import require_timely_features
 from innsight.study.added.time_travel import STOPPED
 from innsight.study.audit import Finding, audit
 from innsight.study.audit.checks import GATE_CHECKS, flagged, whole_means
-from innsight.study.dedupe import booking_time_columns
+from innsight.study.dedupe import COPIES, booking_time_columns
 from innsight.study.preparing import raw_table
 from innsight.study.results import AuditResult, Gate, KeptLeak
 from innsight.study.settings import StudyConfig
@@ -79,8 +82,19 @@ def run_gate(config: StudyConfig, results: Results) -> None:
             **{schema.CANCELLED_ON: bookings[schema.CANCELLED_ON].array[positions]}
         )
     features = require_timely_features(results, config.dataset)
-    skipped: dict[str, str] = {}
-    findings = require_no_leak(known, config.dataset, names, rows, skipped)
+
+    def key() -> str:
+        """Return a hash of what is examined, in which later columns and the seed have no part."""
+        arrays = (np.asarray(cells) for cells in (known[schema.ROW], known[COPIES], rows))
+        content = hashlib.sha256(b"".join([results[stages.KIT], *(a.tobytes() for a in arrays)]))
+        added = results[stages.COLUMNS].added
+        return fingerprint([config.values(*stages.TABLE), names, added, content.hexdigest()])
+
+    def examine() -> tuple[dict[str, Finding], dict[str, str]]:
+        skipped: dict[str, str] = {}
+        return require_no_leak(known, config.dataset, names, rows, skipped), skipped
+
+    findings, skipped = once(key, examine)
     doubts = open_flags(findings, config.dataset)
     results[stages.GATE] = Gate(
         provenance=config.provenance(),
