@@ -232,6 +232,9 @@ stages:
       - metrics/deciles.csv
       - metrics/threshold.png
       - metrics/threshold_curve.csv
+      - metrics/groups.png
+      - metrics/costs.png
+      - metrics/base_rate.png
       - metrics/curves.csv
       - metrics/report.html
 

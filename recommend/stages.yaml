@@ -100,6 +100,7 @@ stages:
       - metrics/recommend.json
       - metrics/recommend/ablation.json
       - metrics/recommend/ablation.png
+      - metrics/recommend/profile.png
       - data/recommendations.parquet
       - data/recommend/model.zip
       - metrics/recommend/scores.png

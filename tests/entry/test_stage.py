@@ -33,6 +33,24 @@ def studies(folder):
         return store.execute(query).fetchone()[0]
 
 
+def latest_study(folder):
+    """Return the milliseconds that its MLflow run took, and the run's files by name."""
+    query = "select end_time - start_time, run_uuid from runs where name like 'portugal %'"
+    with closing(sqlite3.connect(folder / "mlflow.db")) as store:
+        took, run = store.execute(f"{query} order by start_time desc").fetchone()
+    files = (folder / "mlartifacts" / run / "artifacts").glob("*.*")
+    return took, {file.name: file.read_bytes() for file in files}
+
+
+def assert_logged_whole(folder):
+    took, logged = latest_study(folder)
+    assert took > 0
+    figures = [file.name for file in folder.glob("metrics/*.png")]
+    assert len(figures) >= 8
+    for name in ("report.html", "audit.json", *figures):
+        assert logged[name] == (folder / "metrics" / name).read_bytes(), name
+
+
 @pytest.fixture(scope="module")
 def folder(clone, shell, export, tmp_path_factory):
     folder = clone(tmp_path_factory.mktemp("pipeline"))
@@ -103,6 +121,7 @@ def test_one_process_gives_the_same_numbers_and_the_same_mlflow_run(folder, shel
     ours, theirs = (pd.read_parquet(f / "data" / "predictions.parquet") for f in (folder, tmp_path))
     assert ours.equals(theirs)
     assert studies(folder) == 1
+    assert_logged_whole(folder)
 
 
 def test_stages_that_share_a_process_or_fits_give_what_each_gives_alone(folder, shell, tmp_path):
@@ -146,8 +165,13 @@ def test_the_quick_pipeline_stops_at_the_threshold_and_logs_the_run(folder, shel
     shown = pd.read_csv(StringIO(shell(folder, "dvc", "exp", "show", "--csv").stdout))
     auc = shown.set_index("Experiment").loc["quick", "test.roc_auc"]
     assert auc == pytest.approx(scores(folder)["test"]["roc_auc"], abs=1e-4) != earlier
+    took, logged = latest_study(folder)
+    assert took > 0
+    assert "ablation.png" not in logged  # the one on disk is the earlier study's
+    assert b"What the traps are worth" not in logged["report.html"]
 
     assert rerun() == {"ablate", "report"}
+    assert_logged_whole(folder)
     assert studies(folder) == before + 1
     cells = json.loads((folder / "metrics" / "ablation.json").read_text())["cells"]
     honest = next(cell for cell in cells if cell["name"] == "no shuffling")

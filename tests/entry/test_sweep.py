@@ -99,7 +99,7 @@ def test_only_cells_scored_on_the_same_rows_are_ranked_together(shell, innsight,
         "dataset.simulate.rows=4000 features.min_count=20."
     )
     assert fixed in printed
-    assert runs(tmp_path)["note"].str.startswith(fixed).sum() == 1
+    assert runs(tmp_path)["note"].str.contains(fixed, regex=False).sum() == 1
     with closing(sqlite3.connect("mlflow.db")) as store:
         tagged = pd.read_sql("select value from tags where key = 'scored_rows'", store)
     assert sorted(tagged["value"]) == sorted(table["scored_rows"])

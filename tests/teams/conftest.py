@@ -26,6 +26,16 @@ def small(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def empty_store(tmp_path_factory):
+    """An mlflow.db to copy, which saves making one."""
+    from innsight.entry.tracking.client import connected
+    from innsight.entry.tracking.store import sqlite_uri
+
+    connected(sqlite_uri(path := tmp_path_factory.mktemp("empty") / "mlflow.db"))
+    return path
+
+
+@pytest.fixture(scope="session")
 def free_ports():
     """Find ports that stay free. They lie below those that the system hands out, and other test
     processes pass over them, as this one holds the UDP port of the same number."""

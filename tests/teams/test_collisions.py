@@ -10,29 +10,23 @@ import pytest
 from sqlalchemy import Engine, event
 
 from innsight.base.runs import Record
-from innsight.entry.tracking import journal, writing
+from innsight.entry.tracking import client, journal, writing
 from innsight.entry.tracking.client import connected
 from innsight.entry.tracking.registry import registered
-from innsight.entry.tracking.store import sqlite_uri, tracking_uri
+from innsight.entry.tracking.store import tracking_uri
 
 MODEL = Path(__file__).parent / "stored" / "format-1" / "logistic.skops"
 TABLE = {"dataset": "ours", "dataset_digest": "0123456789abcdef"}
 MINE = Record("mine", "mine", {"seed": "0"}, {"roc_auc": 0.7}, TABLE, model=MODEL)
 
 
-@pytest.fixture(scope="module")
-def empty(tmp_path_factory):
-    path = tmp_path_factory.mktemp("empty") / "mlflow.db"
-    connected(sqlite_uri(path))
-    return path
-
-
 @pytest.fixture
-def write(empty, tmp_path, monkeypatch):
+def write(empty_store, tmp_path, monkeypatch):
     """Write a run as to a server, where no lock holds, and a slow colleague is not waited for."""
-    shutil.copy(empty, tmp_path)
+    shutil.copy(empty_store, tmp_path)
     monkeypatch.setattr(writing, "turn", lambda uri: nullcontext())
-    monkeypatch.setattr(writing, "local_file", lambda uri: None)
+    for module in (writing, client):
+        monkeypatch.setattr(module, "local_file", lambda uri: None)
     monkeypatch.setattr(writing.time, "sleep", lambda seconds: None)
 
     def run_id(record):
@@ -71,7 +65,7 @@ def test_two_results_of_one_table_both_arrive(row, write, before_inserting, each
 
 
 @pytest.mark.parametrize(
-    "row", ["INTO runs", "params", "datasets", "logged_models", "MODEL_OUTPUT"]
+    "row", ["INTO runs", "INTO params", "datasets", "logged_models", "MODEL_OUTPUT"]
 )
 def test_one_result_from_two_writers_arrives_once(
     row, write, before_inserting, each_once, tmp_path

@@ -165,7 +165,7 @@ def test_a_cell_that_always_kills_its_worker_fails_alone(
 def test_a_writer_that_dies_halfway_leaves_a_run_that_is_then_completed(
     folder, sweep, hooked, shell, runs, as_if_untroubled
 ):
-    hook = hooked(AT_FILE.format(text="/model/MLmodel", once="happened", action=DIE))
+    hook = hooked(AT_FILE.format(text="/model/MLmodel', 'w',", once="happened", action=DIE))
     assert "The results are kept" in shell(folder, *sweep, **hook).stderr
     [unfinished] = [run for run in runs(folder) if run.status != "FINISHED"]
     assert unfinished.status == "KILLED"

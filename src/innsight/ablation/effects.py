@@ -34,6 +34,7 @@ class Studied:
     scores: Scores
     test: pd.DataFrame  # `row`, `y` and `p`
     estimates: Estimates
+    seconds: float
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,10 @@ from innsight.ablation import stages
 from innsight.ablation.results import Ablation, Cell
 from innsight.base.artifacts import Results
 from innsight.base.results import Line, as_columns
-from innsight.base.runs import Family, Record, provenance_tags
+from innsight.base.runs import Family, Record, note, provenance_tags
 from innsight.base.sections import Picture, Section, Table
 from innsight.base.settings import fingerprint
+from innsight.base.verdict import leaky
 from innsight.study.report import parameters, scores_record, tested_rows
 
 TOTALS = {
@@ -158,11 +159,19 @@ def importance_section(results: Results) -> Section:
         f"share their importance, and none of this shows a cause.{sets}"
     )
     leaks = importance.provenance.leaks
-    leaky = [f"This model is leaky: {', and '.join(leaks)}."] if leaks else []
+    warning = [f"This model is leaky: {', and '.join(leaks)}."] if leaks else []
     picture = Picture(results[stages.IMPORTANCE_FIGURE], finding)
     return Section(
-        "What the model leans on", [finding], [picture, table, method, *leaky], "quality"
+        "What the model leans on", [finding], [picture, table, method, *warning], "quality"
     )
+
+
+def _run_name(cell: Cell, number: int) -> str:
+    return f"{number} " * (cell.kind == "rung") + cell.name + " (leaky)" * cell.scores.leaky
+
+
+def _change(cell: Cell) -> str:
+    return f"{cell.change.roc_auc:+.3f}" if cell.change else ""
 
 
 def _child(config: stages.AblationConfig, cell: Cell, number: int) -> Record:
@@ -172,9 +181,30 @@ def _child(config: stages.AblationConfig, cell: Cell, number: int) -> Record:
     changed = {"roc_auc_change": cell.change.roc_auc} if cell.change else {}
     ends = as_columns({"roc_auc": cell.test.roc_auc} | changed)
     record = scores_record(params, cell.scores, ends)
-    name = f"{number} " * (cell.kind == "rung") + cell.name + " (leaky)" * cell.scores.leaky
     against = {"against": cell.against} if cell.against else {}
-    return replace(record, name=name, tags=record.tags | against)
+    leaks = cell.scores.provenance.leaks
+    said = [
+        *(leaky(leaks).reasons if leaks else ()),
+        f"Test AUC {cell.test.roc_auc} on {cell.scores.rows.test:,} rows."
+        + f' That is {_change(cell)} against "{cell.against}".' * bool(cell.change),
+    ]
+    tags = record.tags | against | note(*cell.scores.provenance.wording.lines(said))
+    return replace(record, name=_run_name(cell, number), tags=tags)
+
+
+def _ablation_note(ablation: Ablation) -> dict[str, str]:
+    rows = [
+        [_run_name(cell, n), f"{cell.test.roc_auc.value:.3f}", _change(cell)]
+        for n, cell in enumerate(ablation.cells, 1)
+    ]
+    header, rungs = ["Test AUC", "Change (95% interval)"], len(ablation.rungs)
+    tables = [
+        Table("Each rung has one trap fewer than the one above", ["Rung", *header], rows[:rungs]),
+        Table("One column at a time", ["Study", *header], rows[rungs:]),
+    ]
+    section = Section("Ablation", list(_findings(ablation)), [t for t in tables if t.rows])
+    worded = ablation.provenance.wording.section(section)
+    return note(" ".join(worded.findings), *(t for t in worded.evidence if isinstance(t, Table)))
 
 
 def ablation_runs(config: stages.AblationConfig, results: Results) -> list[Family]:
@@ -183,7 +213,7 @@ def ablation_runs(config: stages.AblationConfig, results: Results) -> list[Famil
     children = [_child(config, cell, number) for number, cell in enumerate(ablation.cells, 1)]
     key = fingerprint(["ablation", *(child.key for child in children)])
     params = {"dataset": config.dataset.name, "model": ablation.model}
-    tags = {"kind": "ablation", "mlflow.note.content": verdict(ablation)}
+    tags = {"kind": "ablation"} | _ablation_note(ablation)
     parent = Record(
         key,
         f"ablation {ablation.provenance.dataset} {ablation.model}",
@@ -192,4 +222,8 @@ def ablation_runs(config: stages.AblationConfig, results: Results) -> list[Famil
         artifacts=tuple(stages.ablate.outputs),
         results=results,
     )
-    return [(replace(child, key=fingerprint([key, child.key])), parent) for child in children]
+    times = (results.seconds.get(f"ablate/{cell.name}") for cell in ablation.cells)
+    return [
+        (replace(child, key=fingerprint([key, child.key]), seconds=seconds), parent)
+        for child, seconds in zip(children, times, strict=True)
+    ]

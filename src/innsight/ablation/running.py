@@ -61,7 +61,8 @@ def _studies(
             return str(error)
         predictions = results[study.PREDICTIONS]
         test = predictions.loc[predictions["part"] == "test", ["row", "y", "p"]]
-        return effects.Studied(scored(results), test, judge.scores(test))
+        seconds = sum(results.seconds.values())
+        return effects.Studied(scored(results), test, judge.scores(test), seconds)
 
     def studied(alike: list[Variant]) -> dict[Variant, effects.Studied | str]:
         results = starts[alike[0].settings.dedupe].branch()
@@ -134,6 +135,7 @@ def run_ablate(config: stages.AblationConfig, results: Results) -> None:
     shared = bookings is everything and fit and not fit.provenance.doubts
     outcomes = _studies(config, sample, variants, judge, results if shared else None)
     studied = {v: outcome for v, outcome in outcomes.items() if not isinstance(outcome, str)}
+    results.seconds |= {f"ablate/{v.name}": each.seconds for v, each in studied.items()}
     failed = {v.name: why.rstrip(".") for v, why in outcomes.items() if isinstance(why, str)}
     if not any(variant.kind == "rung" for variant in studied):
         raise UserError(f"No rung of the ablation can be studied. {outcomes[variants[0]]}")

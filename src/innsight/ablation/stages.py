@@ -62,10 +62,10 @@ class AblationConfig(StudyConfig):
 
 ABLATION = Artifact("metrics/ablation.json", Ablation)
 ABLATION_TABLE = Frame("metrics/ablation.csv")
-ABLATION_FIGURE = Artifact("metrics/ablation.png", Drawing)
+ABLATION_FIGURE = Artifact("metrics/ablation.png", Drawing, logged=True)
 IMPORTANCE = Artifact("metrics/importance.json", Importance)
 IMPORTANCE_TABLE = Frame("metrics/importance.csv")
-IMPORTANCE_FIGURE = Artifact("metrics/importance.png", Drawing)
+IMPORTANCE_FIGURE = Artifact("metrics/importance.png", Drawing, logged=True)
 REFERENCE = Frame("metrics/reference.csv")  # of `innsight reproduce`
 
 ablate = Stage(

@@ -90,6 +90,8 @@ class Results:
         self.values: dict[str, Any] = {}
         self.unsaved: list[str] = []
         self.readable: set[str] | None = None  # of the folder's files; None for all
+        # How long each stage took, and any "stage/part" of it. No output holds a time.
+        self.seconds: dict[str, float] = {}
 
     def __setitem__(self, artifact: Artifact[T], value: T) -> None:
         self.values[artifact.path] = value
@@ -123,6 +125,7 @@ class Results:
             paths = {artifact.path for artifact in only}
             branch.values = {path: value for path, value in self.values.items() if path in paths}
             branch.readable = paths if self.readable is None else paths & self.readable
+        branch.seconds = dict(self.seconds)
         branch.unsaved = [path for path in self.unsaved if path in branch.values]
         return branch
 

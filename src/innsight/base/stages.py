@@ -4,6 +4,7 @@ dvc.yaml, the settings that it sees, what a sweep shares, the report and MLflow'
 from it. Code is named as "module:function", so that reading the declarations imports no pandas.
 """
 
+import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pkgutil import resolve_name
@@ -69,7 +70,11 @@ class Stage:
     def run(self, config: Settings, results: Results) -> None:
         """Add its outputs to `results`. It sees its declared settings and inputs, and no others."""
         own = results.branch([*self.inputs, *self.reuses])
-        resolve_name(self.function)(config.only(self.settings), own)
+        function = resolve_name(self.function)
+        started = time.monotonic()
+        function(config.only(self.settings), own)
+        results.seconds[self.name] = time.monotonic() - started
+        results.seconds |= {k: n for k, n in own.seconds.items() if k.startswith(f"{self.name}/")}
         for artifact in self.outputs:
             results[artifact] = own.values[artifact.path]
         for artifact in self.inputs:

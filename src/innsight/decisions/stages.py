@@ -12,11 +12,11 @@ THRESHOLD_CURVE = Frame("metrics/threshold_curve.csv", logged=True)
 BLIND = Frame("data/blind.parquet")
 GROUPS = Artifact("metrics/groups.json", Groups)
 GROUPS_TABLE = Frame("metrics/groups.csv")
-GROUPS_FIGURE = Artifact("metrics/groups.png", Drawing)
+GROUPS_FIGURE = Artifact("metrics/groups.png", Drawing, logged=True)
 SENSITIVITY = Artifact("metrics/costs.json", Sensitivity)
-SENSITIVITY_FIGURE = Artifact("metrics/costs.png", Drawing)
+SENSITIVITY_FIGURE = Artifact("metrics/costs.png", Drawing, logged=True)
 BASE_RATE = Artifact("metrics/base_rate.json", BaseRate)
-BASE_RATE_FIGURE = Artifact("metrics/base_rate.png", Drawing)
+BASE_RATE_FIGURE = Artifact("metrics/base_rate.png", Drawing, logged=True)
 
 threshold = Stage(
     "innsight.decisions.running:run_threshold",

@@ -54,6 +54,7 @@ class Experiment(ABC, Generic[C]):
         replaced = tuple(f"{key}." for key in changes)
         kept = {k: v for k, v in self._overrides.items() if not k.lstrip("+").startswith(replaced)}
         varied = type(self)(**{"out": self.folder, **kept, **changes})
+        varied._results.seconds = dict(self._results.seconds)  # until a stage runs again
         for stage in self.pipeline.stages:
             earlier = self.pipeline.needed([stage])
             keys = {key for each in earlier for key in each.settings}

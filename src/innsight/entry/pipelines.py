@@ -3,13 +3,14 @@
 import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pkgutil import resolve_name
 from typing import Any
 
 from innsight.ablation import stages as ablation
 from innsight.base.artifacts import Artifact, Frame, Results
 from innsight.base.progress import working
-from innsight.base.runs import Family, Record
+from innsight.base.runs import Family, Record, note
 from innsight.base.settings import Settings
 from innsight.base.stages import Stage, Summary
 from innsight.decisions import stages as decisions
@@ -35,6 +36,7 @@ class Pipeline:
     main: Sequence[Stage]  # what a single run, or a sweep's cell, is made for
     record: str  # its main MLflow run: record(config, results, summary) -> Record
     verdict: str  # what opens its report and its summary: verdict(results, edits) -> Verdict | None
+    read: Artifact[Any]  # the result whose `rows.read` is the table's size
     model: Artifact[Any] | None = None  # logged with that run
 
     def __getitem__(self, name: str) -> Stage:
@@ -79,28 +81,59 @@ class Pipeline:
     def main_run(self, config: Settings, results: Results) -> Record:
         summary = self.summary(results)
         record: Record = resolve_name(self.record)(config, results, summary)
-        note = "\n\n".join([*summary.verdict, *summary.note])
+        record = replace(record, tags={**record.tags, **summary.tags}, model=self.model)
+        record = self._measured(record, self.needed(self.main), config, results)
+        return self.presented(record, results, summary)
+
+    def presented(self, record: Record, results: Results, summary: Summary) -> Record:
+        """Return a main run with the note and the files that `results` have for it."""
+        onward = "The evidence is in report.html, under Artifacts." * (REPORT in results)
         return replace(
             record,
-            tags={**record.tags, **summary.tags, **({"mlflow.note.content": note} if note else {})},
-            artifacts=tuple(artifact for artifact in self.logged() if artifact in results),
-            model=self.model,
+            tags=record.tags | note(resolve_name(self.verdict)(results), *summary.note, onward),
+            artifacts=tuple(file for file in (*self.logged(), REPORT) if file in results),
             results=results,
         )
 
+    def _measured(
+        self, record: Record, stages: Sequence[Stage], config: Any, results: Results
+    ) -> Record:
+        """Return a run with its table's columns and size, and the time of any `stages`."""
+        read: Any = results.get(self.read)
+        if stages and all(stage.name in results.seconds for stage in stages):
+            record = replace(record, seconds=sum(results.seconds[stage.name] for stage in stages))
+        kinds = {name: column.kind for name, column in config.dataset.columns.items()}
+        return replace(record, columns=kinds, rows=read and read.rows.read)
+
     def runs(self, config: Settings, results: Results) -> list[Family]:
         """Return the MLflow runs of the stages that have run, each with its parent."""
+        further = self.further_runs(config, results)
         if all(stage.has_run(results) for stage in self.main):
-            return [(self.main_run(config, results), None), *self.further_runs(config, results)]
-        return self.further_runs(config, results)
+            return [(self.main_run(config, with_report(results)), None), *further]
+        return further
 
     def further_runs(self, config: Settings, results: Results) -> list[Family]:
         """Return those beside the main one, such as an ablation's."""
         runs: list[Family] = []
+        measured, shared = (
+            partial(self._measured, config=config, results=results),
+            self.needed(self.main),
+        )
         for stage in self.stages:
             if stage.runs and stage.has_run(results):
-                runs += resolve_name(stage.runs)(config, results)
+                own = [each for each in self.needed([stage]) if each is stage or each not in shared]
+                for place, (run, parent) in enumerate(resolve_name(stage.runs)(config, results), 1):
+                    run = replace(measured(run, [] if parent else own), place=place)
+                    runs.append((run, parent and measured(parent, own)))
         return runs
+
+
+def with_report(results: Results) -> Results:
+    """Return the results with a report: their own, or else one of what they hold."""
+    if REPORT not in results:
+        results = results.branch()
+        results[REPORT] = resolve_name("innsight.entry.report:page")(results).html
+    return results
 
 
 CANCELLATIONS = Pipeline(
@@ -114,6 +147,7 @@ CANCELLATIONS = Pipeline(
     main=[study.evaluate, decisions.threshold],
     record="innsight.study.report:study_record",
     verdict="innsight.entry.verdict:study_verdict",
+    read=study.INGESTION,
     model=study.MODEL,
 )
 RECOMMENDATIONS = Pipeline(
@@ -125,5 +159,6 @@ RECOMMENDATIONS = Pipeline(
     main=[recommend.evaluate],
     record="innsight.recommend.report:run_record",
     verdict="innsight.recommend.report:recommender_verdict",
+    read=recommend.PREPARED,
     model=recommend.MODEL,
 )

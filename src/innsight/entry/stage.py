@@ -26,6 +26,7 @@ from innsight.entry.config import checked
 from innsight.entry.pipelines import CANCELLATIONS, HEADLINE, REPORT, Pipeline
 from innsight.entry.program import spare_the_collector, speak_utf8, user_errors
 from innsight.entry.shipped import check_workspace
+from innsight.entry.tracking.timings import keep_times, timed
 from innsight.errors import UserError
 
 # Of input files, or about half a million bookings. On more, one stage uses every core by itself,
@@ -88,6 +89,7 @@ def _run_in_turn(parts: Sequence[Stage], config: Settings) -> None:
     for part in parts:
         part.run(config, results)
     results.save(workspace.root())
+    keep_times(parts, config, results)
 
 
 def _run_parts(parts: Sequence[Stage], config: Settings) -> None:
@@ -190,7 +192,7 @@ class DvcPipeline:
         with Publisher() as publisher:
             results = Results(workspace.root()).branch([self.settings_of(last.name), *last.inputs])
             config = self.config_of(last.name, results)
-            for run in self.pipeline.further_runs(config, results):
+            for run in self.pipeline.further_runs(config, timed(self.pipeline, config, results)):
                 publisher.publish(*run)
             yield
             publisher.publish(self.pipeline.main_run(config, results))

@@ -12,7 +12,7 @@ TABLES = {
     for name in ("summary", "rates", "tests", "correlations")
 }
 FIGURES = {
-    name: Artifact(f"metrics/explore_{name}.png", Drawing)
+    name: Artifact(f"metrics/explore_{name}.png", Drawing, logged=True)
     for name in ("profiles", "rates", "correlations")
 }
 

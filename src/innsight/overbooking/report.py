@@ -4,7 +4,7 @@ import math
 
 from innsight.base.artifacts import Results
 from innsight.base.results import plain
-from innsight.base.runs import Family, Record, provenance_tags
+from innsight.base.runs import Family, Record, note, provenance_tags
 from innsight.base.sections import Picture, Section, Table
 from innsight.base.settings import fingerprint
 from innsight.base.verdict import Answer
@@ -218,7 +218,7 @@ def backtest_runs(config: OverbookingConfig, results: Results) -> list[Family]:
             metrics[f"occupancy_mae_{horizon}"] = own.occupancy.mae.value
     params = {f"costs.{name}": str(value) for name, value in backtest.costs}
     params |= {"dataset": backtest.provenance.dataset, "walk_cap": str(backtest.walk_cap)}
-    tags = {"kind": "backtest", "mlflow.note.content": verdict(backtest)}
+    tags = {"kind": "backtest"} | note(*backtest_section(results).findings)
     run = Record(
         fingerprint(["backtest", plain(backtest)]),
         f"backtest {backtest.provenance.dataset}",

@@ -50,8 +50,8 @@ REPLAY = Artifact("metrics/forecast.json", Replay)
 NIGHTLY = Frame("data/nightly.parquet")
 BACKTEST = Artifact("metrics/backtest.json", Backtest)
 BACKTEST_TABLE = Frame("metrics/backtest.csv")
-BACKTEST_FIGURE = Artifact("metrics/backtest.png", Drawing)
-NIGHTLY_FIGURE = Artifact("metrics/nightly.png", Drawing)
+BACKTEST_FIGURE = Artifact("metrics/backtest.png", Drawing, logged=True)
+NIGHTLY_FIGURE = Artifact("metrics/nightly.png", Drawing, logged=True)
 
 forecast = Stage(
     "innsight.overbooking.running:run_forecast",

@@ -7,7 +7,7 @@ from typing import Any
 from innsight.base import verdict
 from innsight.base.artifacts import Results
 from innsight.base.results import Provenance, plain
-from innsight.base.runs import Family, Record, provenance_tags
+from innsight.base.runs import Family, Record, note, provenance_tags
 from innsight.base.sections import Picture, Section, Table
 from innsight.base.settings import as_word, fingerprint, flattened
 from innsight.base.stages import Summary
@@ -187,15 +187,22 @@ def run_record(config: RecommendConfig, results: Results, summary: Summary) -> R
 def ablation_runs(config: RecommendConfig, results: Results) -> Iterator[Family]:
     """Yield each row of the ablation as a run, with their parent."""
     ablation, params = results[stages.ABLATION], _parameters(config)
+    variants = [(config.model, row) for row in ablation.boundaries]
+    variants += [("forest", row) for row in ablation.forests]
+    children, rows = [], []
+    for model, row in variants:
+        chosen = params | {"model": model, "variant": row.variant}
+        provenance = ablation.provenance.model_copy(update={"leaky": row.leaky})
+        children.append(_record(f"{model}: {row.variant}", provenance, chosen, row))
+        rows.append([children[-1].name, f"{row.map_at_5:.3f}", f"{row.accuracy:.3f}"])
+    table = Table("Each boundary and protocol", ["Run", "MAP@5", "Accuracy"], rows)
+    parent = _record(f"ablation {ablation.provenance.dataset}", ablation.provenance, params, {})
     parent = replace(
-        _record(f"ablation {ablation.provenance.dataset}", ablation.provenance, params, {}),
+        parent,
         key=fingerprint([params, plain(ablation)]),
+        tags=parent.tags | {"kind": "ablation"} | note(*ablation_summary(results).lines, table),
         artifacts=tuple(stages.ablate.outputs),
         results=results,
     )
-    for model, rows in ((config.model, ablation.boundaries), ("forest", ablation.forests)):
-        for row in rows:
-            chosen = params | {"model": model, "variant": row.variant}
-            provenance = ablation.provenance.model_copy(update={"leaky": row.leaky})
-            child = _record(f"{model}: {row.variant}", provenance, chosen, row)
-            yield replace(child, key=fingerprint([parent.key, child.key])), parent
+    for child in children:
+        yield replace(child, key=fingerprint([parent.key, child.key])), parent

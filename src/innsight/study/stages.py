@@ -44,7 +44,7 @@ CURVES = Frame("metrics/curves.csv")
 DECILES = Frame("metrics/deciles.csv", logged=True)
 MODEL_FOR_USE = Artifact("data/model_for_use.skops", SavedModel)
 REFIT = Artifact("metrics/refit.json", Refit)
-AUDIT = Artifact("metrics/audit.json", AuditResult)
+AUDIT = Artifact("metrics/audit.json", AuditResult, logged=True)
 
 TABLE = ("dataset", "digest")
 # Of `encode` and `train`.

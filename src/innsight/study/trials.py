@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from innsight.base.artifacts import Artifact, Frame, Results
 from innsight.base.results import Provenance, plain
-from innsight.base.runs import Family, Record, provenance_tags
+from innsight.base.runs import Family, Record, note, provenance_tags
 from innsight.base.sections import Drawing, Picture, Section, Table
 from innsight.base.settings import as_word, fingerprint
 from innsight.base.stages import Summary
@@ -115,7 +115,7 @@ def tuning_runs(config: StudyConfig, results: Results) -> list[Family]:
         f"tuning {fit.provenance.dataset} {fit.model}",
         {"dataset": config.dataset.name, "model": fit.model, "training.trials": str(len(trials))},
         {"search_log_loss": tuning.log_loss, "untuned_search_log_loss": tuning.untuned_log_loss},
-        tags | {"kind": "tuning", "mlflow.note.content": verdict(tuning)},
+        tags | {"kind": "tuning"} | note(verdict(tuning)),
         artifacts=(TABLE, FIGURE),
         results=files,
     )

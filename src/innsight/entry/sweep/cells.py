@@ -13,7 +13,7 @@ from innsight.base.stages import Stage
 from innsight.entry.sweep.grid import Point
 from innsight.errors import UserError
 
-DONE = Artifact("done.json", dict)
+DONE, SECONDS = Artifact("done.json", dict), Artifact("seconds.json", dict)
 Route = tuple[tuple[str, str], ...]
 
 
@@ -97,7 +97,8 @@ def run_cells(cells: Sequence[Cell], note: Note, shared_depth: int = 0) -> list[
         try:
             if not cell.done:
                 results = reach(cell, len(cell.route))
-                results.save(cell.folder, cell.outputs)
+                results[SECONDS] = results.seconds
+                results.save(cell.folder, [*cell.outputs, SECONDS])
                 note(cell)
                 results[DONE] = cell.choices
                 results.save(cell.folder, [DONE])

@@ -9,6 +9,7 @@ from typing import Any
 
 ALIKE = ["leaky", "scored_rows"]
 INCOMPARABLE = "Scores on different rows cannot be compared: some rows are easier than others."
+NO_CONTEST = "No two cells without a leak were scored on the same rows, so none wins."
 VERDICTS = (
     "A cell is best only if it beats every other beyond the noise of rows and seeds. Those that "
     "cannot be told from the first are the same, as are those that differ only in seed."

@@ -5,7 +5,15 @@ from typing import Any
 from innsight.base.artifacts import Results
 from innsight.base.sections import Section, Table
 from innsight.entry.pipelines import SWEEP
-from innsight.entry.sweep.ranking import INCOMPARABLE, VERDICTS, Board, boards, choices, unseeded
+from innsight.entry.sweep.ranking import (
+    INCOMPARABLE,
+    NO_CONTEST,
+    VERDICTS,
+    Board,
+    boards,
+    choices,
+    unseeded,
+)
 from innsight.study import stages as study
 
 SCORES = {"validation_roc_auc": "Validation AUC", "roc_auc": "Test AUC", "log_loss": "Log loss"}
@@ -15,7 +23,7 @@ def _findings(parts: list[Board], keys: list[str], own_rows: str | None) -> list
     """Name any winner. Its score stands beside the page's own only if both count the same rows."""
     contests = [board for board in parts if board.scored_rows and not board.leaky]
     if not contests:
-        return ["No two cells without a leak were scored on the same rows, so none wins."]
+        return [NO_CONTEST]
     board = next((board for board in contests if board.scored_rows == own_rows), contests[0])
     best, own = board.cells.iloc[0], board.scored_rows == own_rows
     others = sum(len(part.cells) for part in parts if part is not board and not part.leaky)

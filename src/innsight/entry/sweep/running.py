@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack, closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from importlib import import_module
 from itertools import chain
 from pathlib import Path
@@ -15,7 +15,6 @@ from typing import TYPE_CHECKING, Any
 from innsight.base.artifacts import Artifact, Frame, Results
 from innsight.base.processes import context, follow_parent
 from innsight.base.progress import ticking
-from innsight.base.runs import Record
 from innsight.base.settings import Settings, as_word, fingerprint, flattened, refuse_idle
 from innsight.base.stages import Stage
 from innsight.decisions.stages import THRESHOLD_FIGURE
@@ -27,7 +26,7 @@ from innsight.entry.sweep.cluster import cluster
 from innsight.entry.sweep.engine import on_cores
 from innsight.entry.sweep.grid import PATHS, Point, grid, is_hydras
 from innsight.entry.sweep.ranking import ALIKE, judged, leaderboard, ranked
-from innsight.entry.tracking import journal
+from innsight.entry.sweep.runs import Tracker
 from innsight.entry.tracking.sending import Publisher
 from innsight.errors import UserError
 from innsight.recommend import stages as recommender
@@ -36,46 +35,7 @@ from innsight.study.stages import PREDICTIONS
 if TYPE_CHECKING:
     import pandas as pd
 
-FAMILY_TAGS = ("dataset", "dataset_digest", "simulated", "git_commit", "dvc_experiment")
 CHOICES = ("dataset", "dedupe", "boundary", "split", "model")
-NOTE = "Fixed in every cell: {}. Rank only cells with the same tags scored_rows and leaky."
-
-
-class Tracker:
-    """Turns a cell into a run, in a worker too. A sweep is known by its cells' settings and data,
-    so repeating it adds only changed results."""
-
-    def __init__(self, pipeline: Pipeline, cells: Sequence[Cell], fixed: str, uri: str) -> None:
-        self.pipeline, self.fixed, self.uri = pipeline, fixed, uri
-        self.key = fingerprint(sorted(cell.route for cell in cells))
-        self.one_table = len({cell.route[0] for cell in cells}) == 1
-        self.lists = {
-            key: ",".join(dict.fromkeys(c.choices[key] for c in cells)) for key in cells[0].choices
-        }
-
-    def family(self, cell: Cell) -> tuple[Record, Record]:
-        """Return the cell's run as a child of the sweep, and the sweep's own run."""
-        record = self.pipeline.main_run(cell.config, Results(cell.folder))
-        tags = {n: record.tags[n] for n in FAMILY_TAGS if self.one_table and n in record.tags}
-        by = f"by {' x '.join(self.lists)}" if self.lists else None
-        parent = Record(
-            self.key,
-            " ".join(filter(None, ["sweep", tags.get("dataset"), by])),
-            params={name.lstrip("+"): values for name, values in self.lists.items()},
-            tags=tags | {"kind": "sweep", "mlflow.note.content": NOTE.format(self.fixed)},
-            experiment=record.experiment,
-        )
-        choices = cell.choices.items()
-        labels = [v if v.isidentifier() else f"{k.split('.')[-1]}={v}" for k, v in choices]
-        name = " ".join(labels) + (" (leaky)" if record.tags.get("leaky") == "true" else "")
-        key = fingerprint([self.key, record.key])
-        return replace(record, key=key, name=name if labels else record.name), parent
-
-    def note(self, cell: Cell) -> None:
-        """Put the cell in the journal, so that it is sent even if the sweep never hears of it."""
-        child, parent = self.family(cell)
-        journal.keep(child, parent)
-        journal.mark_unsent(child.key, self.uri)
 
 
 def _overrides(points: Sequence[Point]) -> dict[str, Any]:
@@ -238,6 +198,9 @@ class Plan:
                 results = Results()
                 results[self.table] = table = self.ranked(cells, failures).assign(fixed=fixed)
                 results.save(folder)
+                if publisher:
+                    finished = next(cell for cell in cells if cell.name not in failures)
+                    publisher.publish(tracker.concluded(finished, table, self.shown))
                 if verbose:
                     print(leaderboard(table, list(cells[0].choices), self.shown))
                 if verbose and out and log:
@@ -267,5 +230,6 @@ RECOMMENDERS = Plan(
     recommender.SWEEP,
     {"validation_map_at_5": "validation MAP@5", "map_at_5": "test MAP@5"},
     further=[recommender.validate],
+    undrawn=[recommender.PROFILE_FIGURE],
 )
 sweep = STUDIES.run

@@ -2,11 +2,14 @@
 
 import logging
 import os
+import random
 import re
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
-from typing import TypeVar
+from pathlib import Path
+from typing import Any, TypeVar
 
 from filelock import FileLock
 from mlflow import MlflowClient
@@ -46,6 +49,15 @@ def retried(steps: Callable[[], T]) -> T:
     return steps()
 
 
+def yielded(uri: str, alike: Callable[[], list[Any]], delete: Callable[[], None]) -> bool:
+    """Delete what was just made, if it is not alone. No lock spans the writers to a server."""
+    if local_file(uri) or len(alike()) == 1:
+        return False
+    delete()
+    time.sleep(random.random())
+    return True
+
+
 def turn(uri: str) -> FileLock:
     """Return the lock by which the writers of a local store, or of this workspace, take turns."""
     return FileLock(f"{local_file(uri) or journal.home() / 'sending'}.lock")
@@ -61,6 +73,24 @@ def _require_version(uri: str) -> None:
         )
 
 
+def _built(path: Path) -> Path:
+    """Make a new store. It waits for the disk once, not after each of some 300 migration steps."""
+    from sqlalchemy import Engine, event
+
+    def hurry(opened: Any) -> None:
+        if opened.engine.url.database == str(path):
+            opened.connection.cursor().execute("pragma synchronous = off")
+
+    event.listen(Engine, "engine_connect", hurry)
+    try:
+        MlflowClient(sqlite_uri(path))
+    finally:
+        event.remove(Engine, "engine_connect", hurry)
+    with path.open("rb+") as file:
+        os.fsync(file.fileno())
+    return path
+
+
 @cache
 def connected(uri: str) -> MlflowClient:
     """Return a client. A new local store is built aside, so nobody ever opens half of one."""
@@ -72,8 +102,7 @@ def connected(uri: str) -> MlflowClient:
         if not path.exists():
             with staging(path.parent, "store") as aside:
                 if not path.exists():
-                    MlflowClient(sqlite_uri(aside / path.name))
-                    (aside / path.name).replace(path)
+                    _built(aside / path.name).replace(path)
         follow_move(path)
     elif uri.startswith(SERVERS):
         _require_version(uri)

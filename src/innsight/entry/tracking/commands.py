@@ -17,9 +17,10 @@ from innsight.base import workspace
 from innsight.base.artifacts import Results
 from innsight.base.commands import command
 from innsight.base.results import Provenance
-from innsight.base.runs import Record
+from innsight.base.runs import NOTE_TAG, Record
 from innsight.base.settings import fingerprint, read_yaml
-from innsight.entry.pipelines import CANCELLATIONS, REPORT
+from innsight.entry.pipelines import CANCELLATIONS, RECOMMENDATIONS, REPORT, with_report
+from innsight.entry.report import stale
 from innsight.entry.stage import DVC
 from innsight.entry.tracking import journal
 from innsight.entry.tracking.registry import FORMS, fetched, registered
@@ -33,6 +34,7 @@ from innsight.entry.tracking.store import (
     shown,
     tracking_uri,
 )
+from innsight.entry.tracking.timings import timed
 from innsight.errors import UserError
 from innsight.recommend import saved_models
 from innsight.recommend import stages as recommending
@@ -51,23 +53,40 @@ def keep_pulled() -> None:
         return
     with suppress(KeyError, FileNotFoundError):
         for needed in read_yaml(root / "dvc.lock")["stages"]["track"]["deps"]:
-            if needed["path"] == REPORT.path:  # no run holds it, and `innsight report` rewrites it
+            if needed["path"] == REPORT.path:  # `innsight report` rewrites it
                 continue
             content = (root / needed["path"]).read_bytes()
             if hashlib.md5(content, usedforsecurity=False).hexdigest() != needed["md5"]:
                 return
         results = Results(root)
-        for record, parent in CANCELLATIONS.runs(DVC.config_of("track", results), results):
+        config = DVC.config_of("track", results)
+        results = results.branch(set(DVC.stages["track"].inputs) - {REPORT})
+        for record, parent in CANCELLATIONS.runs(config, timed(CANCELLATIONS, config, results)):
             journal.keep(record, parent)
+
+
+def keep_later_files() -> None:
+    """Add to a study's run what commands such as `innsight audit` have since found of it."""
+    results = Results(root := workspace.root())
+    for pipeline in (CANCELLATIONS, RECOMMENDATIONS):
+        if record := journal.study_in(root, [stage.outputs[0] for stage in pipeline.main]):
+            others = stale(results, pipeline).keys()
+            current = (stage for stage in pipeline.stages if not others & set(stage.outputs))
+            own = results.branch(output for stage in current for output in stage.outputs)
+            held = {Path(file).name for file in record.artifacts}
+            if {Path(file).name for file in pipeline.logged() if file in own} - held:
+                journal.keep(pipeline.presented(record, with_report(own), pipeline.summary(own)))
 
 
 @command(_publish_arguments)
 def publish(args: Namespace) -> None:
     """Send MLflow every run of this workspace that it lacks, once.
 
-    That covers runs that waited for a server, a new or deleted store, and results pulled with DVC.
+    That covers runs that waited for a server, a new or deleted store, results pulled with DVC, and
+    what commands such as `innsight audit` have added to a study.
     """
     keep_pulled()
+    keep_later_files()
     uri, keys = tracking_uri(), journal.keys()
     if not keys:
         raise UserError("There is nothing to publish. Run `innsight run` or `dvc repro` first.")
@@ -98,19 +117,19 @@ def _latest() -> str:
     root = workspace.root()
     model = innsight.Study.open(root).desk()
     model.require_no_late_column()
-    for note in model.stale_notes():
-        if model.edits.certain:
-            raise UserError(f"{note} Nothing was registered.")
-        print(note, file=sys.stderr)
+    for edit in model.stale_notes():
+        if model.edits.certain and not model.newer:
+            raise UserError(f"{edit} Nothing was registered.")
+        print(edit, file=sys.stderr)
     keep_pulled()
-    record = journal.study_in(root)
+    record = journal.study_in(model.study.folder or root)
     if record is None:
         raise UserError(
             "No run of this workspace has the results in metrics/. Run `innsight run` or "
             "`dvc repro` first, or give a run's id."
         )
     refitted = model.source.endswith(MODEL_FOR_USE.path.rpartition("/")[2])
-    return _published(record, root / MODEL_FOR_USE if refitted else None, model.provenance)
+    return _published(record, Path(model.source) if refitted else None, model.provenance)
 
 
 def _latest_recommender() -> str:
@@ -126,10 +145,16 @@ def _latest_recommender() -> str:
         )
     with suppress(UserError):  # the log need not be at hand
         config = configured({})
-        if config.data and (note := saved_models.staleness(saved, {"digest": config.digest})):
-            print(f"{note} recommend/params.yaml names {config.data}.", file=sys.stderr)
+        if config.data and (edit := saved_models.staleness(saved, {"digest": config.digest})):
+            print(f"{edit} recommend/params.yaml names {config.data}.", file=sys.stderr)
     refitted = not saved.header.made_from["cutoff"]
     return _published(record, Path(saved.source) if refitted else None, saved.header.provenance)
+
+
+REFITTED = (
+    "This is a study's model, fitted again with the latest outcomes too, so no rows were left to "
+    "test it on. What follows is of the study, whose run is the parent of this model's."
+)
 
 
 def _published(record: Record, refitted: Path | None, provenance: Provenance) -> str:
@@ -137,12 +162,14 @@ def _published(record: Record, refitted: Path | None, provenance: Provenance) ->
     if refitted:
         # The scores are the evaluated model's, so the refitted one gets a run without any.
         study, dates = record, " to ".join(provenance.trained_on or ())
+        said = f"{REFITTED}\n\n{study.tags.get(NOTE_TAG, '')}"
         record = replace(
             study,
             key=fingerprint(["for use", study.key, dates]),
             name=f"{study.name}, refitted for use",
             metrics={},
-            tags=study.tags | {"kind": "for use", "trained_on": dates},
+            tags=study.tags | {"kind": "for use", "trained_on": dates, NOTE_TAG: said.strip()},
+            seconds=None,
             artifacts=(),
             model=refitted,
         )
@@ -157,20 +184,30 @@ def register(args: Namespace) -> None:
     `innsight predict --model models:/NAME@ALIAS` and `mlflow models serve` then take it. To roll
     back, register an earlier version: `innsight register models:/innsight/1`.
     """
-    if args.name is not None and not re.fullmatch(r"[^/:@]+", args.name):
-        raise UserError(f"--name {args.name}: a model's name cannot hold / : or @.")
-    if not re.fullmatch(r"(?!latest$|v\d+$)[\w-]+", args.alias, re.ASCII | re.IGNORECASE):
+    print(register_model(args.source, args.name, args.alias, args.recommender))
+
+
+def register_model(
+    source: str | None = None,
+    name: str | None = None,
+    alias: str = "champion",
+    recommender: bool = False,
+) -> str:
+    """Do what `innsight register` does, and return what it prints."""
+    if name is not None and not re.fullmatch(r"[^/:@]+", name):
+        raise UserError(f"--name {name}: a model's name cannot hold / : or @.")
+    if not re.fullmatch(r"(?!latest$|v\d+$)[\w-]+", alias, re.ASCII | re.IGNORECASE):
         raise UserError(
-            f"--alias {args.alias}: use letters, digits, - and _. MLflow keeps `latest` and "
+            f"--alias {alias}: use letters, digits, - and _. MLflow keeps `latest` and "
             "v1, v2... for itself."
         )
-    source = args.source or (_latest_recommender() if args.recommender else _latest())
-    address = source if ":" in source else f"runs:/{source}/model"
-    if args.source and not is_recommender(fetched(address)):
+    chosen = source or (_latest_recommender() if recommender else _latest())
+    address = chosen if ":" in chosen else f"runs:/{chosen}/model"
+    if source and not is_recommender(fetched(address)):
         innsight.Study.open(model=address).desk().require_no_late_column()
-    name, version, before = registered(address, args.name, args.alias)
+    name, version, before = registered(address, name, alias)
     moved = f" It was version {before}." if before not in (None, version) else ""
-    print(f"models:/{name}@{args.alias} is version {version}, from {address}.{moved}")
+    return f"models:/{name}@{alias} is version {version}, from {address}.{moved}"
 
 
 UNUSED = {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false", "MLFLOW_ENABLE_AI_GATEWAY": "false"}

@@ -6,6 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from innsight.base.runs import NOTE_TAG
 from innsight.entry.tracking.sending import require_reachable
 from innsight.entry.tracking.store import local_file, shown, tracking_uri
 from innsight.errors import UserError
@@ -118,10 +119,12 @@ def registered(address: str, name: str | None, alias: str) -> tuple[str, str, st
             key: getattr(provenance, key) for key in ("dataset", "digest", "boundary", "simulated")
         }
         model_id = _model_id(client, str(run_id))
+        about = {
+            "description": client.get_run(run_id).data.tags.get(NOTE_TAG),
+            "model_id": model_id,
+        }
         version = (
-            same[0]
-            if same
-            else client.create_model_version(name, folder, run_id, tags, model_id=model_id)
+            same[0] if same else client.create_model_version(name, folder, run_id, tags, **about)
         )
         before = client.get_registered_model(name).aliases.get(alias)
         retried(lambda: client.set_registered_model_alias(name, alias, version.version))

@@ -77,7 +77,7 @@ def publish_now(runs: Iterable[Family]) -> None:
     uri = tracking_uri()
     for record, parent in runs:
         journal.keep(record, parent)
-        if not holds_locally(uri, record):
+        if not holds_locally(uri, record, journal.entry(record.key).edition):
             journal.mark_unsent(record.key, uri)
     if journal.unsent(uri) and (failure := Sender(uri).send()):
         warn(failure)
@@ -94,6 +94,10 @@ def _sender(uri: str) -> Sender:
 def _open(uri: str) -> str | None:
     gc.disable()  # MLflow's import makes a million objects, and no garbage
     failure = _sender(uri).send([])
+    if failure is None:
+        from innsight.entry.tracking.models import rehearse
+
+        rehearse()
     gc.freeze()
     gc.enable()
     return failure

@@ -6,6 +6,7 @@ import re
 import shutil
 import sqlite3
 from contextlib import closing, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote, unquote, urlsplit
 
@@ -25,6 +26,30 @@ ADDRESSES = (
     ("model_versions", "source"),
     ("model_versions", "storage_location"),
 )
+
+
+EDITION_TAG = "innsight.edition"
+
+
+@dataclass(frozen=True)
+class Edition:
+    """How far a run has been filled: the number of its files, and hashes of them and its note."""
+
+    files: int = 0
+    contents: str = ""
+    note: str = ""
+
+    @classmethod
+    def parse(cls, text: str | None) -> "Edition":
+        parts = re.fullmatch(r"(\d+) (\w*) (\w*)", text or "")
+        return cls(int(parts[1]), parts[2], parts[3]) if parts else cls()
+
+    def __str__(self) -> str:
+        return f"{self.files} {self.contents} {self.note}"
+
+    def supersedes(self, other: "Edition") -> bool:
+        """One with fewer files never does, so a colleague's quick run spoils no full report."""
+        return self != other and self.files >= max(other.files, 1)
 
 
 def tracking_uri() -> str:
@@ -135,27 +160,43 @@ def latest_experiment(path: Path) -> str | None:
     return None
 
 
-def holds_locally(uri: str, record: Record) -> bool:
-    """Return whether a local store has this run in its experiment, finished and with any files."""
+def lacks_locally(uri: str, key: str) -> bool:
+    """Return whether a local store surely has no run of this key: a tenth of a search's cost."""
+    if path := local_file(uri):
+        with suppress(sqlite3.Error), _opened(path) as store:
+            query = "select 1 from tags where key = ? and value = ?"
+            return not store.execute(query, (KEY_TAG, key)).fetchone()
+    return False
+
+
+def holds_locally(uri: str, record: Record, edition: Edition = Edition()) -> bool:
+    """Return whether a local store has this run in its experiment, finished and with its files."""
     path = local_file(uri)
     if path is None:
         return False
     follow_move(path)
     query = (
-        "select artifact_uri from runs join tags using (run_uuid) "
+        "select artifact_uri, (select value from tags where key = ? and run_uuid = runs.run_uuid) "
+        "from runs join tags using (run_uuid) "
         "join experiments e using (experiment_id) where key = ? and value = ? "
         "and e.name = coalesce(?, e.name) and e.experiment_id = coalesce(?, e.experiment_id) "
         "and status = 'FINISHED' and runs.lifecycle_stage = 'active'"
     )
     with suppress(sqlite3.Error), _opened(path) as store:
-        held = store.execute(query, (KEY_TAG, record.key, *chosen_experiment(record.experiment)))
-        return any(not (record.artifacts and files_lost(uri, address)) for (address,) in held)
+        asked = (EDITION_TAG, KEY_TAG, record.key, *chosen_experiment(record.experiment))
+        return any(
+            not (record.artifacts and files_lost(uri, address))
+            and not edition.supersedes(Edition.parse(held))
+            for address, held in store.execute(query, asked)
+        )
     return False
 
 
 VIEW = "scores"
+VIEW_TAG = f"mlflow.sharedViewState.{VIEW}"
 METRICS = ("roc_auc", "validation_roc_auc", "log_loss", "map_at_5", "validation_map_at_5", "leaky")
 _NAME, _SCORES = "attributes.`Run Name`", [f"metrics.`{name}`" for name in METRICS]
+_SCORES.insert(1, "metrics.`roc_auc_change`")  # of an ablation's rung
 _SHOWN = [*_SCORES, "tags.`scored_rows`"]
 _STATE = {
     "selectedColumns": _SHOWN,
@@ -167,9 +208,7 @@ EXPERIMENT_TAGS = {
     "mlflow.note.content": "Scores without a prefix are of the test rows. Choose by validation, "
     "and only among runs with the same tag scored_rows.",
     "mlflow.experimentKind": "custom_model_development",  # or it opens on pages for chat models
-    f"mlflow.sharedViewState.{VIEW}": json.dumps(
-        {"name": "Scores", "createdAt": 0, "state": json.dumps(_STATE)}
-    ),
+    VIEW_TAG: json.dumps({"name": "Scores", "createdAt": 0, "state": json.dumps(_STATE)}),
 }
 
 

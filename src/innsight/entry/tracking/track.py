@@ -9,6 +9,7 @@ from innsight.entry.api import onward
 from innsight.entry.pipelines import CANCELLATIONS, HEADLINE, RECOMMENDATIONS
 from innsight.entry.staleness import COMMAND
 from innsight.entry.tracking.sending import publish_now
+from innsight.entry.tracking.timings import timed
 
 
 def run_track(config: Settings, results: Results) -> None:
@@ -19,4 +20,4 @@ def run_track(config: Settings, results: Results) -> None:
         (workspace.root() / COMMAND).unlink(missing_ok=True)  # the study is the pipeline's now
         results[HEADLINE] = dict(summary.headline)
         print(onward(Path()), flush=True)
-    publish_now(pipeline.runs(config, results))
+    publish_now(pipeline.runs(config, timed(pipeline, config, results)))
