@@ -5,7 +5,9 @@ import pandas as pd
 import pytest
 from sklearn.model_selection import cross_val_score, train_test_split
 
+from innsight import Study
 from innsight.errors import NotApplicableError, UserError
+from innsight.study import stages
 from innsight.study.dedupe import COPIES, TWIN, deduped
 from innsight.study.models import pipeline
 from innsight.study.settings import Dedupe, Features, Model, Split
@@ -21,6 +23,7 @@ from innsight.study.splits import (
     straddling,
 )
 from innsight.table.schema import ARRIVAL, BOOKED, GUEST, OUTCOME, ROW
+from innsight.table.simulate import simulate
 
 CUTOFF = date(2017, 1, 1)
 TODAY = pd.Timestamp("2017-03-01")
@@ -140,3 +143,21 @@ def test_a_row_keeps_its_part_unless_its_own_twins_change(every_row, name, dedup
     assert after[~parted].equals(before[~parted])
     shares = before[first == every_row[ROW]].value_counts(normalize=True)
     assert shares[["test", "validation"]].tolist() == pytest.approx([0.25, 0.15], abs=0.02)
+
+
+@pytest.mark.parametrize("in_house", ["open", "left out"])
+def test_days_with_guests_in_the_house_are_not_tested(in_house):
+    table = simulate(30_000).table
+    bookings = Study(dataset="portugal", data=table).result(stages.BOOKINGS)
+    arrival, past = bookings[ARRIVAL], bookings[ARRIVAL] <= TODAY
+    staying = (bookings[OUTCOME] == 0) & (bookings["reservation_status_date"] > TODAY)
+    export = table.assign(is_canceled=table["is_canceled"].mask(staying))[past]
+    export = export.dropna(subset="is_canceled") if in_house == "left out" else export
+    study = Study(dataset="portugal", data=export, model="baseline", dedupe="keep")
+    tested = arrival[export.index].iloc[study.predictions.query("part == 'test'")["row"]]
+    missing = staying.groupby(arrival).mean()
+    assert missing[TODAY - pd.Timedelta(days=1)] > 0.3
+    assert missing[tested].max() < 0.1
+    assert tested.max() > TODAY - pd.Timedelta(days=14)
+    assert study.scores.rows.kept + study.scores.rows.undecided == len(export)
+    assert "no labels yet" in str(study.summary())

@@ -18,6 +18,7 @@ from innsight.study.audit.running import require_no_leak
 from innsight.study.settings import Boundary
 from innsight.study.splits import Chronological
 from innsight.table import schema
+from innsight.table.outcome import labelled
 
 
 def gate(bookings: pd.DataFrame, books: Books, day: int) -> None:
@@ -39,7 +40,7 @@ def run_forecast(config: stages.OverbookingConfig, results: Results) -> None:
     )
     try:
         books = books_of(bookings, config.dataset, dropped)
-        past = bookings.loc[bookings[schema.OUTCOME].notna(), [schema.ARRIVAL]]
+        past = bookings.loc[labelled(bookings), [schema.ARRIVAL]]
         start = int(day_number(in_time.first_test_day(past)))
         forecasts, market, refits = replayed(books, start, config.books, config.seed, cores())
         gate(bookings, books, start)

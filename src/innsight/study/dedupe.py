@@ -13,6 +13,7 @@ from innsight.study.results import CopyCluster, TwinProfile
 from innsight.study.settings import Dedupe
 from innsight.table import schema
 from innsight.table.description import Description
+from innsight.table.outcome import labelled
 
 COPIES = "@copies"  # rows of the file that a kept row stands for. It weights totals, nothing else
 TWIN = "@twin"  # a number that twins share
@@ -44,8 +45,8 @@ def booking_keys(bookings: pd.DataFrame, description: Description) -> np.ndarray
 
 
 def deduped(bookings: pd.DataFrame, description: Description, dedupe: Dedupe) -> pd.DataFrame:
-    """Return ROW, COPIES, TWIN and BOOKING_KEY of the kept rows whose outcome is known."""
-    decided = bookings[schema.OUTCOME].notna().to_numpy()
+    """Return ROW, COPIES, TWIN and BOOKING_KEY of the kept rows whose outcome is a label."""
+    decided = labelled(bookings)
     twins = row_keys(bookings, booking_time_columns(description))[decided]
     kept = pd.DataFrame(
         {

@@ -23,9 +23,15 @@ from innsight.study.splits import Chronological, before_test, parts, splitter, s
 from innsight.table import schema
 from innsight.table.headers import named_columns
 from innsight.table.ingest import for_storing, ingest
+from innsight.table.outcome import labelled
 from innsight.table.read import read_tables
 from innsight.table.simulate import simulate
 from innsight.table.source import InMemory, table_digest, table_files
+
+UNFINISHED = (
+    "{:,} recent outcomes are no labels yet: others of their days are still open or missing, so "
+    "they would lean toward cancellations."
+)
 
 
 def raw_table(config: StudyConfig) -> tuple[pd.DataFrame, str]:
@@ -43,7 +49,10 @@ def raw_table(config: StudyConfig) -> tuple[pd.DataFrame, str]:
 def run_ingest(config: StudyConfig, results: Results) -> None:
     raw, source = raw_table(config)
     ingested, provenance = ingest(raw, config.dataset, source), config.provenance()
-    outcome = ingested.bookings[schema.OUTCOME]
+    outcome, notes = ingested.bookings[schema.OUTCOME], ingested.notes
+    labels = outcome[labelled(ingested.bookings)]
+    if early := outcome.count() - len(labels):
+        notes = [*notes, UNFINISHED.format(early)]
     results[stages.BOOKINGS] = provenance.stamp(for_storing(ingested.bookings, config.dataset))
     results[stages.SET_ASIDE] = provenance.label(ingested.set_aside)
     results[stages.INGESTION] = Ingestion(
@@ -53,11 +62,11 @@ def run_ingest(config: StudyConfig, results: Results) -> None:
             read=ingested.rows_read,
             set_aside=len(ingested.set_aside),
             joined=ingested.joined,
-            undecided=outcome.isna().sum(),
+            undecided=len(outcome) - len(labels),
         ),
-        cancel_rate=outcome.mean(),
+        cancel_rate=labels.mean(),
         exported=f"{ingested.exported.day:%Y-%m-%d}" if ingested.exported else None,
-        notes=ingested.notes,
+        notes=notes,
         oddities=[OddRows(**vars(oddity)) for oddity in ingested.oddities],
     )
 

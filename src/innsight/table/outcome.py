@@ -18,6 +18,8 @@ STRAY = 2  # so few records long after the last booking are mistyped
 LAST_CANCELLATION = "the day of the last cancellation"
 MONTHS = pd.Timedelta(days=90)
 LULL = pd.Timedelta(days=7)
+MOST_OPEN = 0.05  # share of a day's arrivals that may still be in the house
+LONGEST_STAY = 30  # days; a booking that is open for longer was merely never closed
 
 
 def outcomes(cells: pd.Series, outcome: Outcome) -> np.ndarray:
@@ -127,3 +129,40 @@ def still_to_come(bookings: pd.DataFrame, day: pd.Timestamp) -> np.ndarray:
     arrival = bookings[schema.ARRIVAL]
     unfinished = bookings[schema.OUTCOME][arrival == day].isna().any()
     return np.asarray(arrival >= day if unfinished else arrival > day)
+
+
+def labelled(bookings: pd.DataFrame) -> np.ndarray:
+    """Return which rows have an outcome, on a day of arrival whose guests have left.
+
+    An export may show the guests in the house as open, or leave them out. Their days then have all
+    their cancellations but only some of their stays, so those days give no label at all.
+    """
+    outcome = bookings[schema.OUTCOME]
+    known, stayed = outcome.notna().to_numpy(), (outcome == 0).to_numpy()
+    if schema.ARRIVAL not in bookings or not (stays := bookings[schema.ARRIVAL][stayed]).count():
+        return np.asarray(known)
+    arrival = bookings[schema.ARRIVAL]
+    recent = (arrival > max(stays.max() - pd.Timedelta(days=LONGEST_STAY), stays.median())).array
+    crowded = np.zeros(len(bookings), bool)
+    crowded[recent] = outcome[recent].isna().groupby(arrival[recent]).transform("mean") > MOST_OPEN
+    if schema.NIGHTS in bookings:
+        crowded[recent] |= arrival[recent] > _whole_until(bookings, stayed)
+    return np.asarray(known & ~crowded)
+
+
+def _whole_until(bookings: pd.DataFrame, stayed: np.ndarray) -> pd.Timestamp:
+    """Return the last day with all its stays, if they end too abruptly for chance, or else NaT."""
+    stays = bookings.filter([schema.ARRIVAL, schema.NIGHTS, schema.BOOKED])[stayed]
+    stays[schema.NIGHTS] = nights = stays[schema.NIGHTS].fillna(0).clip(0, LONGEST_STAY).astype(int)
+    latest = stays[schema.ARRIVAL].max()
+    ago = (latest - stays[schema.ARRIVAL]).dt.days
+    if (ago <= LONGEST_STAY).all():
+        return pd.NaT
+    usual = np.bincount(nights[ago > LONGEST_STAY], minlength=LONGEST_STAY + 1)
+    within = usual.cumsum() / usual.sum()  # the share of stays that last at most so many nights
+    last = int((nights - ago).max())  # the last departure, in days after the latest arrival
+    parties = stays[ago + last < LONGEST_STAY].drop_duplicates()  # the rooms of one leave together
+    at_most = (latest - parties[schema.ARRIVAL]).dt.days + last
+    if np.log(within[at_most].clip(0.01)).sum() > np.log(UNLIKELY):
+        return pd.NaT
+    return latest + pd.Timedelta(days=last - int((within >= 1 - MOST_OPEN).argmax()))
