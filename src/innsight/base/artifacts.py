@@ -163,8 +163,8 @@ def _inert(cells: Any) -> Any:
     """Return CSV cells that no spreadsheet takes for formulas. A negative number is none."""
     texts = cells.astype("str")
     risky = texts.str.startswith(FORMULA_STARTS)
-    if not risky.any():
-        return cells
+    if not risky.any():  # `to_csv` would convert all the categories again for each few rows
+        return texts if cells.dtype == "category" else cells
     return texts.where(~risky | texts.str.fullmatch(NEGATIVE), "'" + texts)
 
 
@@ -172,7 +172,8 @@ def _write(value: Any, path: Path) -> None:
     if path.suffix == ".json":
         path.write_text(json.dumps(plain(value), indent=2, ensure_ascii=False) + "\n", "utf-8")
     elif path.suffix == ".parquet":
-        value.to_parquet(path, index=False, write_page_checksum=True)
+        # One group of rows, as each would repeat all the categories of a column of ids.
+        value.to_parquet(path, index=False, write_page_checksum=True, row_group_size=len(value) + 1)
     elif path.suffix == ".csv":
         table = value.copy(deep=False)
         for name in value.select_dtypes(["object", "str", "category"]):
@@ -187,10 +188,11 @@ def _parquet(stream: Path | BytesIO) -> Any:
     import pandas as pd
     from pyarrow.parquet import ParquetFile
 
+    from innsight.base.categories import from_arrow
+
     with ParquetFile(stream, page_checksum_verification=True) as file:
         schema = file.schema_arrow
-        # A copy, as Arrow's own arrays are read-only.
-        columns = {name: file.read([name])[0].to_pandas().copy() for name in schema.names}
+        columns = {name: from_arrow(file.read([name])[0]) for name in schema.names}
     table = pd.DataFrame(columns, copy=False)
     table.attrs = json.loads((schema.metadata or {}).get(b"PANDAS_ATTRS", "{}"))
     return table
