@@ -69,6 +69,7 @@ def untroubled(shell, sweep, tmp_path_factory):
 def folder(untroubled, tmp_path):
     """An empty folder whose store exists already, which saves making one."""
     shutil.copy(untroubled / "mlflow.db", tmp_path)
+    (tmp_path / "mlartifacts").mkdir()  # or the copy would fetch the original's files
     with closing(sqlite3.connect(tmp_path / "mlflow.db")) as store, store:
         store.execute("update experiments set name = 'earlier' where name = 'innsight'")
         store.execute("update runs set lifecycle_stage = 'deleted', deleted_time = 1")
@@ -165,7 +166,7 @@ def test_a_cell_that_always_kills_its_worker_fails_alone(
 def test_a_writer_that_dies_halfway_leaves_a_run_that_is_then_completed(
     folder, sweep, hooked, shell, runs, as_if_untroubled
 ):
-    hook = hooked(AT_FILE.format(text="/model/MLmodel', 'w',", once="happened", action=DIE))
+    hook = hooked(AT_FILE.format(text="/model/MLmodel", once="happened", action=DIE))
     assert "The results are kept" in shell(folder, *sweep, **hook).stderr
     [unfinished] = [run for run in runs(folder) if run.status != "FINISHED"]
     assert unfinished.status == "KILLED"
