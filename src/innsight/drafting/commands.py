@@ -32,6 +32,9 @@ def _init_arguments(parser: ArgumentParser) -> None:
     file = parser.add_argument_group("how the file is written, where its content cannot tell")
     file.add_argument("--dates", choices=CHOICES["dates"], help="how 03/04/2024 reads")
     file.add_argument(
+        "--timezone", metavar="ZONE", help="the hotel's, such as Europe/Berlin, for times in UTC"
+    )
+    file.add_argument(
         "--decimal", choices=CHOICES["decimal"], metavar="MARK", help="the decimal mark"
     )
     file.add_argument("--separator", metavar="MARK", help="what stands between cells")

@@ -9,7 +9,7 @@ import pandas as pd
 from innsight.base.files import date_in_name, naming, stem_of
 from innsight.base.settings import validated
 from innsight.drafting.event import infer_event
-from innsight.drafting.fields import Field, fields_of
+from innsight.drafting.fields import Field, fields_of, in_zone
 from innsight.drafting.hints import Hints, flag
 from innsight.drafting.privacy import LONG, PERSONAL, number_privacy
 from innsight.drafting.roles import (
@@ -113,8 +113,9 @@ def _said(raw: pd.DataFrame, hints: Hints) -> dict[str, str]:
 
 def _infer_roles(raw: pd.DataFrame, hints: Hints) -> tuple[Inference, dict[str, str], str | None]:
     """Return the roles, the columns that `raw` gains from the files' names, and any event."""
-    inference = Inference(fields_of(raw, hints.dates, hints.decimal), _said(raw, hints), [])
-    fields = inference.fields
+    fields = fields_of(raw, hints.dates, hints.decimal)
+    fields = {name: in_zone(field, raw[name], hints.timezone) for name, field in fields.items()}
+    inference = Inference(fields, _said(raw, hints), [])
     target = (
         fields[inference.said["target"]] if "target" in inference.said else likely_target(fields)
     )
@@ -243,7 +244,9 @@ def _columns(inference: Inference, roles: Roles) -> tuple[dict[str, Column], dic
 
 
 def _as_category(field: Field) -> Field:
-    return replace(field, kind="category", spelling=None, values=as_categories(field.values))
+    return replace(
+        field, kind="category", spelling=None, timezone=None, values=as_categories(field.values)
+    )
 
 
 def _are_codes(field: Field) -> bool:

@@ -26,6 +26,7 @@ class Field:
     values: pd.Series  # typed
     spelling: str | None = None  # the order of its dates, or its decimal mark
     private: str | None = None  # why it is left out
+    timezone: str | None = None
 
     def column(self) -> Column:
         """Return how to read it, with a timing that is yet to be judged."""
@@ -35,7 +36,7 @@ class Field:
         doubtful = self.kind == "category" and (
             says(self.name, "personal", "person") or is_doubtful(self.values.value_counts())
         )
-        settings = {"empty": empty, "mask": doubtful or None, **spelling}
+        settings = {"empty": empty, "mask": doubtful or None, "timezone": self.timezone, **spelling}
         return Column.model_validate({"kind": self.kind, "timing": "booking", **settings})
 
     @cached_property
@@ -68,6 +69,14 @@ def fields_of(raw: pd.DataFrame, dates: str | None, decimal: str | None) -> dict
         name: replace(fields[name], private="may hold dates of birth")
         for name in _birthdays(fields)
     }
+
+
+def in_zone(field: Field, cells: pd.Series, zone: str | None) -> Field:
+    """Return a field of times in UTC as local ones. A column of midnights holds plain dates."""
+    if not zone or field.kind != "date" or field.values.equals(field.values.dt.normalize()):
+        return field
+    local = replace(field, timezone=zone)
+    return replace(local, values=parsed(cells, local.column()).values)
 
 
 def _birthdays(fields: dict[str, Field]) -> list[str]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from innsight.base.settings import validated
 from innsight.errors import UserError, quoted, suggestion
-from innsight.table.description import STATUSES, Reading
+from innsight.table.description import STATUSES, Column, Reading
 from innsight.table.options import statuses_in
 
 ROLES = {
@@ -28,7 +28,7 @@ ROLES = {
 }
 CHOICES = {"dates": ("day-first", "month-first"), "decimal": (".", ",")}
 READING = ("separator", "encoding", "header_row", "sheets")
-OPTIONS = (*ROLES, *STATUSES, *CHOICES, *READING, "exported", "event")
+OPTIONS = (*ROLES, *STATUSES, *CHOICES, *READING, "exported", "event", "timezone")
 
 
 def flag(role: str) -> str:
@@ -43,6 +43,7 @@ class Hints:
     decimal: str | None = None
     exported: str | None = None
     event: str | None = None
+    timezone: str | None = None
 
 
 def checked_options(options: Mapping[str, Any]) -> tuple[Reading, Hints]:
@@ -60,7 +61,8 @@ def checked_options(options: Mapping[str, Any]) -> tuple[Reading, Hints]:
             raise UserError(f'{key}="{text}": choose one of {quoted(CHOICES[key])}.')
     reading = {key: (texts if key == "sheets" else said)[key] for key in READING if key in said}
     roles = {role: said[role] for role in ROLES if role in said}
-    hints = Hints(
-        roles, statuses_in(texts), *map(said.get, ("dates", "decimal", "exported", "event"))
-    )
+    zone = {"kind": "date", "timing": "booking", "timezone": said.get("timezone")}
+    validated(Column, zone, "options")
+    others = map(said.get, ("dates", "decimal", "exported", "event", "timezone"))
+    hints = Hints(roles, statuses_in(texts), *others)
     return validated(Reading, reading, "options"), hints

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from datetime import date
 from typing import Annotated, Any, Literal, Self
+from zoneinfo import ZoneInfo
 
 from pydantic import Discriminator, Field, Tag, field_validator, model_validator
 
@@ -30,6 +31,7 @@ class Column(Strict):
     reason: str = ""  # why it has that timing
     empty: str | None = None  # what an empty cell means, where it is not a gap in the data
     format: str | None = None  # of a date: day-first, month-first, or as for strptime
+    timezone: str | None = _unwritten()  # the hotel's, to which a time in UTC is converted
     decimal: Literal[".", ","] | None = None  # settles a number such as 1.234
     mask: bool | None = _unwritten()  # a category whose values appear as opaque codes only
     keep: str | None = None  # why it stays a feature although the audit calls it a leak
@@ -38,6 +40,19 @@ class Column(Strict):
     def _masks_a_category(self) -> Self:
         if self.mask and self.kind != "category":
             raise ValueError("`mask` needs `kind: category`")
+        return self
+
+    @model_validator(mode="after")
+    def _known_zone(self) -> Self:
+        if self.timezone is not None:
+            if self.kind != "date":
+                raise ValueError("`timezone` needs `kind: date`")
+            try:
+                ZoneInfo(self.timezone)
+            except (KeyError, ValueError, OSError):
+                raise ValueError(
+                    f'"{self.timezone}" is no time zone. Give one such as Europe/Berlin'
+                ) from None
         return self
 
 

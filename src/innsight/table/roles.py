@@ -11,6 +11,7 @@ from innsight.table.dates import folded, month_number
 from innsight.table.description import DateOffset, DateParts, Description, Outcome, Roles
 from innsight.table.headers import named_columns
 from innsight.table.values import among, as_categories, as_kind, as_numbers, distinct, spelling_key
+from innsight.table.zones import require_local_days
 
 
 def prepared(
@@ -26,6 +27,7 @@ def prepared(
         index=raw.index,
         copy=False,
     )
+    require_local_days(frame, cells, description)
     return with_roles(frame, description)
 
 

@@ -25,6 +25,7 @@ from innsight.table.values import (
     parsed,
     unreadable_error,
 )
+from innsight.table.zones import require_local_days
 
 PLACING = ("arrival", "booked", "night")  # a row is set aside if one of these dates is mistyped
 OWN_NAMES = {*shapes.KEYS, *(value for key, value in vars(schema).items() if key.isupper())}
@@ -73,6 +74,7 @@ def typed_rows(
     if schema.FILE in raw:
         typed[schema.FILE] = raw[schema.FILE]
     frame = pd.DataFrame(typed, copy=False)
+    require_local_days(frame, cells, description)
     # Coming bookings thin out towards the future, so a real one may lie far from the others.
     mistyped = mistyped_years(frame, roles, years=3 if keep_undated else 1)
     misplaced = {}

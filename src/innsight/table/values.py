@@ -15,6 +15,7 @@ from innsight.errors import UserError
 from innsight.table.dates import NEVER, ORDERS, dates
 from innsight.table.description import Column, Kind
 from innsight.table.numbers import numbers
+from innsight.table.zones import local_times
 
 EMPTY = ("", "null", "\\n", "#n/a")
 # These are empty only among numbers and dates: among categories NA is Namibia.
@@ -121,6 +122,8 @@ def parsed(cells: pd.Series, column: Column) -> Parsed:
         endless = np.isinf(values.to_numpy())
         return Parsed(values.mask(endless) if endless.any() else values, endless)
     if column.kind == "date" and pd.api.types.is_datetime64_any_dtype(cells):
+        if column.timezone and str(cells.dt.tz) == "UTC":
+            cells = cells.dt.tz_convert(column.timezone)
         return Parsed(cells.dt.tz_localize(None).astype("datetime64[s]"), none)
     codes, texts = distinct(cells, NO_VALUE)
     if column.kind == "number":
@@ -128,6 +131,8 @@ def parsed(cells: pd.Series, column: Column) -> Parsed:
     else:
         texts = texts.mask(texts.str.fullmatch(NEVER))
         typed, spelling = dates(texts, column.format, str(cells.name))
+        if column.timezone:
+            typed = local_times(pd.Series(typed), texts, column.timezone).to_numpy()
     bad = texts.notna().to_numpy() & pd.isna(typed)
     values = pd.Series(typed[codes], index=cells.index, name=cells.name, copy=False)
     return Parsed(values, bad[codes] if bad.any() else none, spelling)
@@ -146,8 +151,13 @@ def unreadable_error(cells: pd.Series, column: Column, bad: np.ndarray) -> UserE
     if (cells == cells.iloc[at]).sum() < FEW and re.search(TELLING, cell):
         cell = "text of the form " + re.sub(r"\d", "9", re.sub(r"[^\W\d]", "x", cell))
     setting = "kind or format" if column.kind == "date" else "kind"
+    kind = f"{column.kind}s"
+    if column.kind == "date" and column.format:
+        kind = (
+            f"{column.format} dates" if column.format in ORDERS else f'dates as "{column.format}"'
+        )
     return UserError(
-        f'column "{cells.name}" should hold {column.kind}s, but row {row_number(cells, bad)} has '
+        f'column "{cells.name}" should hold {kind}, but row {row_number(cells, bad)} has '
         f"{cell}"
         + (f", and {more:,} more cells cannot be read" if more else "")
         + f". Correct the file, or the column's {setting} in the description."
