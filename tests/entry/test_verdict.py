@@ -173,7 +173,7 @@ def selling_at(backtest, share, high, chosen=0.5):
         against = Interval(value=share, low=share - 0.1, high=high)
         return changed(own, cost=changed(own.cost, value=1000 * share), share_of_never=against)
 
-    shares = {"never": 1, "foresight": 0.6}
+    shares = {"never": 1, "foresight": 0.6 if chosen else 1}
     sizes = {
         size: {rule: priced(own, shares.get(rule, share)) for rule, own in rules.items()}
         for size, rules in backtest.selling.sizes.items()

@@ -107,9 +107,12 @@ def _costs_of_rules(selling: Selling) -> str:
     simple = min(("percentage", "horizon_rate"), key=lambda rule: rules[rule].cost.value)
     rival = f", and {RULES[simple]} {costs[simple]}" * (costs[simple] != costs["never"])
     if costs["forecast"] == costs["never"]:
+        best = f"With {RULES['foresight']} it would be {costs['foresight']}."
+        if costs["foresight"] == costs["never"]:
+            best = f"Even {RULES['foresight']} would save nothing."
         return (
             f"With rooms for {size}% of the peak occupancy, that costs {costs['never']} a night"
-            f"{rival}. With {RULES['foresight']} it would be {costs['foresight']}."
+            f"{rival}. {best}"
         )
     return (
         f"Followed daily, with rooms for {size}% of the peak occupancy, it costs "
