@@ -57,7 +57,7 @@ def test_terminal_note_and_page_open_with_the_same_words_in_the_same_order(sound
     note = CANCELLATIONS.main_run(sound.config, sound._results).tags["mlflow.note.content"]
     shown = re.sub("<[^>]*>", "", sound.report().partition("</h1>")[2])
     words = " ".join(lines).split()
-    for text in (sound.summary(), note.replace("\\", ""), html.unescape(shown)):
+    for text in (sound.summary(), re.sub(r"[\\*`]", "", note), html.unescape(shown)):
         assert text.split()[: len(words)] == words
 
 
