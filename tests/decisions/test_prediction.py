@@ -126,7 +126,8 @@ def test_only_open_bookings_get_an_action_and_the_future_changes_none(
 
 def test_a_guest_who_checked_in_this_morning_gets_no_action(predict, new, is_open, bookings):
     rows, today = new[is_open], bookings[schema.ARRIVAL][is_open] == DAY
-    sheet, _ = predict(rows.assign(is_canceled=np.where(today, "0", "")), "costs.call=0.0001")
+    rows = rows.assign(is_canceled=np.where(today, "0", ""))
+    sheet, _ = predict(rows, "costs.action=call", "costs.call=0.0001")
     assert today.any()
     assert (sheet["note"] == "already arrived").tolist() == today.tolist()
 
@@ -270,6 +271,8 @@ def test_a_model_for_use_that_an_earlier_study_left_is_passed_over(predict, stud
         (lambda rows: rows, ["--as-of", "10/03/2017"], "Write it as"),
         (lambda rows: rows, ["reasons=2"], 'Unknown key "reasons"'),
         (lambda rows: rows, ["costs.walk=-1"], "walk"),
+        (lambda rows: rows, ["costs.budget=3"], "costs.budget would have no effect"),
+        (lambda rows: rows, ["costs=call", "costs.walk=9"], "costs.walk would have no effect"),
     ],
 )
 def test_a_mistake_is_named_and_loses_nothing(predict, new, change, words, message):

@@ -62,7 +62,7 @@ def test_totals_count_copies_and_rooms():
     assert [count for _, count in resold.confusion(0.75)] == [4, 1, 2, 3]
 
 
-def test_costs_follow_price_and_nights_and_stay_flat_without_a_price():
+def test_costs_follow_price_and_nights_and_take_the_median_for_no_price():
     stay = {
         schema.PRICE: [50, 200, 0, np.nan],
         schema.NIGHTS: [4, 0, 2, 2],
@@ -70,15 +70,19 @@ def test_costs_follow_price_and_nights_and_stay_flat_without_a_price():
     }
     _, bookings = tables([0.5] * 4, 0, **stay)
     resell = stakes(bookings, Costs(basis="price"))
-    assert resell.missed.tolist() == [200, 400, 100, 100]
-    assert resell.needless.tolist() == [600, 1200, 300, 300]
+    assert resell.missed.tolist() == [200, 400, 250, 250]
+    assert resell.needless.tolist() == [600, 1200, 750, 750]
     assert (resell.break_even == 0.75).all()
     assert stakes(bookings, Costs(basis="price", action="call")).break_even.tolist() == [
         0.1,
         0.05,
-        0.2,
-        0.2,
+        0.08,
+        0.08,
     ]
+    in_yen = bookings.assign(**{schema.PRICE: 160 * bookings[schema.PRICE]})
+    assert stakes(in_yen, Costs(basis="price")).missed.tolist() == (160 * resell.missed).tolist()
+    with pytest.raises(UserError, match="a price above zero"):
+        stakes(bookings[2:], Costs(basis="price"))
     assert room_costs(Costs(basis="price"), 50) == (150, 50)
     assert room_costs(Costs(), 50) == (300, 100)
 

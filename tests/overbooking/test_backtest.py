@@ -165,3 +165,10 @@ def test_portugal(innsight, real_data):
     assert never == pytest.approx(720 + 576, rel=0.03)
     assert ours < min(0.87 * never, *simple)
     assert (excess[..., 1] > 0).mean(axis=0).max() <= 0.12
+
+
+@pytest.mark.parametrize("word", ["costs.budget=5", "costs.group_walk=450", "costs.catch=9"])
+def test_a_cost_that_the_backtest_does_not_count_is_refused(innsight, word):
+    done = innsight("backtest", word)
+    assert done.returncode == 2
+    assert f"{word.partition('=')[0]} would have no effect" in done.stderr

@@ -217,6 +217,14 @@ def test_a_dataframe_gives_the_commands_sheet_as_of_its_own_day(overbook, in_mem
     ]
 
 
+GROUP = {"group": "domestic", "group_values": "no", "group_walk": 450}
+
+
+def test_the_sheet_says_that_the_studys_group_walk_is_not_counted(in_memory, coming):
+    notes = in_memory.vary(costs=GROUP).overbook(coming, nights=2).notes
+    assert any(note.startswith("costs.group_walk is not counted") for note in notes)
+
+
 @pytest.mark.parametrize(
     ("values", "message"),
     [
@@ -227,6 +235,7 @@ def test_a_dataframe_gives_the_commands_sheet_as_of_its_own_day(overbook, in_mem
         ({"capacity": {CITY: 7.5}}, "not a number of rooms"),
         ({"capacity": 120}, "Name each"),
         ({"costs": {"walk": -150}}, "walk"),
+        ({"costs": GROUP}, "costs.group_walk would have no effect"),
         ({"walk_cap": 5}, "walk_cap"),
     ],
 )

@@ -205,7 +205,7 @@ def prediction_sheet(
     if past is not None:
         require_group_values(past, costs)
     known = training_profile(desk, past)
-    stakes(bookings[:1], costs)  # costs that the file cannot meet fail before the long work
+    break_even = stakes(bookings, costs).break_even  # costs that the file cannot meet fail early
 
     features = features_of(desk.pipeline, bookings, past)
     state, morning = standing(desk, bookings, past, as_of)
@@ -218,7 +218,6 @@ def prediction_sheet(
     table.insert(1, AT_BOOKING, table["probability"])
     for name, values in state.chances.items():
         table.loc[current, name] = values
-    break_even = stakes(bookings, costs).break_even
     threshold = todays_threshold(break_even, costs)
     if current.empty:
         threshold = np.asarray(applied(choice_in_use(desk), break_even))

@@ -23,8 +23,18 @@ def theory(costs: Costs) -> float:
 
 
 def _scale(costs: Costs, price: Any) -> Any:
-    """Return what multiplies a cost for a room at this price. Without a price it stays flat."""
-    return np.where(price > 0, price / 100, 1.0) if costs.basis == "price" else 1.0
+    """Return what multiplies a cost for a room at each price. The median stands in for none."""
+    if costs.basis != "price":
+        return 1.0
+    price = np.asarray(price, "float64")
+    if (priced := price > 0).all():
+        return price / 100
+    if not priced.any():
+        raise NotApplicableError(
+            "costs.basis=price needs a price above zero, and none of these bookings has one. Add "
+            "their prices, or set costs.basis=flat."
+        )
+    return np.where(priced, price, np.median(price[priced])) / 100
 
 
 def room_costs(costs: Costs, price: Any) -> tuple[Any, Any]:
@@ -52,8 +62,8 @@ def stakes(bookings: pd.DataFrame, costs: Costs) -> Stakes:
     size = rooms if costs.action == "resell" else ones
     if costs.basis == "price":
         _require(bookings, "costs.basis=price", price=schema.PRICE, nights=schema.NIGHTS)
-        stay = bookings[schema.PRICE] * bookings[schema.NIGHTS].fillna(1).clip(lower=1)
-        size = rooms * _scale(costs, stay.to_numpy())
+        nights = bookings[schema.NIGHTS].fillna(1).clip(lower=1).to_numpy()
+        size = rooms * nights * _scale(costs, bookings[schema.PRICE])
     if costs.action == "call":
         call, catch = costs.call * ones, costs.catch * size
         return Stakes(call, call, catch, np.minimum(call / catch, NEVER))

@@ -11,10 +11,11 @@ from typing import TYPE_CHECKING, Any, Self
 from innsight.ablation import stages as ablation
 from innsight.ablation.results import Ablation, Help, Importance
 from innsight.base.artifacts import Results
+from innsight.base.settings import refuse_idle
 from innsight.base.stages import Stage
 from innsight.decisions import stages as decisions
 from innsight.decisions.results import Groups, Threshold
-from innsight.entry.config import checked
+from innsight.entry.config import as_overrides, checked
 from innsight.entry.experiment import Experiment
 from innsight.entry.pipelines import CANCELLATIONS, HEADLINE, Config
 from innsight.errors import UserError
@@ -22,7 +23,7 @@ from innsight.explore.results import Exploration
 from innsight.explore.stages import EXPLORATION
 from innsight.monitoring.results import Review
 from innsight.overbooking.results import Backtest
-from innsight.overbooking.stages import BACKTEST, FARTHEST
+from innsight.overbooking.stages import BACKTEST, FARTHEST, IDLE_COSTS
 from innsight.study import stages as study
 from innsight.study.added.own import Function, name_of, pinned, word_for
 from innsight.study.results import AuditResult, Scores, Search
@@ -202,6 +203,7 @@ class Study(Experiment[Config]):
         from innsight.decisions.prediction import prediction_sheet
 
         desk = self.desk("books", "seed", **settings)
+        refuse_idle(as_overrides(settings), [desk.settings.costs.idle()])
         return prediction_sheet(desk, bookings, history, reasons, as_of, destination)
 
     def backtest(self) -> Backtest:
@@ -229,6 +231,7 @@ class Study(Experiment[Config]):
         from innsight.overbooking.sheet import overbook
 
         desk = self.desk("walk_cap", "books", "seed", **settings)
+        refuse_idle(as_overrides(settings), [IDLE_COSTS])
         return overbook(desk, bookings, as_of, nights, capacity, history, out_of_order, previous)
 
     def review(self, saved: "Saved | Sequence[Saved]", later: "Rows") -> Review:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import innsight
 from innsight.base.commands import add_settings, command
+from innsight.base.settings import pairs, refuse_idle
 from innsight.desk.options import add_desk_options, desk_settings
 from innsight.overbooking import stages
 
@@ -17,6 +18,8 @@ def _backtest_arguments(parser: ArgumentParser) -> None:
 @command(_backtest_arguments)
 def backtest(args: Namespace) -> None:
     """Replay the nightly forecast and its overbooking limits on the test period, with baselines."""
+    no_calls = {"costs.budget": "the backtest makes no calls"}
+    refuse_idle(pairs(args.settings), [stages.IDLE_COSTS | no_calls])
     study = innsight.Study.from_words(args.settings)
     with study.tracking():
         folder = study.save(stages.forecast, stages.backtest)

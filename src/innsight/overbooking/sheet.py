@@ -24,7 +24,13 @@ from innsight.overbooking.forecasts import Outlook, outlook
 from innsight.overbooking.gaps import Gap, gaps, whole_house
 from innsight.overbooking.report import chosen_rule, stakes
 from innsight.overbooking.running import gate
-from innsight.overbooking.stages import FARTHEST, OverbookingConfig, checked_count, checked_day
+from innsight.overbooking.stages import (
+    FARTHEST,
+    ONE_WALK,
+    OverbookingConfig,
+    checked_count,
+    checked_day,
+)
 from innsight.overbooking.today import QUIET, Today, own_day, today
 from innsight.overbooking.workbook import Previous, calls_page, earlier_mornings, nights_page
 from innsight.study.boundary import admitted
@@ -135,6 +141,7 @@ def overbook(
         "beyond capacity, and are meant to be renewed every morning.",
         chosen_rule(practice.shares["forecast"], practice.nights),
         stakes(settings.costs, settings.walk_cap),
+        *[f"costs.group_walk is not counted: {ONE_WALK}."] * bool(settings.costs.group),
         *cautions,
         *notes,
     ]

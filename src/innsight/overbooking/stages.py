@@ -12,9 +12,14 @@ from innsight.base.stages import Stage
 from innsight.errors import UserError
 from innsight.overbooking.results import Backtest, Replay
 from innsight.study import stages as study
-from innsight.study.settings import StudyConfig
+from innsight.study.settings import GROUP_COSTS, StudyConfig
 
 FARTHEST = 365  # days ahead
+ONE_WALK = "a night's limit cannot tell who would be walked, so each walk counts as costs.walk"
+IDLE_COSTS = {
+    **{f"costs.{name}": ONE_WALK for name in GROUP_COSTS},
+    **{f"costs.{name}": "overbooking prices only rooms" for name in ("action", "call", "catch")},
+}
 
 
 class Forecasting(Group):

@@ -97,6 +97,9 @@ class Training(Group):
     trials: int = Field(default=0, ge=0)  # of Optuna
 
 
+GROUP_COSTS = ("group", "group_values", "group_walk")
+
+
 class Costs(Group):
     action: Literal["resell", "call"] = "resell"
     walk: float = Field(default=300, gt=0)  # a guest sent elsewhere
@@ -123,6 +126,14 @@ class Costs(Group):
         if len({bool(self.group), bool(self.group_values), bool(self.group_walk)}) > 1:
             raise ValueError("give group, group_values and group_walk together, or none of them")
         return self
+
+    def idle(self) -> dict[str, str]:
+        """Return why each cost has no effect on single bookings."""
+        resale = ("walk", "empty", *GROUP_COSTS)
+        return {
+            f"costs.{name}": f"costs.action={self.action} does not count it"
+            for name in (resale if self.action == "call" else ("call", "catch", "budget"))
+        }
 
     @property
     def caution(self) -> str | None:
@@ -194,12 +205,7 @@ class StudyConfig(Settings):
         if both := sorted({*self.boundary.add} & {*self.boundary.drop}):
             idle["boundary.add"] = f'"{both[0]}" is in boundary.drop too'
         if main_only:  # a single run keeps them for later commands
-            action, resale = (
-                self.costs.action,
-                ("walk", "empty", "group", "group_values", "group_walk"),
-            )
-            for name in resale if action == "call" else ("call", "catch", "budget"):
-                idle[f"costs.{name}"] = f"costs.action={action} does not count it"
+            idle |= self.costs.idle()
         return idle
 
     def effort(self) -> float:
