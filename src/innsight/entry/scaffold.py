@@ -64,10 +64,10 @@ def init(
     from innsight.entry.connections import remember
     from innsight.table.database import parsed_address, snapshot
 
-    address, *more = map(str, data if isinstance(data, list | tuple) else [data])
-    if more:
+    addresses = data if isinstance(data, list) else [data]
+    if len(addresses) != 1:
         raise UserError("--query asks one database. Give one address with --from.")
-    url = parsed_address(f"sqlite:///{address}" if os.path.isfile(address) else address)  # noqa: PTH113
+    url = parsed_address(addresses[0])
     with TemporaryDirectory() as aside:
         snapshot(url, query, file := Path(aside, f"{name}.parquet"))
         database = Database(connection=name, query=query)

@@ -1,9 +1,11 @@
 """A query's rows as a Parquet file of text, and addresses that are safe to show."""
 
 import json
+import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from datetime import timedelta
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -26,8 +28,10 @@ HARMLESS = {"host", "port", "sslmode", "charset", "driver", "service_name", "con
 EXAMPLE = "such as postgresql://USER:PASSWORD@HOST/DATABASE or sqlite:///hotel.db"
 
 
-def parsed_address(address: str) -> URL:
-    """Return a SQLAlchemy address. No error repeats it, as it may hold a password."""
+def parsed_address(given: object) -> URL:
+    """Return a SQLAlchemy address, or a SQLite file's. No error repeats what may be a password."""
+    address = given.render_as_string(False) if isinstance(given, URL) else str(given)
+    address = f"sqlite:///{address}" if os.path.isfile(address) else address  # noqa: PTH113 (long)
     try:
         url = make_url(re.sub("^postgres(?=[:+])", "postgresql", address.strip()))
     except (ArgumentError, ValueError):
@@ -90,7 +94,9 @@ def _connected(url: URL) -> Iterator[Connection]:
             "sqlite:///hotel.db, and four an absolute one."
         )
     if backend == "postgresql" and url.get_driver_name().startswith("psycopg"):
-        url = url.set(query={"connect_timeout": str(TIMEOUT), **url.query})
+        url = url.set(
+            query={"connect_timeout": str(TIMEOUT), "client_encoding": "utf8", **url.query}
+        )
     try:
         engine = create_engine(url, poolclass=NullPool)
     except (ImportError, NoSuchModuleError) as error:
@@ -133,11 +139,14 @@ def _texts(cells: Sequence[Any]) -> pa.Array:
 def _text(cell: Any) -> str | None:
     if cell is None or isinstance(cell, str):
         return cell
+    if isinstance(cell, timedelta):  # as of one timestamp less another
+        cell /= timedelta(days=1)
     if isinstance(cell, float | Decimal):
         plain = re.sub(
             r"\.0+$|(\.\d*[1-9])0+$", r"\1", repr(cell) if isinstance(cell, float) else f"{cell:f}"
         )
         return re.sub(THREE_DECIMALS, r"\g<1>0", plain)
     if isinstance(cell, bytes | memoryview):
-        return cell.hex()
+        text = bytes(cell).decode(errors="surrogateescape")
+        return text if text.isprintable() else cell.hex()
     return json.dumps(cell, default=str) if isinstance(cell, list | dict) else str(cell)

@@ -28,7 +28,7 @@ WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 NO_TABLES = {b"%PDF": "a PDF", b"<": "HTML or XML", b"{": "JSON", b"[{": "JSON"}
 DATABASES = {  # by their first bytes, with the scheme of an address that needs no further driver
     rb"SQLite format 3\0": ("a SQLite database", "sqlite"),
-    rb".{8}DUCK.\0": ("a DuckDB database", None),
+    rb".{8}DUCK..\0\0": ("a DuckDB database", None),
     rb"\0.{3}Standard (Jet|ACE) DB": ("an Access database", None),
     rb"PGDMP\x01|--\s+-- PostgreSQL database dump|-- (MySQL|MariaDB) dump": (
         "a database's dump",
