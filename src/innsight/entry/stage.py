@@ -27,6 +27,7 @@ from innsight.entry.pipelines import CANCELLATIONS, HEADLINE, REPORT, Pipeline
 from innsight.entry.program import spare_the_collector, speak_utf8, user_errors
 from innsight.entry.shipped import check_workspace
 from innsight.entry.tracking.timings import keep_times, timed
+from innsight.entry.versioning import check_out_for_experiment, in_step
 from innsight.errors import UserError
 
 # Of input files, or about half a million bookings. On more, one stage uses every core by itself,
@@ -150,6 +151,7 @@ class DvcPipeline:
         import that the settings choose. It follows these files instead.
         """
         with _program():
+            check_out_for_experiment()
             config, root, results = self.configured(), workspace.root(), Results()
             # DVC deletes a stage's outputs before it runs, so the stage would notice too late.
             require_no_input(root / out for stage in self.stages.values() for out in stage.outputs)
@@ -234,7 +236,7 @@ report = Stage(
 )
 DVC = DvcPipeline(
     CANCELLATIONS,
-    lambda: checked({}),
+    lambda: in_step(checked({})),
     [report, track_stage(CANCELLATIONS, CANCELLATIONS.stages, REPORT, outputs=[HEADLINE])],
     "stages",
     "from innsight.entry import stage",

@@ -9,10 +9,12 @@ import json
 import os
 import re
 import shutil
+import subprocess
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -41,7 +43,7 @@ from innsight.table.source import (
 if TYPE_CHECKING:
     from innsight.drafting.redaction import Redacted
 
-PREVIOUS = RAW / ".innsight" / "previous"  # the export that was last replaced
+REPLACED = RAW / ".innsight" / "replaced"  # holds each replaced export that DVC does not
 LAST_SETTINGS = "data/settings/ingest.json"
 
 
@@ -125,7 +127,7 @@ def track(path: Path, checked: Checked | None = None) -> None:
     try:
         with Repo(str(workspace.root())) as repo:
             repo.scm_context.quiet = True
-            repo.add(str(path.absolute()))
+            repo.add(str(path.absolute()), relink=False)  # a link could not be written over
     except DvcException as error:
         file.write_bytes(before) if before else file.unlink(missing_ok=True)
         raise UserError(f"`dvc add {os.path.relpath(path)}` failed: {error}") from None
@@ -154,6 +156,22 @@ def version_the_table() -> list[str]:
         return []
     at_hand = table_files(description, str(export)) == files_at(export)
     return version(export, description) if at_hand else []
+
+
+def check_out_for_experiment() -> None:
+    """Give a queued experiment its versioned files.
+
+    With a target, DVC checks out only what that depends on, and no stage can name the table.
+    """
+    if (root := workspace.root()).resolve() == workspace.main_root().resolve():
+        return
+    listed = subprocess.run(["git", "ls-files", "-z", "*.dvc"], cwd=root, capture_output=True)
+    files = [root / name for name in os.fsdecode(listed.stdout).split("\0") if name]
+    if missing := [str(file) for file in files if not file.with_suffix("").exists()]:
+        from dvc.repo import Repo
+
+        with Repo(str(root)) as repo:
+            repo.checkout(missing, allow_missing=True)
 
 
 def in_step(config: Config) -> Config:
@@ -230,23 +248,37 @@ class Candidate:
 
         shown = redacted(self.files, self.description)  # what cannot be versioned replaces nothing
         root, old, new = workspace.root(), self.current, self._place()
-        shutil.rmtree(root / PREVIOUS, ignore_errors=True)
-        (root / PREVIOUS).mkdir(parents=True)
-        ours = old and (root / RAW) in old.parents and old.exists()
-        for path in {new, *([old] if old and ours else [])}:
-            if os.path.lexists(path):
-                shutil.move(path, root / PREVIOUS / path.name)
+        leaving = [old] if old and root / RAW in old.parents else []
+        notes = [note for path in {new, *leaving} if (note := self._clear(path))]
+        new.parent.mkdir(parents=True, exist_ok=True)
         shutil.move(self.path, new)
         if new == old:
-            return version(new, self.description, shown)
+            return notes + version(new, self.description, shown)
         whole = old and (own := pointers.pointer_of(old)) and not own.checked and own.pushed
         if whole and not pointers.pointer_of(new):
             track(new)
-        notes = [*version(new, self.description, shown), _point_to(new, self.description)]
+        notes += [*version(new, self.description, shown), _point_to(new, self.description)]
         for pointer in (pointers.pointer_of(old), pointers.copy_of(old)) if old else ():
             if pointer and (pointer.checked or pointer.path == old) and not files_at(old or new):
                 _forget(pointer)
         return notes
+
+    def _clear(self, path: Path) -> str | None:
+        """Take a table away. One that is nowhere else in the workspace is kept, which is said."""
+        if not path.exists():
+            return None
+        pointer, root = pointers.pointer_of(path), workspace.root()
+        versioned = pointer and pointer.pushed and pointer.md5 and pointer.matches()
+        if versioned or pointers.md5_of(path) == pointers.md5_of(self.path):
+            if pointer and versioned:
+                track(pointer.path)  # in case the cache lacks it
+            shutil.move(path, self.path.with_name(f".old-{path.name}"))
+            return None
+        folders = (root / REPLACED / str(number) for number in count(1))
+        (folder := next(folder for folder in folders if not folder.exists())).mkdir(parents=True)
+        shutil.move(path, folder / path.name)
+        kept = (folder / path.name).relative_to(root)
+        return f"The earlier export is now {kept}. Delete it if you have the original."
 
     def _place(self) -> Path:
         """Return the current table's place if that suits the new one, or else another."""
@@ -271,8 +303,8 @@ def _point_to(export: Path, description: Description) -> str:
         (own, "file") if drafted and not params.get("data") else (root / "params.yaml", "data")
     )
     line, text = f"{key}: {word}", path.read_text("utf-8")
-    text, count = re.subn(rf"(?m)^{key}:.*(\n[ -].*)*", lambda _: line, text, count=1)
-    path.write_text(text if count else f"{line}\n{text}", "utf-8")
+    text, found = re.subn(rf"(?m)^{key}:.*(\n[ -].*)*", lambda _: line, text, count=1)
+    path.write_text(text if found else f"{line}\n{text}", "utf-8")
     return f"{path.relative_to(root)} now has `{line}`."
 
 
