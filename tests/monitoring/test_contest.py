@@ -7,7 +7,7 @@ from sklearn.metrics import log_loss, roc_auc_score
 
 import innsight
 from innsight import Study
-from innsight.monitoring.contest import contest, later_half
+from innsight.monitoring.contest import contest, latest
 from innsight.study import stages
 from innsight.table.description import Description
 from tests.exports import arrivals, as_it_stood
@@ -80,11 +80,13 @@ def test_without_new_outcomes_there_is_no_contest(old, tables):
     assert (result.advice, result.rows, result.scores) == ("keep", 0, {})
 
 
-def test_a_small_hotel_holds_out_more_than_half():
-    assert later_half(np.arange(1000) // 10).sum() == 500
-    assert later_half(np.arange(300) // 10).sum() == 200
-    assert later_half(np.arange(1000) // 100).sum() == 700
-    assert later_half(np.arange(0)).sum() == 0
+def test_half_is_held_out_unless_that_is_too_little_or_more_than_ample():
+    assert latest(np.arange(1000) // 10).sum() == 500
+    assert latest(np.arange(300) // 10).sum() == 200
+    assert latest(np.arange(1000) // 100).sum() == 700
+    assert latest(np.arange(10_000) // 10).sum() == 2000
+    assert latest(np.arange(10_000) // 100).sum() == 2800
+    assert latest(np.arange(0)).sum() == 0
 
 
 def test_without_dates_the_test_rows_that_the_old_table_lacked_are_held_out():

@@ -5,6 +5,7 @@ else, so whatever fails later, the front desk keeps it, and the same call finish
 """
 
 import os
+import re
 import subprocess
 import sys
 from collections import deque
@@ -30,6 +31,7 @@ from innsight.entry.api import Study
 from innsight.entry.config import configured, settings
 from innsight.entry.pipelines import Config
 from innsight.entry.shipped import check_workspace
+from innsight.entry.tracking.commands import register_model
 from innsight.entry.tracking.sending import publish_now
 from innsight.entry.versioning import Candidate, candidate, version_the_table
 from innsight.errors import UserError, quoted, suggestion
@@ -249,7 +251,8 @@ def _promote(root: Path, challenger: AnyDesk, model: str | os.PathLike[str] | No
             "boundary=booking and a split by time (without dates, split=grouped)."
         )
     in_use.replace_with_the_study(root)
-    return []
+    alias = re.fullmatch(r"models:/([^/@]+)@(.+)", str(model))
+    return [register_model(None, alias[1], alias[2])] if alias else []
 
 
 def _record(result: Update, desk: AnyDesk, challenger: AnyDesk, root: Path) -> None:

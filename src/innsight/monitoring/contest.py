@@ -26,6 +26,7 @@ from innsight.table import schema
 # Ranking, and the probabilities themselves, on which every cost and limit rests.
 DECIDING = {"roc_auc": "ranking", "log_loss": "log loss"}
 LEAST_BOOKINGS, LEAST_CLUSTERS, LEAST_OF_AN_OUTCOME = 200, 7, 20
+AMPLE_BOOKINGS, AMPLE_DAYS = 2000, 28
 
 
 def differences(rows: pd.DataFrame) -> dict[str, Difference]:
@@ -66,11 +67,16 @@ def new_to_both(a: AnyDesk, b: AnyDesk, table: Rows | None) -> pd.DataFrame:
     return both.drop_duplicates() if drops else both
 
 
-def later_half(cluster: np.ndarray) -> np.ndarray:
-    """Return the rows of the last clusters: half of all, or more if a contest needs more."""
-    values, sizes = np.unique(cluster, return_counts=True)
-    needed = np.searchsorted(sizes[::-1].cumsum(), max(len(cluster) / 2, LEAST_BOOKINGS)) + 1
-    return np.isin(cluster, values[-max(int(needed), LEAST_CLUSTERS) :])
+def latest(day: np.ndarray) -> np.ndarray:
+    """Return the rows of the last days: half of all, or what is enough, or what is ample.
+
+    The stand-in cannot learn from them, so a long stretch would hide what newer outcomes add.
+    """
+    days, sizes = np.unique(day, return_counts=True)
+    ample = max(sizes[-AMPLE_DAYS:].sum(), AMPLE_BOOKINGS)
+    wanted = max(min(len(day) / 2, ample), LEAST_BOOKINGS)
+    count = int(np.searchsorted(sizes[::-1].cumsum(), wanted)) + 1
+    return np.isin(day, days[-max(count, LEAST_CLUSTERS) :])
 
 
 def _sides(in_use: AnyDesk, study: Results) -> tuple[np.ndarray, np.ndarray]:
@@ -91,7 +97,7 @@ def _sides(in_use: AnyDesk, study: Results) -> tuple[np.ndarray, np.ndarray]:
     held = mature & new & (study[stages.PARTS] == "test").any(axis=1).to_numpy()
     if not dated:
         return mature & ~known[TWIN].isin(known[TWIN][held]).to_numpy(), held
-    held[held] = later_half(clusters(known)[held])
+    held[held] = latest(clusters(known)[held])
     return mature & (known[schema.ARRIVAL] < known[schema.ARRIVAL][held].min()).to_numpy(), held
 
 
