@@ -73,13 +73,8 @@ def update(
         in_use.require_as_recorded(root)
         desk: AnyDesk = Study.open(root, model).desk()
         new = held.enter_context(candidate(data)) if data or settings({}).dataset.database else None
-        study = Study(data=new.data) if new else Study()
-        changes = _changes(study, new, Results(root), accepted)
-        facts: dict[str, Any] = {"provenance": study.config.provenance(), "changes": changes}
-        stopped = any(change.stops for change in changes.findings)
-        if not stopped:
-            study.run(stages.gate)
-        del study  # or its tables would stay in memory throughout
+        facts = _checked(new, Results(root), accepted)
+        stopped = any(change.stops for change in facts["changes"].findings)
         if stopped or dry_run:
             return _shown(status="stopped" if stopped else "checked", in_use=desk.label, **facts)
 
@@ -141,6 +136,19 @@ def _require_ready(
         raise UserError(
             "There is no study here to update. Run `dvc repro` first, or in a clone `dvc pull`."
         )
+
+
+def _checked(new: Candidate | None, last: Results, accepted: set[str]) -> dict[str, Any]:
+    """Return the table's `provenance` and `changes`. Raise what the study would, up to its gate."""
+    try:
+        study = Study(data=new.data) if new else Study()
+        changes = _changes(study, new, last, accepted)
+        if not any(change.stops for change in changes.findings):
+            study.run(stages.gate)
+    except UserError as error:  # it names the copy that is held aside
+        aside = f"{new.files[0].parent}{os.sep}" if new else ""
+        raise UserError(str(error).replace(aside, "")) from None
+    return {"provenance": study.config.provenance(), "changes": changes}
 
 
 def _changes(study: Study, new: Candidate | None, last: Results, accepted: set[str]) -> Changes:
