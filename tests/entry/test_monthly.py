@@ -5,9 +5,11 @@ teams/test_monthly.py has the usual one, through DVC.
 
 import json
 import shutil
-from contextlib import chdir
+import sqlite3
+from contextlib import chdir, closing
 from pathlib import Path
 
+import pandas as pd
 import pytest
 import yaml
 
@@ -143,6 +145,24 @@ def test_a_mistake_is_named_and_changes_nothing(new, innsight, words, message):
     assert message in done.stderr
     assert ".staging" not in done.stderr
     assert not Path("data/in_use").exists()
+
+
+def test_without_a_file_the_query_is_run_again(first, monkeypatch):
+    def fill(name):
+        with closing(sqlite3.connect(database)) as tables:
+            pd.read_csv(first / name).to_sql("books", tables, if_exists="replace", index=False)
+
+    database = Path("pms.db").absolute()
+    fill("old.csv")
+    api.init("hotel", f"sqlite:///{database}", query="select * from books")
+    monkeypatch.chdir("hotel")
+    monkeypatch.setattr(monthly, "_repro", rerun)
+    monkeypatch.setattr(monthly, "publish_now", lambda runs: None)
+    rerun(None, False)
+    fill("new.csv")
+    lines = [len((first / name).read_text().splitlines()) for name in ("old.csv", "new.csv")]
+    assert api.update().changes.added == lines[1] - lines[0]
+    assert api.update().changes.added == 0
 
 
 def test_it_needs_a_workspace_with_a_study(innsight):

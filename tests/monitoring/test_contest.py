@@ -10,6 +10,7 @@ from innsight import Study
 from innsight.monitoring.contest import contest, latest
 from innsight.study import stages
 from innsight.table.description import Description
+from innsight.table.source import load_description
 from tests.exports import arrivals, as_it_stood
 
 THEN, NOW = "2017-01-31", "2017-06-30"
@@ -109,6 +110,20 @@ def test_two_exports_studies_compare_on_their_common_test_bookings(tables):
     pair = innsight.compare(*studies)
     assert (pair.verdict, pair.rows) == ("same", studies[0].scores.rows.test)
     assert pair.scores["roc_auc"].a == pytest.approx(studies[0].scores.test.roc_auc)
+
+
+def test_with_ids_a_booking_is_paired_whatever_else_has_changed(tables):
+    table = tables[0].assign(ref=range(len(tables[0])))
+    described = load_description("portugal", {"roles.booking_id": "ref"}).model_dump()
+    described["columns"]["ref"] = {"kind": "id", "timing": "booking"}
+    ours = {
+        "dataset": Description(**described),
+        "split": {"cutoff": "2016-11-01"},
+        "dedupe": "keep",
+    }
+    repriced = table.assign(adr=table["adr"].astype(float) + 1)[::-1]
+    first, second = (Study(data=each, model="logistic", **ours) for each in (table, repriced))
+    assert innsight.compare(first, second).rows == first.scores.rows.test
 
 
 def test_two_models_compare_on_a_later_export(old, new, tables, innsight, tmp_path):

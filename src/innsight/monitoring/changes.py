@@ -52,7 +52,9 @@ Check = Callable[[Exports, Sequence[str]], Iterator[Change]]
 
 def _change(code: str, finding: str, stops: object = False, remedy: str = "") -> Change:
     remedy = remedy if stops else ""
-    return Change(code=code, finding=printable(finding), stops=bool(stops), remedy=remedy)
+    return Change(
+        code=code, finding=printable(finding), stops=bool(stops), accepted=False, remedy=remedy
+    )
 
 
 def _many(count: float, among: float, share: float = MOST_CORRECTED) -> bool:
@@ -158,15 +160,16 @@ def _rewritten_outcomes(exports: Exports, used: Sequence[str]) -> Iterator[Chang
 
 def _rewritten_columns(exports: Exports, used: Sequence[str]) -> Iterator[Change]:
     """Find columns whose past has changed. That matters only where a model reads them."""
+    found, altered = (exports.past & (exports.at >= 0)).sum(), exports.past & exports.altered
     for name in exports.columns:
-        then, now = exports.pairs(name, exports.past)
+        then, now = exports.pairs(name, altered)
         changed = differ(then, now)
-        if _many(changed.sum(), len(then)):
+        if _many(changed.sum(), found):
             filled, emptied = (then.isna() & changed).sum(), (now.isna() & changed).sum()
             ways = {"newly filled": filled, "emptied": emptied}
             ways["rewritten"] = changed.sum() - filled - emptied
             said = " and ".join(f"{way} in {count:,}" for way, count in ways.items() if count)
-            finding = f'"{name}" is {said} of {len(then):,} past bookings.'
+            finding = f'"{name}" is {said} of {found:,} past bookings.'
             finding += " No model reads it." * (name not in used)
             yield _change("column-rewritten", finding, name in used, LATE)
 

@@ -63,15 +63,15 @@ class Exports:
             yield self.anchor
 
     @cached_property
-    def at(self) -> np.ndarray:
-        """Return each old booking's position among the new, or -1.
+    def _pairing(self) -> tuple[np.ndarray, np.ndarray]:
+        """Return `at` and `altered`.
 
         The likest pair off first, and a block's rooms in the order of their outcomes, so that the
         order of neither file makes a booking look rewritten.
         """
-        at = np.full(len(self.old), -1)
+        at, altered = np.full(len(self.old), -1), np.zeros(len(self.old), bool)
         old, new = (
-            np.argsort(side[schema.OUTCOME].to_numpy(), stable=True)
+            np.argsort(side[schema.OUTCOME].to_numpy(), kind="stable")
             for side in (self.old, self.new)
         )
         for step, alike in enumerate(self._likenesses()):
@@ -86,8 +86,19 @@ class Exports:
             )
             partners = matched(*keys)
             at[old[partners >= 0]] = new[partners[partners >= 0]]
+            altered[old[partners >= 0]] = step > 0
             old, new = old[partners < 0], np.delete(new, partners[partners >= 0])
-        return at
+        return at, altered
+
+    @property
+    def at(self) -> np.ndarray:
+        """Return each old booking's position among the new, or -1."""
+        return self._pairing[0]
+
+    @property
+    def altered(self) -> np.ndarray:
+        """Return which old bookings were found with some other value."""
+        return self._pairing[1]
 
     @cached_property
     def past(self) -> np.ndarray:

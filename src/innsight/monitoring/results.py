@@ -136,7 +136,7 @@ class Change(Value):
     code: str  # which `--accept` takes
     finding: str
     stops: bool
-    accepted: bool = False  # or it would have stopped the update
+    accepted: bool  # or it would have stopped the update
     remedy: str
 
 
