@@ -11,8 +11,9 @@ pytestmark = pytest.mark.server
 
 @pytest.fixture(scope="module")
 def folder(shell, small, tmp_path_factory):
-    """A sweep's workspace, moved after the sweep."""
+    """The workspace of a study and a sweep, moved after them."""
     made = tmp_path_factory.mktemp("made")
+    shell(made, "innsight", "run", *small, "model=lda")
     shell(made, "innsight", "sweep", *small, "model=lda,logistic", "split=chronological,random")
     return made.rename(made.with_name("moved"))
 
@@ -50,7 +51,7 @@ def test_it_listens_on_loopback_alone_and_says_when_its_port_is_taken(ui, folder
 def test_a_sweep_lists_its_scores_and_its_cells_compare(ui, folder, page, runs):
     from playwright.sync_api import expect
 
-    cells = {run.name: run for run in runs(folder) if run.models}
+    cells = {run.name: run for run in runs(folder) if "mlflow.parentRunId" in run.tags}
     page.goto(re.search(r"http://\S+", ui.printed())[0])
     sweep = page.get_by_role("row").filter(has_text="sweep portugal by model x split")
     sweep.get_by_role("button").last.click()
@@ -71,3 +72,25 @@ def test_a_sweep_lists_its_scores_and_its_cells_compare(ui, folder, page, runs):
     page.wait_for_function("[...document.images].some(image => image.naturalWidth > 900)")
     page.goto(f"{ui.address}/#/experiments/1/models/{run.models[0][0]}/artifacts")
     expect(page.get_by_text("MLmodel", exact=True).first).to_be_visible()
+    expect(page.get_by_text(f"LEAKY lda random {run.id[:8]}").first).to_be_visible()
+
+
+def test_a_reviewer_reads_the_verdict_the_table_the_report_and_the_finding(ui, folder, page, runs):
+    from playwright.sync_api import expect
+
+    study, sweep, *_ = (f"{ui.address}/#/experiments/1/runs/{run.id}" for run in runs(folder))
+    page.goto(study)
+    expect(page.locator("strong", has_text="Can the score be trusted?")).to_be_visible()
+    page.get_by_text(re.compile(r"^portugal \(\w")).first.click()
+    expect(page.get_by_text("lead_time", exact=True)).to_be_visible()
+    expect(page.get_by_text("3000", exact=True).first).to_be_visible()
+
+    page.goto(f"{study}/artifacts/report.html")
+    page.reload()
+    report = page.frame_locator("iframe")
+    expect(report.get_by_role("heading", level=1)).to_contain_text("portugal")
+    expect(report.locator("img").first).to_have_js_property("complete", True)
+    assert report.locator("img").first.evaluate("image => image.naturalWidth") > 0
+
+    page.goto(sweep)
+    expect(page.get_by_text("It was ranked among 2 cells without a leak")).to_be_visible()

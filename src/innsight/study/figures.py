@@ -41,6 +41,10 @@ class ScoresDrawing(Drawing):
         return figure
 
     def __bytes__(self) -> bytes:
+        self.png = self.png or self._on_shared_axes()
+        return self.png
+
+    def _on_shared_axes(self) -> bytes:
         figure, background = _shared_axes(self.scores.provenance.event)
         figure.canvas.restore_region(background)
         texts, marks = self._fill(figure)
