@@ -20,6 +20,7 @@ from innsight.entry.tracking.client import connected
 from innsight.entry.tracking.registry import downloaded
 from innsight.entry.tracking.sending import publish_now
 from innsight.entry.tracking.store import holds_locally, tracking_uri
+from innsight.table.simulate import simulate
 
 STORED = Path(__file__).parent / "stored"
 
@@ -99,6 +100,32 @@ def test_what_commands_find_later_joins_the_study_unless_it_is_anothers(client, 
     assert read(run, "importance.png") == Path("metrics/importance.png").read_bytes()
     assert b"What the model leans on" in read(run, "report.html")
     assert len(listed(client)) == 1
+
+
+def test_a_leak_of_the_test_period_alone_marks_the_run_until_it_is_kept(client, innsight):
+    table = simulate(6000, seed=2).table.astype({"meal": "str"}).assign(hotel="Seaside")
+    table.loc[(table["arrival_date_year"] == 2017) & (table["is_canceled"] == 1), "meal"] = "Void"
+    table.to_csv("voided.csv", index=False)
+    words = ("dataset=portugal", "data=voided.csv", "model=lda")
+    assert innsight("run", *words).returncode == 0  # the gate does not see it
+    assert listed(client)[0].data.tags["leaky"] == "false"
+
+    innsight("audit", *words[:2])
+    innsight("publish")
+    [run] = listed(client)
+    assert run.data.tags["leaky"] == "true" and '"meal"' in run.data.tags["leaks"]
+    assert "No: a leak inflates it." in run.data.tags[NOTE_TAG]
+    for command in (["predict", "voided.csv"], ["register"]):
+        refused = innsight(*command)
+        assert refused.returncode == 2 and 'the outcome in "meal"' in refused.stderr
+
+    study = Study(
+        dataset="portugal", data="voided.csv", model="lda", **{"dataset.columns.meal.keep": "so"}
+    )
+    study.audit()
+    study.run().log()
+    tags = client.get_run(run.info.run_id).data.tags
+    assert tags["leaky"] == "false" and "leaks" not in tags
 
 
 def test_an_ablation_lists_its_rungs_in_order_with_their_changes(client, table):

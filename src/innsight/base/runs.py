@@ -14,6 +14,7 @@ from innsight.base.settings import as_word
 from innsight.base.verdict import Verdict
 
 KEY_TAG, NOTE_TAG, SOURCE_TAG = "innsight.key", "mlflow.note.content", "mlflow.source.name"
+AUDITED_TAGS = ("leaky", "leaks", "doubts")  # which an audit may change after the run is logged
 NOTE_LETTERS = 7500  # MLflow keeps 8,000 of a tag
 
 

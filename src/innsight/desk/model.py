@@ -10,14 +10,15 @@ from sklearn.pipeline import Pipeline
 from innsight.base.artifacts import Results
 from innsight.base.results import Provenance
 from innsight.desk.edits import Edits
-from innsight.errors import UserError
+from innsight.errors import UserError, quoted
 from innsight.study.added.kit import Kit
+from innsight.study.answers import open_findings
 from innsight.study.boundary import source_columns
 from innsight.study.dedupe import booking_time_columns
 from innsight.study.model_file import SavedModel
 from innsight.study.novelty import Profile
 from innsight.study.settings import StudyConfig
-from innsight.study.stages import MODEL
+from innsight.study.stages import AUDIT, MODEL
 from innsight.table import schema
 from innsight.table.description import Description
 
@@ -158,6 +159,15 @@ class Desk(Generic[S]):
                 f"mislead on {file}. Train again with boundary=booking and a split by time "
                 "(without dates, split=grouped)."
             )
+        if (audit := self.study.get(AUDIT)) and self.comes_from(audit.provenance):
+            kept = [name for name, column in self.described_today.columns.items() if column.keep]
+            unanswered = [name for name in self.inputs if name not in kept]
+            if leaking := open_findings(self.study, "leak", unanswered):
+                raise UserError(
+                    f"{self.source} is leaky: the audit finds the outcome in {quoted(leaking)}. It "
+                    f"would mislead on {file}. Give each a later `timing` and train again, or add "
+                    "`keep: YOUR REASON`."
+                )
 
 
 AnyDesk = Desk[StudyConfig]

@@ -81,16 +81,17 @@ class Pipeline:
     def main_run(self, config: Settings, results: Results) -> Record:
         summary = self.summary(results)
         record: Record = resolve_name(self.record)(config, results, summary)
-        record = replace(record, tags={**record.tags, **summary.tags}, model=self.model)
+        record = replace(record, model=self.model)
         record = self._measured(record, self.needed(self.main), config, results)
         return self.presented(record, results, summary)
 
     def presented(self, record: Record, results: Results, summary: Summary) -> Record:
-        """Return a main run with the note and the files that `results` have for it."""
+        """Return a main run with the tags, the note and the files that `results` have for it."""
+        tags = {name: text for name, text in {**record.tags, **summary.tags}.items() if text}
         onward = "The evidence is in report.html, under Artifacts." * (REPORT in results)
         return replace(
             record,
-            tags=record.tags | note(resolve_name(self.verdict)(results), *summary.note, onward),
+            tags=tags | note(resolve_name(self.verdict)(results), *summary.note, onward),
             artifacts=tuple(file for file in (*self.logged(), REPORT) if file in results),
             results=results,
         )

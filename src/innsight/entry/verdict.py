@@ -8,7 +8,7 @@ from innsight.decisions.report import threshold_worth
 from innsight.decisions.stages import THRESHOLD
 from innsight.overbooking.report import overbooking_worth
 from innsight.overbooking.stages import BACKTEST
-from innsight.study.answers import quality, trust
+from innsight.study.answers import leaks, quality, trust
 from innsight.study.stages import SCORES
 
 UNPRICED = Answer("wary", "Not known yet.", ["`innsight run` chooses a threshold, and prices it."])
@@ -19,7 +19,7 @@ def study_verdict(results: Results, edits: Sequence[str] = ()) -> Verdict | None
     if not (scores := results.get(SCORES)):
         return None
     worth = [
-        INFLATED if scores.leaky else None,
+        INFLATED if leaks(results) else None,
         overbooking_worth(results[BACKTEST]) if BACKTEST in results else None,
         threshold_worth(results[THRESHOLD]) if THRESHOLD in results else UNPRICED,
     ]

@@ -29,18 +29,33 @@ def baseline_line(scores: Scores) -> str:
     return ""
 
 
-def _doubts(results: Results) -> Iterator[Doubts]:
-    """Yield the gate's doubts, and those that only the audit of all rows has."""
-    scores, audit = results[SCORES], results.get(AUDIT)
-    if doubts := scores.provenance.doubts:
-        yield doubts
-    if audit and (flagged := [name for name in audit.flagged if audit.columns[name].open]):
-        from innsight.table.headers import header_key  # which imports pandas
+def open_findings(results: Results, kind: str, used: Sequence[str]) -> list[str]:
+    """Return the `used` columns that have this verdict of the audit of all rows, unanswered."""
+    columns = audit.columns if (audit := results.get(AUDIT)) else {}
+    flagged = [name for name, column in columns.items() if column.open and column.verdict == kind]
+    if not flagged:
+        return []
+    from innsight.table.headers import header_key  # which imports pandas
 
-        used = {header_key(name) for name in scores.features}
-        used -= {header_key(name) for name in (doubts.columns if doubts else ())}
-        if more := [name for name in flagged if header_key(name) in used]:
-            yield Doubts(columns=more)
+    return [name for name in used if header_key(name) in map(header_key, flagged)]
+
+
+def leaks(results: Results) -> list[str]:
+    """Return why a study is leaky. The audit of all rows can find what its gate could not."""
+    scores = results[SCORES]
+    found = open_findings(results, "leak", scores.features)
+    audited = [f"the audit of all rows finds the outcome in {quoted(found)}"] if found else []
+    return [*scores.provenance.leaks, *audited]
+
+
+def doubts(results: Results) -> Iterator[Doubts]:
+    """Yield the gate's doubts, and those that only the audit of all rows has."""
+    scores = results[SCORES]
+    if known := scores.provenance.doubts:
+        yield known
+    others = [name for name in scores.features if not (known and name in known.columns)]
+    if more := open_findings(results, "suspect", others):
+        yield Doubts(columns=more)
 
 
 def _unchecked(results: Results) -> Iterator[str]:
@@ -63,10 +78,10 @@ def _unchecked(results: Results) -> Iterator[str]:
 def _reservations(results: Results, edits: Sequence[str]) -> Iterator[Answer | None]:
     """Yield all that speaks against the score, the gravest first."""
     scores, gate = results[SCORES], results.get(GATE)
-    if scores.leaky:
-        yield verdict.leaky(scores.provenance.leaks)
-    for doubts in _doubts(results):
-        yield Answer("wary", "Not yet: a column may leak the outcome.", [doubts.sentence()])
+    if why := leaks(results):
+        yield verdict.leaky(why)
+    for doubt in doubts(results):
+        yield Answer("wary", "Not yet: a column may leak the outcome.", [doubt.sentence()])
     if lost := baseline_line(scores):
         yield Answer("bad", verdict.LOSING, [lost])
     yield verdict.out_of_date(edits)
@@ -109,7 +124,7 @@ def quality(results: Results) -> Answer:
         f"{test.roc_auc:.3f}), against {100 * column.roc_auc:.0f} for {column.name} alone and 50 "
         "for a coin."
     ]
-    if scores.leaky:
+    if leaks(results):
         return Answer("bad", "Not as good as it looks.", reasons)
     if not test.roc_auc - noise > 0.5:
         return Answer("bad", "Not clearly better than a coin.", reasons)

@@ -10,6 +10,7 @@ from innsight.base.runs import Record, provenance_tags
 from innsight.base.sections import Picture, Section, Table
 from innsight.base.settings import as_word, fingerprint, flattened
 from innsight.base.stages import Summary
+from innsight.study import answers
 from innsight.study.results import Feature, Fit, Metrics, OddsRatio, Parts, Scores
 from innsight.study.settings import StudyConfig
 from innsight.study.stages import (
@@ -194,7 +195,8 @@ def scores_summary(results: Results) -> Summary:
     odd = [f"{each.what} ({each.rows:,})" for each in ingestion.oddities]
     withheld = [each.column for each in results[COLUMNS].withheld]
     score = score_line(scores, results[FIT].model)
-    doubts = scores.provenance.doubts
+    leaks = scores.provenance.wording.phrase("; ".join(answers.leaks(results)))
+    doubts = "; ".join(name for doubt in answers.doubts(results) for name in doubt.columns)
     return Summary(
         lines=[
             rows_line(scores, results[SPLIT]),
@@ -205,15 +207,16 @@ def scores_summary(results: Results) -> Summary:
             f"Withheld: {', '.join(withheld) or 'nothing'}.",
         ],
         note=[score],
+        tags={"leaky": as_word(bool(leaks)), "leaks": leaks, "doubts": doubts},
         headline={
             "table": scores.provenance.dataset,
-            "leaky": scores.leaky,
+            "leaky": bool(leaks),
             "test": {name: round(getattr(scores.test, name), 5) for name in MAIN_SCORES},
         },
         row={
             "dataset": scores.provenance.dataset,
             "leaky": scores.leaky,
-            **({"doubts": "; ".join(doubts.columns)} if doubts else {}),
+            **({"doubts": doubts} if doubts else {}),
             "validation_roc_auc": scores.validation.roc_auc,
             "validation_log_loss": scores.validation.log_loss,
             **dict(scores.test),

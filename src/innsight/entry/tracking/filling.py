@@ -12,7 +12,7 @@ from mlflow.entities import Dataset, DatasetInput, LoggedModelOutput, Metric, Pa
 from mlflow.models import Model
 from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 
-from innsight.base.runs import NOTE_TAG, SOURCE_TAG, Record
+from innsight.base.runs import AUDITED_TAGS, NOTE_TAG, SOURCE_TAG, Record
 from innsight.base.settings import fingerprint
 from innsight.entry.tracking.client import connected, retried, yielded
 from innsight.entry.tracking.journal import Entry
@@ -67,6 +67,11 @@ def add_files(uri: str, run: Any, entry: Entry) -> None:
     _set_status(uri, run, record, "FINISHED")
     if entry.edition != held:
         tags = [RunTag(EDITION_TAG, str(entry.edition))]
+        for name in AUDITED_TAGS:
+            if name in record.tags:
+                tags.append(RunTag(name, record.tags[name]))
+            elif name in run.data.tags:
+                connected(uri).delete_tag(run.info.run_id, name)
         if NOTE_TAG in record.tags and fingerprint(run.data.tags.get(NOTE_TAG)) == held.note:
             tags.append(RunTag(NOTE_TAG, record.tags[NOTE_TAG]))
         connected(uri).log_batch(run.info.run_id, tags=tags)

@@ -20,7 +20,7 @@ from innsight.base import workspace
 from innsight.base.artifacts import Artifact, Results
 from innsight.base.files import staging
 from innsight.base.results import FORMAT
-from innsight.base.runs import NOTE_TAG, Record
+from innsight.base.runs import AUDITED_TAGS, NOTE_TAG, Record
 from innsight.base.settings import fingerprint
 from innsight.decisions.stages import THRESHOLD
 from innsight.entry.tracking.store import Edition, local_file
@@ -103,13 +103,15 @@ def _add(record: Record, parent: Record | None, aside: Path) -> None:
 
 
 def _amend(record: Record, aside: Path) -> None:
-    """Add the files that the run lacks. A record with no fewer renews the rest, and the note."""
+    """Add the files that the run lacks. A record with no fewer renews the rest, and its verdict."""
     folder = _runs() / record.key
     held = {file.name for file in folder.glob("artifacts/*")}
     kept = Results(folder)[Artifact(ENTRY, dict)]
     values = kept | {name: kept.get(name) or getattr(record, name) for name in LATE}
     if (renews := len(record.artifacts) >= len(held)) and NOTE_TAG in record.tags:
-        values["tags"] = kept["tags"] | {NOTE_TAG: record.tags[NOTE_TAG]}
+        renewed = (NOTE_TAG, *AUDITED_TAGS)
+        values["tags"] = {name: text for name, text in kept["tags"].items() if name not in renewed}
+        values["tags"] |= {name: record.tags[name] for name in renewed if name in record.tags}
     (folder / "artifacts").mkdir(exist_ok=True)
     for file in record.artifacts:
         if (name := Path(file).name) not in held or renews:

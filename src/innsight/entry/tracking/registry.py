@@ -109,6 +109,11 @@ def registered(address: str, name: str | None, alias: str) -> tuple[str, str, st
                 f"{address} is leaky: {', and '.join(provenance.leaks)}. It would do worse on new "
                 f"bookings than its scores say, so it is not registered. Train with {honest}."
             )
+        if (run_tags := client.get_run(run_id).data.tags).get("leaky") == "true":
+            raise UserError(
+                f"{address} is leaky: {run_tags.get('leaks')}. So it is not registered. Give each "
+                "a later `timing`, or `keep: YOUR REASON`, and run `dvc repro`."
+            )
         try:
             client.create_registered_model(name)
         except MlflowException as error:
@@ -120,7 +125,7 @@ def registered(address: str, name: str | None, alias: str) -> tuple[str, str, st
         }
         model_id = _model_id(client, str(run_id))
         about = {
-            "description": client.get_run(run_id).data.tags.get(NOTE_TAG),
+            "description": run_tags.get(NOTE_TAG),
             "model_id": model_id,
         }
         version = (

@@ -48,7 +48,7 @@ def _listen() -> None:
 
 def _is_data(file: Path) -> bool:
     """Return whether it is the user's, and neither code nor a library's data, cache or settings."""
-    libraries = (sys.prefix, sys.base_prefix, site.getusersitepackages(), workspace.PACKAGE)
+    libraries = (sys.prefix, sys.base_prefix, site.getusersitepackages(), str(workspace.PACKAGE))
     if file.name.endswith(tuple(all_suffixes())) or any(map(file.is_relative_to, libraries)):
         return False
     is_hidden = any(part.startswith(".") and part != ".." for part in file.parts)
