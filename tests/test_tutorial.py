@@ -33,8 +33,12 @@ def excerpt(done, options):
     starts = [n for n, line in enumerate(lines) if options.get("from", "") in line]
     assert starts, (options, lines)
     lines = lines[starts[0] :][: int(options.get("lines", len(lines)))]
-    wrapped = (textwrap.fill(line, WIDTH, break_on_hyphens=False) for line in lines)
-    return "".join(f"{line}\n" for line in wrapped)
+    return "".join(f"{wrapped(line)}\n" for line in lines)
+
+
+def wrapped(line):
+    indent = line.removesuffix(line.lstrip())
+    return textwrap.fill(line, WIDTH, subsequent_indent=indent, break_on_hyphens=False)
 
 
 def followed(page, scratch):
