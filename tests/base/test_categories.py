@@ -7,8 +7,8 @@ from innsight.base.artifacts import Frame, Results
 TABLE = Frame("table.parquet")
 
 
-@pytest.mark.parametrize("rows", [0, 3, 200_000])
-def test_a_table_of_ids_is_read_as_pandas_reads_it(rows, tmp_path):
+@pytest.mark.parametrize("rows", [3, 200_000])
+def test_a_table_of_ids_comes_back_equal_and_can_be_edited(rows, tmp_path):
     ids = [f"BK-{number}" for number in range(rows, -1, -1)]  # one is unused
     codes = np.random.default_rng(0).permutation(rows) - 1
     results = Results()
@@ -21,7 +21,9 @@ def test_a_table_of_ids_is_read_as_pandas_reads_it(rows, tmp_path):
         }
     )
     results.save(tmp_path)
-    read, plain = Results(tmp_path)[TABLE], pd.read_parquet(tmp_path / TABLE)
-    pd.testing.assert_frame_equal(read, plain)
+    pd.testing.assert_frame_equal(read := Results(tmp_path)[TABLE], results[TABLE])
     read.loc[:1, ["id", "number"]] = None
-    assert read["id"].isna().sum() >= min(rows, 2)
+    assert read["id"].isna().sum() >= 2
+    results[TABLE] = read[:0]
+    results.save(tmp_path)
+    assert Results(tmp_path)[TABLE].shape == (0, 4)

@@ -10,7 +10,7 @@ from innsight.base.sections import Drawing
 from innsight.desk.sheets import Sheet, first_sheet
 from innsight.errors import UserError
 
-CHART = Drawing.from_bytes(b"png", "a chart")
+CHART = Drawing.from_bytes(b"IEND\xaeB`\x82", "a chart")
 
 
 def files():

@@ -51,7 +51,7 @@ def standing(
     desk: BooksDesk, export: pd.DataFrame, history: pd.DataFrame | None, as_of: date | str | None
 ) -> tuple[Standing, Today | None]:
     """Return the export as of a day, by default its own, and that morning's bookings if any of
-    them can be given chances. The history is not needed after this."""
+    them can be given chances. The history is spent on them."""
     own = own_day(export)
     day = own if as_of is None else pd.Timestamp(checked_day(as_of))
     closed = _closed(export, day, replayed=own > day)
@@ -62,7 +62,7 @@ def standing(
         require_dates(desk.description)
         if pd.isna(day) or not {schema.ARRIVAL, schema.BOOKED} <= {*export}:
             raise NotApplicableError("The file lacks the days of booking or of arrival.")
-        return state, today(export, history, day)
+        return state, today(export, history, day, spend=True)
     except NotApplicableError as reason:
         remedy = GIVE_HISTORY * bool(desk.description.roles.cancelled_on and history is None)
         return replace(state, lacking=f"{reason}{remedy}"), None

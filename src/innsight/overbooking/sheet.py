@@ -182,7 +182,8 @@ def _morning(
             raise UserError(f"{export.source}: no date tells when it was exported. Give as_of.")
         as_of = latest.date()
         notes.append(f"as_of is {as_of}, the day of the export's last booking or cancellation.")
-    return today(export.bookings, history(past, desk), pd.Timestamp(as_of)), export.ids, notes
+    morning = today(export.bookings, history(past, desk), pd.Timestamp(as_of), spend=True)
+    return morning, export.ids, notes
 
 
 def _capacities(

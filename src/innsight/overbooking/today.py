@@ -7,7 +7,7 @@ import pandas as pd
 from pandas.api.types import union_categoricals
 
 from innsight.overbooking.books import day_number, has_cancelled, last_decided, last_recorded
-from innsight.study.keys import key_groups, row_keys
+from innsight.study.keys import row_keys
 from innsight.table import schema
 from innsight.table.outcome import latest_day
 from innsight.table.roles import stands
@@ -69,11 +69,14 @@ def _as_of(table: pd.DataFrame, day: pd.Timestamp) -> pd.DataFrame:
     return bookings.assign(**outcome, **{schema.BOOKED: booked, STAYING: staying})[held]
 
 
-def today(export: pd.DataFrame, history: pd.DataFrame | None, day: pd.Timestamp) -> Today:
+def today(
+    export: pd.DataFrame, history: pd.DataFrame | None, day: pd.Timestamp, spend: bool = False
+) -> Today:
     """Return both tables as of `day`, with no booking twice and no need of ids.
 
     The export alone says what is on the books for the days to come. Each past day of a property
-    comes from the table that has more of its bookings.
+    comes from the table that has more of its bookings. To `spend` the history is to take its
+    columns out as they are used, which frees their memory.
     """
     uncounted = {
         "have no valid arrival date": int(export[schema.ARRIVAL].isna().sum()),
@@ -86,12 +89,16 @@ def today(export: pd.DataFrame, history: pd.DataFrame | None, day: pd.Timestamp)
         ended, past = last_decided(history), _as_of(history, day)
         awaited = past[(past[schema.ARRIVAL] >= day) & (past[schema.OUTCOME] == 0)]
         tables, stood = [export, history], _each_once(stood[0], past, ended, day)
+        del past
 
     def column(name: str) -> pd.Series:  # one at a time, as each table may fill gigabytes
         pairs = zip(tables, stood, strict=True)
-        return _stacked([s[name] if name in s else t[name].take(s[POSITION]) for t, s in pairs])
+        parts = [s.pop(name) if name in s else t[name].take(s[POSITION]) for t, s in pairs]
+        if spend and history is not None and name in history:
+            del history[name]
+        return _stacked(parts)
 
-    shared = (name for name in export if all(name in table for table in tables))
+    shared = [name for name in export if all(name in table for table in tables)]
     bookings = pd.DataFrame({n: column(n) for n in dict.fromkeys([*shared, *DATING])}, copy=False)
     bookings[IN_EXPORT] = np.append(stood[0][POSITION], np.full(len(bookings) - len(stood[0]), -1))
     return Today(
@@ -115,8 +122,8 @@ def _each_once(
     if survivors:  # a block's size counts the rooms that it has lost
         wanted |= (arrival >= day) & (history[schema.OUTCOME] == 1)
     history, names = history[wanted], [schema.PROPERTY, schema.ARRIVAL]
-    cell, _ = key_groups(np.append(row_keys(export, names), row_keys(history, names)))
-    side = np.repeat([1, -1], [len(export), len(history)])
+    cell, _ = pd.factorize(np.append(row_keys(export, names), row_keys(history, names)))
+    side = np.repeat(np.array([1, -1], "int8"), [len(export), len(history)])
     staying = np.append(export[STAYING], history[STAYING])
     # An export of the open bookings has fewer rows than the history, but may have more guests.
     more_guests = staying & (np.bincount(cell, side * staying)[cell] >= 0)
