@@ -62,6 +62,9 @@ def test_only_a_file_that_was_read_to_the_last_cell_is_shared_as_it_is(simulatio
     with pd.ExcelWriter("a.xlsx") as book:
         table.to_excel(book, index=False)
         pd.DataFrame({"Guest": ["Anna Zzyzx"]}).to_excel(book, sheet_name="Guests")
+    table.set_axis([f"Anna Zzyzx{n}" for n in range(300)]).to_csv("nameless.csv")
+    Path("title.csv").write_text("For Anna Zzyzx\n" + Path("a.csv").read_text())
+    Path("note.csv").write_text(Path("a.csv").read_text() + "Call Anna Zzyzx\n")
     for name in ("a.csv", "lists.parquet"):
         Path(f"{name}.gz").write_bytes(gzip.compress(Path(name).read_bytes()))
 
@@ -70,7 +73,7 @@ def test_only_a_file_that_was_read_to_the_last_cell_is_shared_as_it_is(simulatio
 
     assert all(map(whole, ["a.csv", "a.parquet", "a.csv.gz", "a.csv a.parquet"]))
     others = ["more.csv", "a.csv more.csv", "lists.parquet", "lists.parquet.gz", "a.xlsx"]
-    assert not any(map(whole, others))
+    assert not any(map(whole, [*others, "nameless.csv", "title.csv", "note.csv"]))
 
 
 @pytest.mark.real

@@ -278,6 +278,9 @@ def test_a_used_workspace_of_the_last_release_works_after_the_upgrade(released, 
     assert settings["model"]["max_depth"] == 3
     model = (hotel / "data/model.skops").read_bytes()
     (hotel / "data/model.skops").unlink()
+    (hotel / "data/raw/export.csv").unlink()
     shell(hotel, "dvc", "checkout")
+    assert (hotel / "data/raw/export.csv").read_bytes() == Path("export.csv").read_bytes()
+    assert "data/raw/export.csv.dvc" in shell(hotel, "git", "add", "--all", "--dry-run").stdout
     assert (hotel / "data/model.skops").read_bytes() == model
     assert f"| ROC AUC | {auc:.4f} |" in shell(hotel, *command, "compare", "HEAD").stdout

@@ -1,12 +1,13 @@
 """An export less what might be personal. A study of it gives the export's own results."""
 
+import gzip
+import re
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from innsight.base.files import naming
 from innsight.drafting.fields import fields_of
@@ -22,6 +23,8 @@ from innsight.table.sharing import Rule, rules_of
 from innsight.table.values import FEW, as_categories, masked, parsed
 
 UNREADABLE = "#unreadable"
+PACKED = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b", b"PAR1")  # starts of what is no text
+NAMED_FIRST = rb'(\xef\xbb\xbf)?"?(?!Unnamed|__)\w'  # the reader skips a nameless first column
 MOST_JUDGED = 10_000  # rare values of a column; of more, none is taken to be plain
 
 
@@ -79,19 +82,23 @@ def _shown(cells: pd.Series, name: str, rule: Rule, description: Description) ->
 
 
 def _all_read(files: list[Path], raw: pd.DataFrame, description: Description) -> bool:
-    """Return whether the files hold no other sheet, member or column than those that were read."""
-    from pyarrow.parquet import read_schema
+    """Return whether the files hold no sheet, member, column or line but those that were read."""
+    from pyarrow.parquet import read_metadata
 
-    width = len({*raw} - {schema.FILE, *description.read.from_name})
+    width, rows = len({*raw} - {schema.FILE, *description.read.from_name}), 0
     for path in files:
         with path.open("rb") as file:
-            packed = file.read(2) == b"\x1f\x8b"
-        with pa.input_stream(path, "gzip" if packed else None) as stream:
-            head = stream.read(4)
-        if head in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0") or (packed and head[:2] in b"\x1f\x8b PA"):
-            return False
-        if head == b"PAR1" and len(read_schema(path)) > width:
-            return False
-        if len(files) > 1 and len(read_tables([path], description.read).columns) >= raw.shape[1]:
-            return False  # it has a column that the others lack, beside which `raw` has FILE
-    return True
+            magic = file.read(4)
+        if magic == b"PAR1":
+            if (layout := read_metadata(path)).num_columns > width:
+                return False
+            rows += layout.num_rows
+            continue
+        with gzip.open(path) if magic.startswith(b"\x1f\x8b") else path.open("rb") as text:
+            header = next(text)
+            if header.startswith(PACKED) or not re.match(NAMED_FIRST, header):
+                return False
+            rows += sum(not line.isspace() for line in text)
+        if len(files) > 1 and read_tables([path], description.read).shape[1] >= raw.shape[1]:
+            return False  # it has a column that the others lack; `raw` has FILE instead
+    return rows == len(raw)
