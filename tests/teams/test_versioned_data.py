@@ -93,6 +93,8 @@ def queued(shell, folder, meanwhile=lambda: None):
         shell(folder, "dvc", "queue", "stop", "--kill")
     status = shell(folder, "dvc", "queue", "status").stdout
     assert "Success" in status, printed.stdout + printed.stderr
+    logs = shell(folder, "dvc", "queue", "logs", "try").stdout
+    assert "when it was queued" in logs or "is not this commit's export" in logs
     revision = shell(folder, "git", "for-each-ref", "--format=%(objectname)", "refs/exps/*/*/try")
     ingested = dvc.api.read("metrics/ingest.json", folder, revision.stdout.strip())
     return json.loads(ingested)["about"]["digest"]

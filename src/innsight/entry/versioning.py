@@ -85,7 +85,8 @@ def version(export: Path, description: Description, shown: "Redacted | None" = N
         more |= {"left_out": shown.left_out, "altered": shown.altered}
         draft.replace(path)
         track(path, checked.model_copy(update=more))
-    if own and own.checked:
+    if own and own.checked:  # an experiment, like `git commit --all`, takes no new file by itself
+        _git("add", "--", pointers.pointer_file(path))
         _forget(own)
     hidden = [f"without {quoted(shown.left_out)}"] if shown.left_out else []
     hidden += [f"with values of {quoted(shown.altered)} hidden"] if shown.altered else []
@@ -94,6 +95,10 @@ def version(export: Path, description: Description, shown: "Redacted | None" = N
         f"`dvc push` sends only that, {pointers.inside(path)}."
     )
     return notes
+
+
+def _git(*arguments: str | Path) -> bytes:
+    return subprocess.run(["git", *arguments], cwd=workspace.root(), capture_output=True).stdout
 
 
 def _is_current(pointer: Pointer, now: Checked) -> bool:
@@ -165,8 +170,8 @@ def check_out_for_experiment() -> None:
     """
     if (root := workspace.root()).resolve() == workspace.main_root().resolve():
         return
-    listed = subprocess.run(["git", "ls-files", "-z", "*.dvc"], cwd=root, capture_output=True)
-    files = [root / name for name in os.fsdecode(listed.stdout).split("\0") if name]
+    listed = os.fsdecode(_git("ls-files", "-z", "*.dvc"))
+    files = [root / name for name in listed.split("\0") if name]
     if missing := [str(file) for file in files if not file.with_suffix("").exists()]:
         from dvc.repo import Repo
 
@@ -184,6 +189,13 @@ def in_step(config: Config) -> Config:
     if export and (pointers.pointer_of(export) or pointers.copy_of(export)):
         if (files := files_at(export)) and files_digest(files) == config.digest:
             notes = version(export, description)
+        if files and (place := pointers.inside(export)):
+            original = files_at(workspace.main_root() / place)
+            if original and files_digest(original) != files_digest(files):
+                notes.append(
+                    f"This experiment reads {place} as DVC had it when it was queued. The "
+                    "workspace now has another, which `dvc repro configure` records for later ones."
+                )
     elif not description.simulate:
         with suppress(OSError, ValueError, LookupError, TypeError):
             then = json.loads((workspace.root() / LAST_SETTINGS).read_bytes())
