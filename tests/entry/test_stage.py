@@ -121,6 +121,7 @@ def test_one_process_gives_the_same_numbers_and_the_same_mlflow_run(folder, shel
     ours, theirs = (pd.read_parquet(f / "data" / "predictions.parquet") for f in (folder, tmp_path))
     assert ours.equals(theirs)
     assert studies(folder) == 1
+    assert "Sent 0 of" in shell(folder, "innsight", "publish").stdout
     assert_logged_whole(folder)
 
 

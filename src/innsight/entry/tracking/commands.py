@@ -60,7 +60,8 @@ def keep_pulled() -> None:
                 return
         results = Results(root)
         config = DVC.config_of("track", results)
-        results = results.branch(set(DVC.stages["track"].inputs) - {REPORT})
+        read = {file for stage in DVC.finish for file in stage.inputs}
+        results = results.branch(read - {REPORT})  # which is then made anew, of this study alone
         for record, parent in CANCELLATIONS.runs(config, timed(CANCELLATIONS, config, results)):
             journal.keep(record, parent)
 
