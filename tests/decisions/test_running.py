@@ -71,7 +71,7 @@ def test_groups_add_up_to_the_threshold_and_the_sections_say_so(study):
         )
     sections = (report.calibration_section, report.costs_section, report.groups_section)
     text = "\n".join(section_text(section(results)) for section in sections)
-    assert f"It saves {test.saving.value:.2f}" in text
+    assert f"its saving a booking is {test.saving.value:+.2f}" in text
     assert "country is no feature" in text
     assert "Without market_segment, a booking's cost changes" in text
     without = page(results.branch(stages.threshold.inputs)).html
