@@ -56,26 +56,31 @@ def choice_in_use(desk: AnyDesk) -> Choice | None:
     return choice(payoffs(predictions[predictions["part"] == "validation"], known, costs))
 
 
-def features_of(
+def past_sizes(
     model: Pipeline, bookings: pd.DataFrame, history: pd.DataFrame | None
-) -> pd.DataFrame:
-    """Return the model's typed features.
+) -> dict[str, np.ndarray]:
+    """Return the size that each booking's block has in the history, or 0 if it is not there.
 
-    A block that the history holds has the size it has there, however many of its rooms are being
-    scored. A size that `bookings` give as a column stands.
+    That size counts, however many of its rooms are being scored, unless `bookings` give their own.
     """
-    features = model["rows"].transform(bookings)
     if history is None or not model["rows"].derived:
-        return features
-    description, columns = model["rows"].described(), model["rows"].columns
+        return {}
+    description, columns, sizes = model["rows"].described(), model["rows"].columns, {}
     for name, alike in block_columns(description, columns).items():
         if name not in bookings:
             keys = row_keys(bookings, alike)
             block, first = key_groups(keys)
             past = pd.Index(keys[first]).get_indexer(row_keys(history, alike))
-            sizes = np.bincount(past[past >= 0], minlength=len(first))[block]
-            features[name] = np.where(sizes, sizes, features[name])
-    return features
+            sizes[name] = np.bincount(past[past >= 0], minlength=len(first)).astype("int32")[block]
+    return sizes
+
+
+def features_of(
+    model: Pipeline, bookings: pd.DataFrame, sizes: dict[str, np.ndarray]
+) -> pd.DataFrame:
+    """Return the model's typed features, with the `past_sizes` of blocks."""
+    features = model["rows"].transform(bookings)
+    return features.assign(**{n: np.where(past, past, features[n]) for n, past in sizes.items()})
 
 
 def scored(model: Pipeline, features: pd.DataFrame, count: int) -> pd.DataFrame:
@@ -207,12 +212,12 @@ def prediction_sheet(
     known = training_profile(desk, past)
     break_even = stakes(bookings, costs).break_even  # costs that the file cannot meet fail early
 
-    features = features_of(desk.pipeline, bookings, past)
+    sizes = past_sizes(desk.pipeline, bookings, past)
     state, morning = standing(desk, bookings, past, as_of)
     del past  # each of these tables may fill gigabytes
     state = with_chances(desk, state, morning, count) if morning else state
     del morning
-    current = state.chances.index
+    features, current = features_of(desk.pipeline, bookings, sizes), state.chances.index
     table = scored(desk.pipeline, features, count if len(current) < len(bookings) else 0)
     del features
     table.insert(1, AT_BOOKING, table["probability"])

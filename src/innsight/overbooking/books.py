@@ -165,6 +165,9 @@ def books_of(
     parties = party_keys(bookings, categories, keys, bookings.get(schema.BLOCK_ID))
     order = np.lexsort((cancelled, keys, arrival))
     order = order[~stands(bookings, schema.WAITING)[order]]
+    arrival, booked, cancelled = arrival[order], booked[order], cancelled[order]
+    block, party = (key_groups(each[order])[0] for each in (keys, parties))
+    del ended, keys, parties  # before the features, which take most memory
     places = bookings[schema.PROPERTY].astype("category")
     if places.isna().any():
         places = places.cat.add_categories("").fillna("")
@@ -176,11 +179,11 @@ def books_of(
         position=order,
         property=places.cat.codes.to_numpy("int64")[order],
         segment=None if segments is None else segments.to_numpy("int64")[order] + 1,
-        block=key_groups(keys[order])[0],
-        party=key_groups(parties[order])[0],
-        booked=booked[order],
-        arrival=arrival[order],
-        cancelled=cancelled[order],
+        block=block,
+        party=party,
+        booked=booked,
+        arrival=arrival,
+        cancelled=cancelled,
         nights=nights.to_numpy("int64")[order],
         rooms=bookings[schema.ROOMS].round().to_numpy("float64")[order],
         price=np.asarray(bookings.get(schema.PRICE, np.full(len(bookings), np.nan)))[order],
