@@ -27,7 +27,7 @@ from innsight.desk.sheets import (
     require_room,
 )
 from innsight.errors import UserError
-from innsight.overbooking.chances import BooksDesk, Standing, is_new, standing, with_chances
+from innsight.overbooking.chances import BooksDesk, Standing, is_new, standing
 from innsight.study.dedupe import block_columns
 from innsight.study.keys import key_groups, row_keys
 from innsight.study.novelty import LEAST_ROWS, Profile, out_of_range, shifts, unseen
@@ -213,13 +213,10 @@ def prediction_sheet(
     break_even = stakes(bookings, costs).break_even  # costs that the file cannot meet fail early
 
     sizes = past_sizes(desk.pipeline, bookings, past)
-    state, morning = standing(desk, bookings, past, as_of)
-    del past  # each of these tables may fill gigabytes
-    state = with_chances(desk, state, morning, count) if morning else state
-    del morning
+    state = standing(desk, bookings, past, as_of, count)
     features, current = features_of(desk.pipeline, bookings, sizes), state.chances.index
     table = scored(desk.pipeline, features, count if len(current) < len(bookings) else 0)
-    del features
+    del features, past  # each may fill gigabytes
     table.insert(1, AT_BOOKING, table["probability"])
     for name, values in state.chances.items():
         table.loc[current, name] = values

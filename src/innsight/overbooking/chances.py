@@ -22,13 +22,12 @@ from innsight.overbooking.model import CLOCKS, BooksModel
 from innsight.overbooking.policy import drifted
 from innsight.overbooking.running import gate
 from innsight.overbooking.stages import FARTHEST, OverbookingConfig, checked_day
-from innsight.overbooking.today import DAY, IN_EXPORT, QUIET, Today, own_day, today
+from innsight.overbooking.today import DAY, IN_EXPORT, QUIET, own_day, today
 from innsight.table import schema
 from innsight.table.roles import stands
 
 BooksDesk: TypeAlias = Desk[OverbookingConfig]
 CANCELLED = "already cancelled"
-GIVE_HISTORY = " Past bookings can be given with --history."
 WAIT = "@booked"  # the model's clocks, as one reason
 
 
@@ -48,44 +47,45 @@ class Standing:
 
 
 def standing(
-    desk: BooksDesk, export: pd.DataFrame, history: pd.DataFrame | None, as_of: date | str | None
-) -> tuple[Standing, Today | None]:
-    """Return the export as of a day, by default its own, and that morning's bookings if any of
-    them can be given chances. The history is spent on them."""
+    desk: BooksDesk,
+    export: pd.DataFrame,
+    history: pd.DataFrame | None,
+    as_of: date | str | None,
+    reasons: int,
+) -> Standing:
+    """Return the export as of a day, by default its own. Nothing later enters the chances.
+
+    The history is spent on them, as in `today`.
+    """
     own = own_day(export)
     day = own if as_of is None else pd.Timestamp(checked_day(as_of))
     closed = _closed(export, day, replayed=own > day)
     state = Standing(day, closed, pd.DataFrame({"probability": np.zeros(0)}), [])
     if not state.open.any():
-        return state, None
+        return state
     try:
         require_dates(desk.description)
         if pd.isna(day) or not {schema.ARRIVAL, schema.BOOKED} <= {*export}:
             raise NotApplicableError("The file lacks the days of booking or of arrival.")
-        return state, today(export, history, day, spend=True)
-    except NotApplicableError as reason:
-        remedy = GIVE_HISTORY * bool(desk.description.roles.cancelled_on and history is None)
-        return replace(state, lacking=f"{reason}{remedy}"), None
-
-
-def with_chances(desk: BooksDesk, state: Standing, morning: Today, reasons: int) -> Standing:
-    """Return `state` with its chances. Nothing later than the morning enters them."""
-    try:
+        morning = today(export, history, day, spend=True)
         books = books_of(morning.bookings, desk.description, desk.dropped)
         until = learning_day(books, morning.day)
     except NotApplicableError as reason:
-        return replace(state, lacking=f"{reason}{GIVE_HISTORY * (morning.history_ended is None)}")
+        dated = desk.description.roles.cancelled_on
+        remedy = " Past bookings can be given with --history." * bool(dated and history is None)
+        return replace(state, lacking=f"{reason}{remedy}")
     gate(morning.bookings, books, until)
-    row = morning.bookings[IN_EXPORT].to_numpy()[books.position]
+    row, number = morning.bookings[IN_EXPORT].to_numpy()[books.position], morning.day
+    del morning  # which may fill gigabytes
     # A replay's morning still holds those that cancel during the day, as in `overbook`.
-    held = (books.arrival >= morning.day) & (books.cancelled >= morning.day)
-    wanted = np.flatnonzero((row >= 0) & held & (state.open | state.closed[CANCELLED])[row])
-    chances = _chances(desk, books, wanted, morning.day, reasons)
+    held = (books.arrival >= number) & (books.cancelled >= number)
+    wanted = np.flatnonzero((row >= 0) & held & (state.open | closed[CANCELLED])[row])
+    chances = _chances(desk, books, wanted, number, reasons)
     notes = [
         f"The on-the-books model learnt just now from {books.arrived(until):,} bookings due by "
         f"{day_date(until - 1)}."
         + " Give a newer --history, so that it follows drift."
-        * (morning.day - until > QUIET.days)
+        * (number - until > QUIET.days)
     ]
     return replace(state, chances=chances.set_axis(row[chances.index]), notes=notes)
 
