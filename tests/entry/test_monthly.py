@@ -128,6 +128,18 @@ def test_a_failed_rerun_leaves_the_model_in_use(new, monkeypatch):
     assert in_use() == before
 
 
+def test_an_interrupted_update_still_says_what_changed(new, monkeypatch):
+    def interrupted(root, verbose):
+        rerun(root, verbose)
+        raise KeyboardInterrupt
+
+    expected = api.update(new, dry_run=True).changes
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(monthly, "_repro", interrupted)
+        api.update(new)
+    assert api.update(new).changes.added == expected.added > 0
+
+
 @pytest.mark.parametrize(
     ("words", "message"),
     [

@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any
 
 from innsight.base import workspace
-from innsight.base.artifacts import Results
+from innsight.base.artifacts import Artifact, Results
 from innsight.base.files import staging
 from innsight.base.progress import working
 from innsight.base.results import as_columns
@@ -46,6 +46,7 @@ from innsight.study.preparing import raw_table
 from innsight.table.source import Paths, table_digest, table_files
 
 SHEETS = Path("data/desk")
+BEGUN = Artifact(".innsight/update.json", Update)  # there until an update has finished
 LAST_LINES = 15  # of a failed `dvc repro`
 
 
@@ -79,6 +80,7 @@ def update(
             return _shown(status="stopped" if stopped else "checked", in_use=desk.label, **facts)
 
         in_use.keep(root)
+        _write(BEGUN, _shown(status="checked", in_use=desk.label, **facts), root)
         notes = new.accept() if new and new.digest != _digest_now() else version_the_table()
         _repro(root, verbose)
 
@@ -102,6 +104,7 @@ def update(
             **facts,
         )
         _record(result, desk, challenger, root)
+        (root / BEGUN).unlink()
     return result
 
 
@@ -143,6 +146,9 @@ def _checked(new: Candidate | None, last: Results, accepted: set[str]) -> dict[s
     try:
         study = Study(data=new.data) if new else Study()
         changes = _changes(study, new, last, accepted)
+        read = last[stages.BOOKINGS].attrs["about"]["digest"]
+        if (begun := last.get(BEGUN)) and begun.provenance.digest == study.config.digest == read:
+            changes = begun.changes  # the interrupted rerun has replaced the older table's rows
         if not any(change.stops for change in changes.findings):
             study.run(stages.gate)
     except UserError as error:  # it names the copy that is held aside
@@ -263,11 +269,16 @@ def _promote(root: Path, challenger: AnyDesk, model: str | os.PathLike[str] | No
     return [register_model(None, alias[1], alias[2])] if alias else []
 
 
+def _write(file: Artifact[Update], result: Update, root: Path) -> Results:
+    results = Results()
+    results[file] = result
+    results.save(root)
+    return results
+
+
 def _record(result: Update, desk: AnyDesk, challenger: AnyDesk, root: Path) -> None:
     """Write metrics/update.json, and send MLflow a contest that was played or overruled."""
-    results = Results()
-    results[UPDATE] = result
-    results.save(root)
+    results = _write(UPDATE, result, root)
     if (played := result.contest) and (played.scores or result.promoted):
         sides = {"in_use": desk.label, "challenger": challenger.label}
         metrics = {"contest_rows": float(played.rows)}
