@@ -44,14 +44,19 @@ def row_keys(frame: pd.DataFrame, columns: list[str]) -> np.ndarray:
     return keys
 
 
+def _runs(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the order that sorts the keys, and where in it each run of equal ones starts."""
+    order = np.argsort(keys)
+    ordered = keys[order]
+    return order, np.flatnonzero(np.append(len(keys) > 0, ordered[1:] != ordered[:-1]))
+
+
 def key_groups(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return a number for each row's key, from 0 in order of appearance, and their first rows.
 
     It sorts, which on millions of keys takes half the time and memory of pandas' hash tables.
     """
-    order = np.argsort(keys)
-    ordered = keys[order]
-    starts = np.flatnonzero(np.append(len(keys) > 0, ordered[1:] != ordered[:-1]))
+    order, starts = _runs(keys)
     first = np.empty_like(order)
     first[order] = np.minimum.reduceat(order, starts).repeat(np.diff(starts, append=len(keys)))
     leads = first == np.arange(len(keys))
@@ -60,8 +65,10 @@ def key_groups(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def group_sizes(keys: np.ndarray) -> np.ndarray:
     """Return, for each row, how many rows have its key."""
-    group, _ = key_groups(keys)
-    return np.asarray(np.bincount(group)[group])
+    order, starts = _runs(keys)
+    lengths, sizes = np.diff(starts, append=len(keys)), np.empty_like(order)
+    sizes[order] = lengths.repeat(lengths)
+    return sizes
 
 
 def matched(wanted: pd.Series | np.ndarray, among: pd.Series | np.ndarray) -> np.ndarray:
