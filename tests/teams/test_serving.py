@@ -78,7 +78,8 @@ def test_a_frame_of_any_types_is_scored_as_by_the_study(folder, loaded, study, r
 
 def test_the_inputs_are_read_without_loading_the_model(folder):
     code = (
-        "import sys; from innsight.entry.tracking.writing import inputs_of\n"
+        "import sys, innsight.entry.tracking.writing\n"
+        "from innsight.entry.tracking.signature import inputs_of\n"
         "inputs_of(sys.argv[1]).example()\n"
         "assert not {'sklearn', 'skops', 'lightgbm'} & set(sys.modules)"
     )
