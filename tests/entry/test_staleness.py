@@ -60,7 +60,7 @@ def enter(made, tmp_path, monkeypatch):
     )
 
 
-@pytest.fixture(params=["innsight run", "dvc repro threshold refit"])
+@pytest.fixture(params=["innsight run", "dvc repro threshold ablate"])
 def _studied(request, enter):
     enter(request.param)
 
@@ -203,7 +203,7 @@ def test_a_study_that_kept_no_command_keeps_its_costs_and_says_so(enter, innsigh
 
 
 def test_a_pipeline_that_stopped_after_an_edit_is_still_stale(enter, shell):
-    enter("dvc repro threshold refit")
+    enter("dvc repro threshold ablate")
     edit("params.yaml", "seed: 0", "seed: 1")
     shell(Path(), "dvc", "repro", "configure")
     assert json.loads(Path("data/settings/track.json").read_text())["seed"] == 1
@@ -211,12 +211,12 @@ def test_a_pipeline_that_stopped_after_an_edit_is_still_stale(enter, shell):
 
 
 def test_the_pipeline_leaves_git_only_its_lock(enter, shell):
-    enter("dvc repro threshold refit")
+    enter("dvc repro threshold ablate")
     assert shell(Path(), "git", "ls-files", "--others", "--exclude-standard").stdout == "dvc.lock\n"
 
 
 def test_an_edit_that_came_by_git_with_its_lock_is_named(enter):
-    enter("dvc repro threshold refit")
+    enter("dvc repro threshold ablate")
     edit("params.yaml", "seed: 0", "seed: 1")
     Path("dvc.lock").write_text(Path("dvc.lock").read_text().replace("md5: ", "md5: x"))
     assert edits_since(Path()).changes == ["seed went from 0 to 1"]
