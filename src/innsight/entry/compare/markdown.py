@@ -133,13 +133,16 @@ def _own(a: Side, b: Side) -> str:
     return _table(["", "A", "B"], zip(facts(a), facts(a).values(), facts(b).values(), strict=True))
 
 
-def of_models(pair: Comparison, models: list[tuple[str, Provenance]], table: str) -> Comparison:
+def of_models(
+    pair: Comparison, models: list[tuple[str, Provenance]], table: str | None
+) -> Comparison:
     """Return the comparison of two named models on a table, with its text."""
     (a, _), (b, _) = models
-    rows_are = f"matured bookings of {quoted(table)} that neither model has learnt from"
+    where = quoted(table) if table else "the workspace's table"
+    rows_are = f"matured bookings of {where} that neither model has learnt from"
     parts = [
         f"## {quoted(a)} (A) and {quoted(b)} (B)",
-        _verdict(pair, f"{pair.rows:,} {rows_are}"),
+        _verdict(pair, f"{pair.rows:,} {rows_are},"),
         _table(["", "A", "B"], [["Model", *(quoted(made.caption()) for _, made in models)]]),
         *(["### Paired differences", _differences(pair, rows_are)] if pair.scores else []),
     ]

@@ -59,4 +59,4 @@ def compared_as_models(a: Given, b: Given, on: Rows | None) -> Comparison | None
         )
         pair = unscored([f"{few}: give a later export with --on FILE", *obstacles])
     models = [(desk.source, desk.provenance) for desk in (first, second)]
-    return of_models(pair, models, "the workspace's table" if on is None else name_of(on))
+    return of_models(pair, models, None if on is None else name_of(on))
