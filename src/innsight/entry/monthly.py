@@ -31,6 +31,7 @@ from innsight.entry.api import Study
 from innsight.entry.config import configured, settings
 from innsight.entry.pipelines import Config
 from innsight.entry.shipped import check_workspace
+from innsight.entry.tracking import journal
 from innsight.entry.tracking.commands import register_model
 from innsight.entry.tracking.sending import publish_now
 from innsight.entry.versioning import Candidate, candidate, version_the_table
@@ -296,4 +297,5 @@ def _record(result: Update, desk: AnyDesk, challenger: AnyDesk, root: Path) -> N
             artifacts=(UPDATE,),
             results=results,
         )
-        publish_now([(record, None)])
+        if record.key not in journal.keys():  # noqa: SIM118 (a second call finds no changes)
+            publish_now([(record, None)])
