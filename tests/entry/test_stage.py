@@ -158,7 +158,16 @@ def test_new_costs_refit_nothing(folder, rerun, fits):
 
 
 def test_the_quick_pipeline_stops_at_the_threshold_and_logs_the_run(folder, shell, rerun, fits):
-    words = ("dvc", "exp", "run", "quick/dvc.yaml", "-n", "quick", "-S", "+set.model.max_bin=20")
+    words = (
+        "dvc",
+        "exp",
+        "run",
+        "quick/dvc.yaml",
+        "-n",
+        "quick",
+        "-S",
+        "+set.features.min_count=99",
+    )
     before, earlier = studies(folder), scores(folder)["test"]["roc_auc"]
     ran = set(re.findall(r"Running stage '(?:.*:)?(\w+)'", shell(folder, *words).stdout))
     assert ran - ALWAYS == {"train", "evaluate", "threshold"}

@@ -115,7 +115,7 @@ def test_edits_own_files_and_deletions_stay_in_a_subfolder_with_crlf(old, shell,
     assert not [path for path in entering if path.startswith(("keys", ".innsight"))]
     after = files()
     for path, content in before.items():
-        assert content == after[path] or content == (upgraded.backup / path).read_bytes()
+        assert content == after.get(path) or content == (upgraded.backup / path).read_bytes()
 
 
 @pytest.mark.parametrize(("has_run", "holder"), [(True, "dvc.yaml"), (False, "stages.yaml")])

@@ -69,7 +69,7 @@ def served(shell, folder, rows, tmp_path):
     """Return what the MLflow model under `folder` says, in a new process outside any workspace."""
     (away := tmp_path / "away").mkdir()
     rows.to_csv(away / "rows.csv", index=False)
-    [model] = folder.rglob("MLmodel")
+    [model] = folder.rglob("artifacts/model/MLmodel")
     done = shell(away, sys.executable, "-c", SERVE, model.parent, "rows.csv")
     return np.array(done.stdout.split(), float)
 
