@@ -23,7 +23,7 @@ test: install
 	pytest -n 2 --dist loadfile
 
 quick: install
-	pytest -n 2 --dist loadfile -m "not server"
+	pytest -n 2 --dist loadfile -m "not server and not slow"
 
 lint: install
 	ruff check .

@@ -19,6 +19,8 @@ from innsight.entry.config import configured
 from innsight.study.models import pipeline
 from innsight.study.splits import Chronological
 
+pytestmark = pytest.mark.slow
+
 CHECKOUT = Path(__file__).parents[1]
 PAGES = {path.stem: path for path in (CHECKOUT / "README.md", *(CHECKOUT / "docs").glob("*.md"))}
 # These need Kaggle's files, the real tables or servers, and have tests of their own.

@@ -9,6 +9,8 @@ from innsight import Study
 from innsight.base import workspace
 from innsight.study.stages import FOLDS
 
+pytestmark = pytest.mark.slow
+
 ROWS = {"measure": ["fact", "ingest", "rows", "read"], "published": 500}
 
 

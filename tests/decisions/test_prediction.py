@@ -57,6 +57,8 @@ from innsight.entry.cli import main
 main(["predict", "new.csv", "--model", "data/model.skops", "--out", "file.csv"])
 assert "mlflow" not in sys.modules
 import mlflow
+
+pytestmark = pytest.mark.slow
 model = mlflow.search_logged_models([mlflow.get_experiment_by_name("innsight").experiment_id])
 address = f"models:/{model['model_id'][0]}"
 main(["predict", "new.csv", "--model", address, "--out", "address.csv"])

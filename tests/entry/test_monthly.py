@@ -19,6 +19,8 @@ from innsight.desk.export import history
 from innsight.entry import monthly
 from tests.exports import as_it_stood
 
+pytestmark = pytest.mark.slow
+
 REPRO = monthly._repro
 
 

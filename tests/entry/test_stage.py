@@ -77,6 +77,8 @@ def rerun(folder, shell):
 WATCHER = """
 import pathlib, lightgbm
 
+pytestmark = pytest.mark.slow
+
 def watched(*args, train=lightgbm.train, **kwargs):
     with pathlib.Path({log!r}).open("a") as log:
         log.write("fit ")

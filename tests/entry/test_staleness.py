@@ -14,6 +14,8 @@ from innsight.entry.cli import main
 from innsight.entry.staleness import COMMAND, edits_since
 from innsight.overbooking.stages import backtest
 
+pytestmark = pytest.mark.slow
+
 TABLE, DESCRIPTION = "data/raw/ours.csv", "conf/dataset/portugal.yaml"
 AGENT = "agent: {kind: category, timing: "
 LATE = (DESCRIPTION, f"{AGENT}booking", f"{AGENT}check_in")

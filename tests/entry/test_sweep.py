@@ -12,6 +12,8 @@ from innsight.entry.sweep.grid import grid
 from innsight.errors import UserError
 from innsight.table.simulate import simulate
 
+pytestmark = pytest.mark.slow
+
 WORDS = ["dataset.simulate.rows=4000", "model=logistic,lightgbm", "boundary=booking,check_in"]
 
 

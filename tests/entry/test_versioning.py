@@ -17,6 +17,8 @@ from innsight.study.preparing import raw_table
 from innsight.table import pointers
 from innsight.table.source import file_digest
 
+pytestmark = pytest.mark.slow
+
 EXPORT, COPY = Path("data/raw/export.csv"), Path("data/shared/export.parquet")
 ROWS = {"may": 600, "june": 700, "july": 800}
 

@@ -17,6 +17,8 @@ from innsight.table import schema
 from innsight.table.ingest import ingest
 from innsight.table.simulate import simulate
 
+pytestmark = pytest.mark.slow
+
 QUICK = ("books.horizons=[7,30]", "books.refit_days=200")
 FIXED = ["property", "night", "horizon", "scope", "on_books", "forecast", "low", "high", "actual"]
 

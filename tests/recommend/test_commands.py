@@ -20,6 +20,8 @@ from innsight.recommend.settings import Models, Preparing
 from innsight.recommend.stages import ABLATION, MODEL, MODEL_FOR_USE, RECOMMENDATIONS, SCORES, train
 from innsight.table.searches.simulate import SimulatedLog
 
+pytestmark = pytest.mark.slow
+
 CUTOFF = "2014-10-01"
 SMALL = {"simulate": {"rows": 2500}, "forest": {"trees": 2}, "ranker": {"trees": 10, "windows": 1}}
 

@@ -19,6 +19,8 @@ from innsight.table.description import Description
 from innsight.table.roles import prepared
 from innsight.table.schema import ARRIVAL, OUTCOME
 
+pytestmark = pytest.mark.slow
+
 STORED = Path(__file__).parents[1] / "teams" / "stored" / "format-1"
 
 

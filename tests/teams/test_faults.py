@@ -15,6 +15,8 @@ import yaml
 from innsight.base.artifacts import Artifact
 from innsight.study.model_file import SavedModel
 
+pytestmark = pytest.mark.slow
+
 GRID = ("model=lda,logistic", "seed=0,1")
 # Each stage is killed once, along with DVC, just after the first of its outputs has appeared.
 KILL_EACH_STAGE = """
@@ -229,7 +231,7 @@ def test_a_full_disk(small_disk, untroubled, small, shell, each_once, tmp_path):
     leave(100_000)
     full = shell(tmp_path, *inside, "innsight", "publish", check=False)
     assert full.returncode == 2
-    assert "No space left" in full.stderr
+    assert "No space left" in full.stderr or "disk is full" in full.stderr  # files or SQLite
     (disk / "filler").unlink()
     shell(tmp_path, *inside, "innsight", "publish")
     shutil.copy(disk / "mlflow.db", tmp_path)

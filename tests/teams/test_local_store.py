@@ -13,6 +13,8 @@ from innsight.entry.tracking import journal
 from innsight.entry.tracking.store import follow_move, redacted, shown, tracking_uri
 from innsight.study.stages import FIT, SCORES
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def original(shell, small, tmp_path_factory):

@@ -80,7 +80,7 @@ def test_the_served_model_gives_it_too(trained, tested, shell, tmp_path):
     rows, p = tested
     rows.to_csv("rows.csv", index=False)
     trained.log()
-    [model] = tmp_path.rglob("MLmodel")
+    [model] = tmp_path.rglob("artifacts/model/MLmodel")
     served = shell(tmp_path, sys.executable, "-c", SERVE, str(model.parent), "rows.csv").stdout
     np.testing.assert_allclose(np.loadtxt(io.StringIO(served)), p, atol=1e-6)
 
