@@ -7,11 +7,13 @@ failed command leaves earlier outputs as they were.
 import json
 import os
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from io import BytesIO
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, SupportsBytes, TypeVar
 
 from innsight.base.files import require_no_input, staging
 from innsight.base.progress import working
@@ -149,6 +151,15 @@ class Results:
                 (folder / path).parent.mkdir(parents=True, exist_ok=True)
             for path, file in written.items():
                 file.replace(folder / path)
+
+    @contextmanager
+    def packing(self) -> Iterator[None]:
+        """Draw the figures and pack the models on another core meanwhile, for a quicker `save`."""
+        lazy = [value for value in self.values.values() if isinstance(value, SupportsBytes)]
+        with ThreadPoolExecutor(1) as pool:
+            for value in lazy:
+                pool.submit(bytes, value)  # it keeps its bytes; a failure recurs when it is saved
+            yield
 
     def write(self, artifact: os.PathLike[str], file: Path) -> None:
         """Write one artifact straight to `file`, which has the same suffix."""

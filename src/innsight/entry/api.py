@@ -260,7 +260,8 @@ class Study(Experiment[Config]):
     def _finished(self) -> Results:
         from innsight.entry.staleness import record_command
 
-        results = self.run(*CANCELLATIONS.main, study.refit)._results.branch()
+        with self.run()._results.packing():
+            results = self.run(study.refit)._results.branch()
         results[HEADLINE] = dict(CANCELLATIONS.summary(results).headline)
         record_command(results, self.config, self._overrides, self.folder)
         return results

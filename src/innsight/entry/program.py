@@ -21,6 +21,8 @@ def spare_the_collector() -> None:
     # Arrow's own allocator keeps what it frees, so NumPy could not use those gigabytes.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     atexit.register(gc.freeze)
+    # A fit needs Python for a moment after each tree, and would wait 5 ms for a busy thread.
+    sys.setswitchinterval(0.0001)
 
 
 def speak_utf8() -> None:
