@@ -133,14 +133,16 @@ def run_ablate(config: stages.AblationConfig, results: Results) -> None:
     judge = effects.Judge.of(bookings, config.dataset, config.ablation.resamples, config.seed)
     fit = results.get(study.FIT)  # with doubts, it holds a score that no rung has
     shared = bookings is everything and fit and not fit.provenance.doubts
-    outcomes = _studies(config, sample, variants, judge, results if shared else None)
+    with ThreadPoolExecutor(1) as aside:  # or it would keep one core waiting at the end
+        provenance = aside.submit(_provenance, config, bookings)
+        outcomes = _studies(config, sample, variants, judge, results if shared else None)
     studied = {v: outcome for v, outcome in outcomes.items() if not isinstance(outcome, str)}
     results.seconds |= {f"ablate/{v.name}": each.seconds for v, each in studied.items()}
     failed = {v.name: why.rstrip(".") for v, why in outcomes.items() if isinstance(why, str)}
     if not any(variant.kind == "rung" for variant in studied):
         raise UserError(f"No rung of the ablation can be studied. {outcomes[variants[0]]}")
     results[stages.ABLATION] = ablation = Ablation(
-        provenance=_provenance(config, bookings),
+        provenance=provenance.result(),
         made_from=config.hashes("dataset"),
         model=config.model.name,
         rows=Sample(table=len(everything), studied=len(bookings)),

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar
+from typing import Any, ClassVar, Generic, Self, TypeVar
 
 from innsight.base.artifacts import Artifact, Results
 from innsight.base.commands import out_folder
@@ -16,9 +16,6 @@ from innsight.base.settings import Settings, pairs
 from innsight.base.stages import Stage
 from innsight.entry.config import as_overrides
 from innsight.entry.pipelines import REPORT, Pipeline
-
-if TYPE_CHECKING:
-    from innsight.entry.tracking.sending import Publisher
 
 T = TypeVar("T")
 C = TypeVar("C", bound=Settings)
@@ -35,7 +32,6 @@ class Experiment(ABC, Generic[C]):
         self.config = self._checked(self._overrides)
         self._results = Results()
         self._verbose = False
-        self._publisher: Publisher | None = None
 
     @abstractmethod
     def _checked(self, overrides: Mapping[str, Any]) -> C:
@@ -122,12 +118,7 @@ class Experiment(ABC, Generic[C]):
         from innsight.entry.tracking.sending import publish_now
 
         runs = self.pipeline.runs(self.config, self._results)
-        runs = runs or self.pipeline.runs(self.config, self.run()._results)
-        if self._publisher is None:
-            publish_now(runs)
-        else:
-            for run in runs:
-                self._publisher.publish(*run)
+        publish_now(runs or self.pipeline.runs(self.config, self.run()._results))
         return self
 
     @contextmanager
@@ -135,11 +126,8 @@ class Experiment(ABC, Generic[C]):
         """Start MLflow in another process while the block computes, for a quicker `log`."""
         from innsight.entry.tracking.sending import Publisher
 
-        try:
-            with Publisher() as self._publisher:
-                yield
-        finally:
-            self._publisher = None
+        with Publisher():
+            yield
 
 
 class Report(str):

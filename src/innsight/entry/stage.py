@@ -26,6 +26,7 @@ from innsight.entry.config import checked
 from innsight.entry.pipelines import CANCELLATIONS, HEADLINE, REPORT, Pipeline
 from innsight.entry.program import spare_the_collector, speak_utf8, user_errors
 from innsight.entry.shipped import check_workspace
+from innsight.entry.tracking.sending import Publisher
 from innsight.entry.tracking.timings import keep_times, timed
 from innsight.entry.versioning import check_out_for_experiment, in_step
 from innsight.errors import UserError
@@ -171,8 +172,8 @@ class DvcPipeline:
         }
         return kind.model_construct(**values)
 
-    def run(self, name: str, *parts: Stage) -> None:
-        """Run one of DVC's stages on the workspace's files, or else `parts` with its settings."""
+    def run(self, name: str) -> None:
+        """Run one of DVC's stages on the workspace's files."""
         with _program():
             if name in self.joins:
                 raise UserError(
@@ -180,7 +181,7 @@ class DvcPipeline:
                 )
             config = self.config_of(name, Results(workspace.root()))
             with self._publishing(name), working(name):
-                _run_parts(parts or self.parts[name], config)
+                _run_parts(self.parts[name], config)
 
     @contextmanager
     def _publishing(self, name: str) -> Iterator[None]:
@@ -189,8 +190,6 @@ class DvcPipeline:
         if name not in (stage.name for stage in before[-1:]):
             yield
             return
-        from innsight.entry.tracking.sending import Publisher
-
         with Publisher() as publisher:
             results = Results(workspace.root()).branch([self.settings_of(last.name), *last.inputs])
             config = self.config_of(last.name, results)
@@ -254,7 +253,8 @@ configure, run = DVC.configure, DVC.run
 
 def quick() -> None:
     """Publish the study up to its threshold. What later stages left on disk may be another's."""
-    run(QUICK.name, QUICK)
+    with _program(), Publisher():
+        _run_in_turn([QUICK], DVC.config_of(QUICK.name, Results(workspace.root())))
 
 
 if __name__ == "__main__":

@@ -9,7 +9,6 @@ from innsight.errors import NotApplicableError
 from innsight.overbooking import stages
 from innsight.overbooking.backtest import ASSUMPTIONS, NIGHTLY, backtested, by_rule
 from innsight.overbooking.books import Books, books_of, day_date, day_number, segment_grouping
-from innsight.overbooking.figures import backtest_figure, nights_figure
 from innsight.overbooking.forecasts import replayed
 from innsight.overbooking.results import Backtest, HorizonScores, Properties, Replay, Stakes
 from innsight.overbooking.selling import Market
@@ -69,6 +68,8 @@ def run_forecast(config: stages.OverbookingConfig, results: Results) -> None:
 
 
 def run_backtest(config: stages.OverbookingConfig, results: Results) -> None:
+    from innsight.overbooking.figures import backtest_figure, nights_figure  # forecast draws none
+
     replay, costs = results[stages.REPLAY], config.costs
     nightly, selling = pd.DataFrame(columns=NIGHTLY), None
     scores: dict[str, dict[int, HorizonScores]] = {}

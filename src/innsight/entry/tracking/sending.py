@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterable
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from contextvars import ContextVar
 from functools import cache, cached_property
 from types import TracebackType
 from typing import TYPE_CHECKING, Self
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
 PAUSE = 60  # seconds for which a store that is out of reach is left alone
 KEPT = "The results are kept: the next run, or `innsight publish`, sends them."
+_publisher: ContextVar["Publisher | None"] = ContextVar("publisher", default=None)
 
 
 def require_reachable(uri: str) -> None:
@@ -70,10 +72,14 @@ def warn(failure: str) -> None:
 
 
 def publish_now(runs: Iterable[Family]) -> None:
-    """Publish the runs, and any that wait from earlier, in this process.
+    """Publish the runs, and any that wait from earlier: by the open `Publisher`, or else here.
 
     Where a local store has them all, MLflow is not even imported.
     """
+    if publisher := _publisher.get():
+        for run in runs:
+            publisher.publish(*run)
+        return
     uri = tracking_uri()
     for record, parent in runs:
         journal.keep(record, parent)
@@ -115,6 +121,7 @@ class Publisher:
         self.uri, self.warned = tracking_uri(), False
         self.pool = ProcessPoolExecutor(1, context(), follow_parent)
         self.pool.submit(_open, self.uri).add_done_callback(self._report)
+        self.token = _publisher.set(self)
         return self
 
     def publish(self, record: Record, parent: Record | None = None) -> None:
@@ -137,4 +144,5 @@ class Publisher:
     def __exit__(
         self, kind: type[BaseException] | None, error: object, trace: TracebackType | None
     ) -> None:
+        _publisher.reset(self.token)
         self.pool.shutdown(cancel_futures=kind is KeyboardInterrupt)
