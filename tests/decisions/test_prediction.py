@@ -12,6 +12,8 @@ from innsight import Study
 from innsight.entry.tracking.pyfunc import _load_pyfunc
 from innsight.table import schema
 
+pytestmark = pytest.mark.slow
+
 AT_BOOKING = "probability_at_booking"
 DAY = pd.Timestamp("2017-03-10")
 AS_OF = ("--as-of", DAY.date())
@@ -57,8 +59,6 @@ from innsight.entry.cli import main
 main(["predict", "new.csv", "--model", "data/model.skops", "--out", "file.csv"])
 assert "mlflow" not in sys.modules
 import mlflow
-
-pytestmark = pytest.mark.slow
 model = mlflow.search_logged_models([mlflow.get_experiment_by_name("innsight").experiment_id])
 address = f"models:/{model['model_id'][0]}"
 main(["predict", "new.csv", "--model", address, "--out", "address.csv"])

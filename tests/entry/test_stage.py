@@ -15,6 +15,8 @@ from innsight.base import workspace
 from innsight.entry import stage as dvc_stage
 from innsight.entry.dvc_files import generated_files
 
+pytestmark = pytest.mark.slow
+
 ALWAYS = {"configure", "track"}
 
 
@@ -76,8 +78,6 @@ def rerun(folder, shell):
 
 WATCHER = """
 import pathlib, lightgbm
-
-pytestmark = pytest.mark.slow
 
 def watched(*args, train=lightgbm.train, **kwargs):
     with pathlib.Path({log!r}).open("a") as log:
