@@ -1,4 +1,5 @@
 import json
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -174,3 +175,9 @@ def test_a_cost_that_the_backtest_does_not_count_is_refused(innsight, word):
     done = innsight("backtest", word)
     assert done.returncode == 2
     assert f"{word.partition('=')[0]} would have no effect" in done.stderr
+
+
+def test_the_backtest_loads_no_learning_library(shell, tmp_path):
+    learning = "{'sklearn', 'lightgbm'}"
+    code = f"import sys, innsight.overbooking.running; print({learning} & set(sys.modules))"
+    assert shell(tmp_path, sys.executable, "-c", code).stdout.strip() == "set()"

@@ -1,17 +1,20 @@
 """Each coming night's limit, with its chance of a walk, its occupancy and its revenue at risk."""
 
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from innsight.overbooking.books import GRACE, day_number
-from innsight.overbooking.forecasts import Outlook
 from innsight.overbooking.limits import todays_limits, tolerated_risk
 from innsight.overbooking.occupancy import coming_occupancy, occupancy_curves, replayed_occupancy
 from innsight.overbooking.policy import Shortfall, quantiles
 from innsight.overbooking.practice import Practice, full_from, practise
 from innsight.study.settings import Costs
+
+if TYPE_CHECKING:
+    from innsight.overbooking.forecasts import Outlook
 
 
 def limit_table(
@@ -53,7 +56,7 @@ def spread_over_scopes(forecasts: pd.DataFrame, nights: pd.DataFrame) -> pd.Data
 
 
 def advice(
-    ahead: Outlook, costs: Costs, cap: float | None, capacity: np.ndarray, whole: np.ndarray
+    ahead: "Outlook", costs: Costs, cap: float | None, capacity: np.ndarray, whole: np.ndarray
 ) -> tuple[pd.DataFrame, Practice]:
     """Return a row for each of the outlook's, and the practice behind its limits.
 

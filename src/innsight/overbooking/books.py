@@ -13,7 +13,6 @@ from innsight.errors import NotApplicableError
 from innsight.overbooking.parties import party_keys
 from innsight.study.added.columns import added_in
 from innsight.study.boundary import admitted
-from innsight.study.features import RawRows
 from innsight.study.keys import key_groups, row_keys
 from innsight.study.settings import Boundary
 from innsight.table import schema
@@ -143,6 +142,8 @@ def books_of(
     Its features come from the booking-time columns, less the `dropped` ones, and any added ones.
     A cancellation without a date is a no-show, and a booking without one was made on arrival.
     """
+    from innsight.study.features import RawRows  # and scikit-learn, which the backtest does without
+
     require_dates(description)
     lost = has_cancelled(bookings)
     if (undated := (lost & bookings[schema.CANCELLED_ON].isna()).sum()) > MOST_UNDATED * lost.sum():

@@ -20,7 +20,7 @@ from innsight.overbooking.books import Books, books_of, day_date, require_dates
 from innsight.overbooking.forecasts import arrivals_drift, coming_model, learning_day
 from innsight.overbooking.model import CLOCKS, BooksModel
 from innsight.overbooking.policy import drifted
-from innsight.overbooking.running import gate
+from innsight.overbooking.replaying import gate
 from innsight.overbooking.stages import FARTHEST, OverbookingConfig, checked_day
 from innsight.overbooking.today import DAY, IN_EXPORT, QUIET, own_day, today
 from innsight.table import schema

@@ -7,18 +7,20 @@ rooms expected to fall through, and never more than would pay if it were the las
 
 from dataclasses import dataclass
 from statistics import NormalDist
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import pandas as pd
 from scipy.sparse import csc_array
 
 from innsight.overbooking.books import GRACE
-from innsight.overbooking.model import BooksModel
 from innsight.overbooking.nights import Rates
 from innsight.overbooking.stages import FARTHEST
 from innsight.overbooking.stays import WEEK, BookingCurves, booking_curves, stays_of
 from innsight.study.settings import Costs
+
+if TYPE_CHECKING:
+    from innsight.overbooking.model import BooksModel
 
 KNOTS = np.array([0, 5, 30, 120, FARTHEST])  # days left at which the model is asked
 REFILLED = 0.2  # what a room that later demand could refill counts for less
@@ -42,7 +44,7 @@ def with_leaders(stays: pd.DataFrame, party: np.ndarray) -> pd.DataFrame:
 
 
 def block_chances(
-    model: BooksModel, stays: pd.DataFrame, days: range, rates: Rates | None = None
+    model: "BooksModel", stays: pd.DataFrame, days: range, rates: Rates | None = None
 ) -> pd.DataFrame:
     """Return a row for each block that is due and on the books on one of `days`.
 
@@ -154,7 +156,7 @@ def demand_curves(stays: pd.DataFrame, mornings: range, places: int, nights: int
 
 
 def todays_limits(
-    model: BooksModel, busy: np.ndarray, nights: range, share: float, risk: float
+    model: "BooksModel", busy: np.ndarray, nights: range, share: float, risk: float
 ) -> np.ndarray:
     """Return `morning_limits` for the books' own books, by night and busy property."""
     books, day, places = model.books, nights.start, int(busy.sum())

@@ -1,14 +1,17 @@
 """The books of a day, added up by property and night, beside the baselines' rates."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from innsight.overbooking.books import GRACE, NEVER, Books, day_date
-from innsight.overbooking.model import BooksModel
 from innsight.overbooking.policy import Shortfall
 from innsight.overbooking.stages import FARTHEST
+
+if TYPE_CHECKING:
+    from innsight.overbooking.model import BooksModel
 
 RATES = ("overall_rate", "horizon_rate", "segment_rate")  # the baselines that forecast
 PRIOR_ROOMS = 20  # a group this small is taken half at its own rate and half at the wider one
@@ -102,7 +105,7 @@ class Window:
         return entries[held], night[held]
 
 
-def tallied(model: BooksModel, window: Window, rates: Rates | None = None) -> pd.DataFrame:
+def tallied(model: "BooksModel", window: Window, rates: Rates | None = None) -> pd.DataFrame:
     """Return a row for each scope, night and property, before any allowance for drift or shocks.
 
     `actual` counts the rooms that did fall through, and `recorded` those of them that were on

@@ -22,8 +22,8 @@ from innsight.overbooking.calls import calls
 from innsight.overbooking.figures import overbook_figure
 from innsight.overbooking.forecasts import Outlook, outlook
 from innsight.overbooking.gaps import Gap, gaps, whole_house
+from innsight.overbooking.replaying import gate
 from innsight.overbooking.report import chosen_rule, stakes
-from innsight.overbooking.running import gate
 from innsight.overbooking.stages import (
     FARTHEST,
     ONE_WALK,

@@ -59,7 +59,7 @@ BACKTEST_FIGURE = Artifact("metrics/backtest.png", Drawing, logged=True)
 NIGHTLY_FIGURE = Artifact("metrics/nightly.png", Drawing, logged=True)
 
 forecast = Stage(
-    "innsight.overbooking.running:run_forecast",
+    "innsight.overbooking.replaying:run_forecast",
     "Replay the nightly forecast over the test period, refitting as time passes",
     settings=(*study.TABLE, "boundary", "split", "books", "seed"),
     inputs=[study.BOOKINGS, study.ADDED, study.KIT],
