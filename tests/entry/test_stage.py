@@ -115,6 +115,12 @@ def test_with_nothing_changed_nothing_runs_and_nothing_heavy_is_imported(folder,
     assert "hydra" in imported
     assert not imported & {"mlflow", "pandas"}
     assert studies(folder) == 1
+    assert "metrics/report.html is one page" in done.stdout
+
+
+def test_no_output_is_an_empty_file_that_dvc_would_warn_of(folder):
+    outputs = [out for stage in dvc_stage.DVC.stages.values() for out in stage.outputs]
+    assert [out for out in outputs if not (folder / out).stat().st_size] == []
 
 
 def test_one_process_gives_the_same_numbers_and_the_same_mlflow_run(folder, shell, tmp_path):

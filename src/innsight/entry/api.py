@@ -17,7 +17,7 @@ from innsight.decisions import stages as decisions
 from innsight.decisions.results import Groups, Threshold
 from innsight.entry.config import as_overrides, checked
 from innsight.entry.experiment import Experiment
-from innsight.entry.pipelines import CANCELLATIONS, HEADLINE, Config
+from innsight.entry.pipelines import CANCELLATIONS, HEADLINE, REPORT, Config
 from innsight.errors import UserError
 from innsight.explore.results import Exploration
 from innsight.explore.stages import EXPLORATION
@@ -44,11 +44,12 @@ if TYPE_CHECKING:
 __all__ = ["Study", "UserError", "audit", "compare"]
 
 
-def onward(folder: Path) -> str:
+def onward(folder: Path, reported: bool = False) -> str:
     """Return what a run prints last."""
+    page = f"{REPORT} is" if reported else "`innsight report` makes"
     return (
-        f"Next: {folder / 'metrics'}/ has the figures and tables. `innsight report` makes one "
-        "page of them, `innsight ui` opens MLflow, and `innsight predict FILE` scores new rows."
+        f"Next: {folder / 'metrics'}/ has the figures and tables. {page} one page of them, "
+        "`innsight ui` opens MLflow, and `innsight predict FILE` scores new rows."
     )
 
 

@@ -6,7 +6,7 @@ from innsight.base import workspace
 from innsight.base.artifacts import Results
 from innsight.base.settings import Settings
 from innsight.entry.api import onward
-from innsight.entry.pipelines import CANCELLATIONS, HEADLINE, RECOMMENDATIONS
+from innsight.entry.pipelines import CANCELLATIONS, HEADLINE, RECOMMENDATIONS, REPORT
 from innsight.entry.staleness import COMMAND
 from innsight.entry.tracking.sending import publish_now
 from innsight.entry.tracking.timings import timed
@@ -19,5 +19,5 @@ def run_track(config: Settings, results: Results) -> None:
     if pipeline is CANCELLATIONS:
         (workspace.root() / COMMAND).unlink(missing_ok=True)  # the study is the pipeline's now
         results[HEADLINE] = dict(summary.headline)
-        print(onward(Path()), flush=True)
+        print(onward(Path(), REPORT in results), flush=True)
     publish_now(pipeline.runs(config, timed(pipeline, config, results)))

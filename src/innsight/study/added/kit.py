@@ -41,6 +41,13 @@ LINES = "lines/{}.parquet"  # in the archive: a declared feature's side table
 MOST_VALUES = 200_000  # that are kept, to tell whether edited code still gives them
 
 
+def zipped(contents: Mapping[str, bytes]) -> bytes:
+    with ZipFile(stream := BytesIO(), "w") as archive:
+        for name, content in contents.items():
+            archive.writestr(ZipInfo(name), content)
+    return stream.getvalue()
+
+
 class Kit:
     """All that a model needs to compute its features again, as one archive.
 
@@ -72,17 +79,17 @@ class Kit:
             "values.parquet": values.assign(**texts).to_parquet(index=False),
             **files,
         }
-        with ZipFile(stream := BytesIO(), "w") as archive:
-            for name, content in contents.items():
-                archive.writestr(ZipInfo(name), content)
-        return cls(stream.getvalue())
+        return cls(zipped(contents))
+
+    def _names(self) -> list[str]:
+        return ZipFile(BytesIO(self.archive)).namelist() if self.archive else []
 
     def file(self, name: str) -> bytes:
         return ZipFile(BytesIO(self.archive)).read(name)
 
     @cached_property
     def features(self) -> list[Feature]:
-        listed = json.loads(self.file("features.json")) if self.archive else []
+        listed = json.loads(self.file("features.json")) if self._names() else []
         return [Feature.model_validate(feature) for feature in listed]
 
     @cached_property
@@ -113,8 +120,7 @@ class Kit:
 
     def _files(self) -> dict[str, bytes]:
         """Return what the features brought, each in a folder of its kind."""
-        names = ZipFile(BytesIO(self.archive)).namelist() if self.archive else []
-        return {name: self.file(name) for name in names if "/" in name}
+        return {name: self.file(name) for name in self._names() if "/" in name}
 
     def unpack_code(self, folder: Path) -> None:
         for name in self._files():

@@ -22,7 +22,7 @@ from innsight.study.added.columns import (
 )
 from innsight.study.added.data_files import no_data_files
 from innsight.study.added.declared import Declaration
-from innsight.study.added.kit import CODE, LINES, Kit
+from innsight.study.added.kit import CODE, LINES, Kit, zipped
 from innsight.study.added.side_tables import side_lines
 from innsight.study.added.time_travel import STOPPED, UNDATED, Trial, first_values
 from innsight.study.results import Feature
@@ -110,7 +110,8 @@ def _declared(
 
 
 def run_features(config: StudyConfig, results: Results) -> None:
-    description, table, kit = config.dataset, pd.DataFrame(), b""
+    description, table = config.dataset, pd.DataFrame()
+    kit = zipped({})  # DVC warns of an empty file
     if config.features.own or description.features:
         bookings = as_given(results[stages.BOOKINGS], description)
         made = [_declared(name, bookings, description) for name in description.features]
