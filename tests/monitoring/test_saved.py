@@ -123,6 +123,15 @@ def test_nightly_error_is_counted_from_the_books_of_that_day(
     assert result.absolute_error.value == pytest.approx(np.abs(saved["forecast"] - actual).mean())
 
 
+def test_a_glob_may_name_a_sheets_calls_and_chart_too(review, innsight, export, simulation):
+    words = ("--as-of", "2017-06-01", "--nights", 30, "--out", "day.csv", "books.min_rooms=1")
+    assert innsight("overbook", export, *words).returncode == 0
+    alone, files = review(None, simulation.table, "day.csv"), sorted(Path().glob("day.*"))
+    assert len(files) == 3
+    assert innsight("review", *files, "later.csv").returncode == 0
+    assert Results(Path())[REVIEW] == alone
+
+
 @pytest.mark.parametrize(
     ("words", "message"),
     [

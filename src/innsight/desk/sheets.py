@@ -340,6 +340,12 @@ def sheets_in(folder: Path) -> list[Path]:
     return sorted(filter(is_one, files), key=lambda file: (file.stat().st_mtime_ns, file.name))
 
 
+def beside(sheet: Path) -> list[Path]:
+    """Return the files that `Sheet.save` may have written beside this one."""
+    endings = [".png", *(f".{name}.csv" for name in MARKS)]
+    return [sheet.with_name(sheet.stem + ending) for ending in endings]
+
+
 def saved_tables(path: Path, main: str, other: str) -> dict[str, pd.DataFrame]:
     """Return those of two tables that were saved as `path`: none, if it is another file."""
     tables = {}

@@ -24,6 +24,7 @@ from innsight.desk.sheets import (
     NO_ACTION,
     TRAINED_TO,
     Sheet,
+    beside,
     first_sheet,
     keys_of,
 )
@@ -65,11 +66,15 @@ def review(
     """Return what became of the `saved` sheets' bookings and nights in a later export.
 
     `desk` is the model in use, and `earlier` finds another by its label. Each sheet's keys, and
-    the AUC that it is held to, are those of the model that made it.
+    the AUC that it is held to, are those of the model that made it. A sheet's calls and chart,
+    which `data/desk/*` names too, are passed over.
     """
     sheets = [saved] if isinstance(saved, str | PathLike | pd.DataFrame | Sheet) else list(saved)
     if not sheets:
         raise UserError("Give at least one sheet of `predict` or `overbook`.")
+    paths = [Path(sheet) for sheet in sheets if isinstance(sheet, str | PathLike)]
+    others = {file for path in paths if path.suffix == ".csv" for file in beside(path)}
+    sheets = [s for s in sheets if not isinstance(s, str | PathLike) or Path(s) not in others]
     with working("reading"):
         predictions, forecasts = _read_saved(sheets, desk)
         labels = dict.fromkeys(table[MADE_BY].iloc[0] for table in predictions)
