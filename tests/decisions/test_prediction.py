@@ -205,7 +205,7 @@ def test_unseen_categories_drift_and_impossible_dates_are_noted(predict, new):
     assert sheet["probability"].between(0, 1).all()
     assert "Unseen meal, scored like a rare one, in 1 of the rows" in printed
     assert "Brunch" not in printed + sheet.to_csv()
-    assert "Out of range: adr is 40,300 to 40,300 in 1 of the rows, against " in printed
+    assert "Out of range: adr is 40,300 in 1 of the rows, against " in printed
     assert "Drift: adr averages 533.0" in printed
 
 

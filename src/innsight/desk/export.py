@@ -162,10 +162,11 @@ def range_lines(bookings: pd.DataFrame, known: Profile) -> list[str]:
     lines = []
     for name, rows in out_of_range(bookings, known).items():
         far, (low, high) = bookings[name][rows], known[name]["range"]
+        ends = " to ".join(dict.fromkeys(f"{end:,.10g}" for end in (far.min(), far.max())))
         lines.append(
-            f"Out of range: {name} is {far.min():,.10g} to {far.max():,.10g} in {rows.sum():,} of "
-            f"the rows, against {low:,.10g} to {high:,.10g} in training. If its currency or unit "
-            "differs, convert it: until then these rows are misjudged."
+            f"Out of range: {name} is {ends} in {rows.sum():,} of the rows, against {low:,.10g} to "
+            f"{high:,.10g} in nearly all training rows. These rows may be misjudged: look for a "
+            "typing error, or another currency or unit."
         )
     return lines
 
