@@ -188,6 +188,13 @@ def test_the_quick_pipeline_stops_at_the_threshold_and_logs_the_run(folder, shel
     assert "ablation.png" not in logged  # the one on disk is the earlier study's
     assert b"What the traps are worth" not in logged["report.html"]
 
+    said = shell(folder, "innsight", "predict", "mine.csv", "--out", "data/quick.csv").stdout
+    assert "STALE: since the study was made, its model has not been refitted" in said
+    for command in ("register", "update"):
+        refused = shell(folder, "innsight", command, check=False)
+        assert (refused.returncode, "has not been refitted" in refused.stderr) == (2, True)
+    assert not (folder / "data" / "in_use").exists()
+
     assert rerun() == {"ablate", "report"}
     assert_logged_whole(folder)
     assert studies(folder) == before + 1

@@ -8,6 +8,7 @@ from innsight.study.stages import FIT, KNOWN, PREDICTIONS
 from innsight.table.description import Description
 
 UNFINISHED = "`dvc repro` began on new settings and did not finish"
+NOT_REFITTED = "its model has not been refitted on the latest outcomes"
 NAMED = 5  # edits in a note
 
 

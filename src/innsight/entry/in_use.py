@@ -65,6 +65,14 @@ def keep(root: Path) -> None:
     from innsight.entry.versioning import track
 
     if not (root / IN_USE).is_dir():
+        own = Results(root)
+        refitted = own.get(study.MODEL_FOR_USE)
+        if not refitted or refitted.provenance.refitted_from != own[study.MODEL].digest:
+            raise UserError(
+                "The study's model has not been refitted on the latest outcomes, as after a quick "
+                "experiment, and would become the model in use. Nothing was changed. Run "
+                "`dvc repro` first, with the settings that you want in params.yaml."
+            )
         replace_with_the_study(root)
     elif not (root / POINTER).is_file():
         track(root / IN_USE)

@@ -15,13 +15,14 @@ from innsight.base.artifacts import Results
 from innsight.base.settings import validated
 from innsight.base.stages import Stage
 from innsight.decisions.stages import THRESHOLD
+from innsight.desk.edits import NOT_REFITTED
 from innsight.entry.api import Study
 from innsight.entry.config import as_overrides, settings
 from innsight.entry.experiment import Report
 from innsight.entry.in_use import folder_in_use
 from innsight.entry.pipelines import Config
 from innsight.entry.report import CAUSES, page, stale, unapplied
-from innsight.entry.staleness import brought_up_to_date, description_today, edits_since
+from innsight.entry.staleness import PIPELINE, brought_up_to_date, description_today, edits_since
 from innsight.entry.tracking.addresses import ADDRESSES, archive_at
 from innsight.entry.verdict import study_verdict
 from innsight.errors import UserError, suggestion
@@ -148,6 +149,9 @@ class OpenedStudy(Study):
         studied = study[THRESHOLD].costs if THRESHOLD in study else config.costs
         config = config.model_copy(update={"costs": edits.costs or studied})
         today = description_today(trained, model.provenance.digest, edits, config.dataset)
+        awaited = MODEL_FOR_USE in study or PIPELINE in study  # as after a quick experiment
+        if awaited and not (self._source or model.provenance.refitted_from):
+            edits = replace(edits, changes=[*edits.changes, NOT_REFITTED])
         desk = Desk(model, model.source, study, config, edits, today)
         if home == self._home:
             return desk
