@@ -50,13 +50,20 @@ def test_the_page_opens_with_its_verdict_and_loads_nothing(studied, innsight, br
 
 
 SMALL = {"dataset.simulate.rows": "3000", "model": "logistic"}
-LATER = {"audit": "Leak audit", "groups": "By group", "importance": "What the model leans on"}
+LATER = {
+    "audit": "Leak audit",
+    "groups": "By group",
+    "importance": "What the model leans on",
+    "ablation": "What the traps are worth",
+    "backtest": "How many rooms to sell again",
+}
+FITTED = ("groups", "importance", "ablation")
 
 
 @pytest.fixture(scope="module")
 def whole():
     """A study with the results of later stages and of another command."""
-    later = (CANCELLATIONS[name] for name in LATER)
+    later = (CANCELLATIONS[name.replace("ablation", "ablate")] for name in LATER)
     return Study(**SMALL).run().run(*later)._results
 
 
@@ -77,10 +84,13 @@ def run_again(whole, changed):
         ({}, None, ()),
         ({"dataset.simulate.seed": "7"}, "another table", tuple(LATER)),
         ({"dataset.columns.agent.timing": "check_in"}, "another description", tuple(LATER)),
-        ({"model": "lda"}, "another model", ("groups", "importance")),
+        ({"model": "lda"}, "another model", FITTED),
         ({"split.validation_share": "0.3"}, "another split", ("groups", "importance")),
-        ({"features.min_count": "5"}, "another fit", ("groups",)),
-        ({"costs.walk": "150"}, "other costs", ("groups",)),
+        ({"features.min_count": "5"}, "another fit", FITTED),
+        ({"model.C": "0.001"}, "another fit", FITTED),
+        ({"split.cutoff": "2017-03-01"}, "another split", (*FITTED, "backtest")),
+        ({"boundary.drop": "[meal]"}, "another boundary", (*FITTED, "backtest")),
+        ({"costs.walk": "150"}, "other costs", ("groups", "backtest")),
     ],
 )
 def test_what_an_earlier_study_left_is_named_and_left_out(whole, changed, cause, gone):

@@ -141,9 +141,10 @@ def run_ablate(config: stages.AblationConfig, results: Results) -> None:
     failed = {v.name: why.rstrip(".") for v, why in outcomes.items() if isinstance(why, str)}
     if not any(variant.kind == "rung" for variant in studied):
         raise UserError(f"No rung of the ablation can be studied. {outcomes[variants[0]]}")
+    period = study.PERIOD * config.split.in_time
     results[stages.ABLATION] = ablation = Ablation(
         provenance=provenance.result(),
-        made_from=config.hashes("dataset"),
+        made_from=config.hashes("dataset", *study.RECIPE, *period, study.DROPPED),
         model=config.model.name,
         rows=Sample(table=len(everything), studied=len(bookings)),
         resamples=config.ablation.resamples,
@@ -167,7 +168,7 @@ def run_importance(config: stages.AblationConfig, results: Results) -> None:
     auc, columns = effects.importance(model.pipeline, validation, config.seed, cores())
     results[stages.IMPORTANCE] = importance = Importance(
         provenance=model.provenance,
-        made_from=config.hashes("dataset", "dedupe", "boundary", "split"),
+        made_from=config.hashes("dataset", "dedupe", "boundary", "split", *study.RECIPE),
         model=config.model.name,
         rows=min(len(validation), effects.MOST_ROWS),
         repeats=effects.REPEATS,

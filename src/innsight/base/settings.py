@@ -202,7 +202,8 @@ class Settings(Strict):
 
     def hashes(self, *keys: str, predictions: Any = None) -> dict[str, str]:
         """Return a result's `made_from`: hashes of these settings and of the probabilities."""
-        renamed = {"dataset": "description", "boundary": "columns"}  # provenance has their names
+        # A result states these three by name, under their own keys.
+        renamed = {"dataset": "description", "boundary": "columns", "model": "parameters"}
         hashes = {renamed.get(key, key): fingerprint(self.values(key)) for key in keys}
         if predictions is not None:
             hashes["predictions"] = hashlib.sha256(

@@ -15,6 +15,8 @@ from innsight.base.verdict import SIMULATED, Verdict, leaky
 from innsight.entry.pipelines import CANCELLATIONS, RECOMMENDATIONS, REPORT, SWEEP, Pipeline
 from innsight.entry.sweep.report import sweep_section
 from innsight.errors import UserError
+from innsight.overbooking.results import Stakes
+from innsight.study.stages import PERIOD
 
 REPRICED = "The costs have been edited since the study, and this page applies the new ones."
 # What may differ between two results, in words, the plainest cause first.
@@ -24,17 +26,20 @@ CAUSES = {
     "description": "another description of the table",
     "boundary": "another boundary",
     "columns": "another boundary",
+    "boundary.drop": "another boundary",
     "dedupe": "another dedupe",
     "split": "another split",
+    **dict.fromkeys(PERIOD, "another split"),
     "trained_on": "another training period",
     "model": "another model",
+    **dict.fromkeys(("parameters", "features", "training", "seed"), "another fit of the model"),
     "predictions": "another fit of the model",
-    "costs": "other costs",
+    **dict.fromkeys(("costs", *Stakes.model_fields), "other costs"),
 }
 
 
 def _facts(result: dict[str, Any]) -> dict[str, Any]:
-    facts = dict(result["about"])
+    facts = {**result["about"], **result.get("costs", {})}
     if "made_from" in result:
         facts.pop("trained_on", None)  # importance fits on fewer of the same study's rows
         facts |= result["made_from"]

@@ -228,7 +228,7 @@ def description_today(
 
 def _apply_new_costs(results: Results, edits: Edits) -> list[str]:
     """Price the saved predictions and forecasts anew, in memory, and return what to say of it."""
-    if edits.costs is None or edits.costs == (old := results[THRESHOLD].costs):
+    if edits.costs is None or edits.costs == results[THRESHOLD].costs:
         return []
     if not edits.allow_repricing(results):
         return [f"STALE: the costs have been edited since. Apply them with `{edits.remedy}`."]
@@ -240,9 +240,7 @@ def _apply_new_costs(results: Results, edits: Edits) -> list[str]:
     if is_current(GROUPS, BLIND) and not edits.changes:
         stages.append("groups")
     if is_current(BACKTEST, REQUESTS):
-        backtest = results[BACKTEST]
-        if dict(backtest.costs).items() <= dict(old).items():  # else it had costs of its own
-            stages, walk_cap = [*stages, "backtest"], backtest.walk_cap
+        stages, walk_cap = [*stages, "backtest"], results[BACKTEST].walk_cap
     values: dict[str, Any] = {"dataset": edits.description, "costs": edits.costs}
     for name in stages:
         CANCELLATIONS[name].run(Config.model_construct(**values, walk_cap=walk_cap), results)

@@ -14,6 +14,7 @@ from innsight.study.added.running import kit_of, with_features
 from innsight.study.audit.running import require_no_leak
 from innsight.study.settings import Boundary
 from innsight.study.splits import Chronological
+from innsight.study.stages import DROPPED, PERIOD
 from innsight.table import schema
 from innsight.table.outcome import labelled
 
@@ -28,7 +29,8 @@ def gate(bookings: pd.DataFrame, books: Books, day: int) -> None:
 
 
 def run_forecast(config: stages.OverbookingConfig, results: Results) -> None:
-    kit, provenance, hashes = kit_of(results), config.provenance(), config.hashes("dataset")
+    kit, provenance = kit_of(results), config.provenance()
+    hashes = config.hashes("dataset", *PERIOD * config.split.in_time, DROPPED)
     added, _ = kit.within(config.dataset, Boundary(drop=config.boundary.drop))
     bookings = with_features(results, added)
     dropped = tuple(name for name in config.boundary.drop if name not in kit.names)

@@ -142,6 +142,7 @@ def run_train(config: StudyConfig, results: Results) -> None:
     results[stages.PREDICTIONS] = provenance.stamp(predictions)
     results[stages.FIT] = Fit(
         provenance=provenance,
+        made_from=config.hashes(*stages.RECIPE),
         model=config.model.name,
         best_column=label(folds[0].best_column),
         calibration=model["model"].calibration_.method,

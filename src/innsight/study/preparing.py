@@ -98,7 +98,7 @@ def run_boundary(config: StudyConfig, results: Results) -> None:
     results[stages.WITHHELD] = provenance.label(table)
     results[stages.COLUMNS] = Columns(
         provenance=provenance,
-        made_from=config.hashes("boundary"),
+        made_from=config.hashes("boundary", stages.DROPPED),
         admitted=columns,
         features=source_columns(description, columns),
         late=late_among(description, columns) + [f.name for f in kit.behind(added) if f.late],
@@ -115,7 +115,7 @@ def run_split(config: StudyConfig, results: Results) -> None:
     results[stages.PARTS] = provenance.stamp(folds)
     results[stages.SPLIT] = Parts(
         provenance=provenance,
-        made_from=config.hashes("split"),
+        made_from=config.hashes("split", *stages.PERIOD * config.split.in_time),
         split=config.split.name,
         test_from=str(outer.first_test_day(bookings)) if isinstance(outer, Chronological) else None,
         rows=RowsSplit(

@@ -47,8 +47,10 @@ REFIT = Artifact("metrics/refit.json", Refit)
 AUDIT = Artifact("metrics/audit.json", AuditResult, logged=True)
 
 TABLE = ("dataset", "digest")
-# Of `encode` and `train`.
-FITTING = (*TABLE, "dedupe", "split", "features", "model", "training", "seed")
+RECIPE = ("features", "model", "training", "seed")
+FITTING = (*TABLE, "dedupe", "split", *RECIPE)  # of `encode` and `train`
+# What a stage keeps of the user's split and boundary, where it chooses the rest itself.
+PERIOD, DROPPED = ("split.cutoff", "split.test_share"), "boundary.drop"
 
 ingest = Stage(
     "innsight.study.preparing:run_ingest",
