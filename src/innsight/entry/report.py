@@ -39,10 +39,9 @@ CAUSES = {
 
 
 def _facts(result: dict[str, Any]) -> dict[str, Any]:
-    facts = {**result["about"], **result.get("costs", {})}
-    if "made_from" in result:
+    facts = {**result["about"], **result.get("costs", {}), **result.get("made_from", {})}
+    if "split" in facts:
         facts.pop("trained_on", None)  # importance fits on fewer of the same study's rows
-        facts |= result["made_from"]
     return facts | ({"model": result["model"]} if "model" in result else {})
 
 
