@@ -2,10 +2,10 @@
 
 import numpy as np
 import pandas as pd
-from tqdm import tqdm
 
 from innsight.ablation.results import FoldScores, Help, Intervals
 from innsight.base.artifacts import Results
+from innsight.base.progress import working
 from innsight.base.sections import Section, Table
 from innsight.study import stages
 from innsight.study.report import HEADINGS
@@ -33,7 +33,7 @@ def _fits(config: StudyConfig, prepared: Results, rows: np.ndarray) -> list[Resu
     stages.split.run(configs[0], results)
     stages.encode.run(configs[0], results)
     fits = []
-    for each in tqdm(configs, "Seeds", leave=False, delay=2):
+    for each in configs:
         stages.train.run(each, fit := results.branch())
         fits.append(fit.branch([stages.PREDICTIONS]))
     return fits
@@ -53,10 +53,11 @@ def helped(names: list[str], without: Prepared, including: Prepared) -> Help:
     """Return what the features `names` change. No outcome of a test row is read."""
     config, results = including
     rows = np.flatnonzero(before_test(results[stages.PARTS].iloc[:, 0]))
-    sides = [_fits(*side, rows) for side in (without, including)]
-    old, new = (np.array([_by_fold(fit) for fit in fits]) for fits in sides)
-    scored, dated = _scored(sides[0][0]), schema.ARRIVAL in results[stages.KNOWN]
-    change = changes(list(new - old), scored["cluster"].to_numpy())
+    with working(f"fitting with and without, {SEEDS} seeds"):
+        sides = [_fits(*side, rows) for side in (without, including)]
+        old, new = (np.array([_by_fold(fit) for fit in fits]) for fits in sides)
+        scored, dated = _scored(sides[0][0]), schema.ARRIVAL in results[stages.KNOWN]
+        change = changes(list(new - old), scored["cluster"].to_numpy())
 
     def fold_scores(inside: np.ndarray) -> FoldScores:
         days = scored["cluster"][inside].agg(["min", "max"]).to_numpy("datetime64[D]")

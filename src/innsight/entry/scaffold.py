@@ -16,6 +16,7 @@ import yaml
 
 from innsight.base import workspace
 from innsight.base.files import staging
+from innsight.base.progress import working
 from innsight.entry import shipped
 from innsight.entry.versioning import places, version
 from innsight.errors import UserError
@@ -98,11 +99,12 @@ def _from_files(
         texts["params.yaml"] = re.sub(r"(?m)^costs:\n(  .*\n)+", FLAGGING, _params(choices))
 
     def take_in() -> list[str]:
-        for table, place in tables.items():
-            place.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(start / table, place)
-        connect()
-        return version(file, load_description(name))
+        with working("versioning"):
+            for table, place in tables.items():
+                place.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(start / table, place)
+            connect()
+            return version(file, load_description(name))
 
     start = Path.cwd()
     lines = [
