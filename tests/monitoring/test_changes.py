@@ -5,7 +5,14 @@ import pandas as pd
 import pytest
 
 from innsight import Study
-from innsight.monitoring.changes import STOPPING, as_written, broken_end, changes, new_leaks
+from innsight.monitoring.changes import (
+    STOPPING,
+    Written,
+    as_written,
+    broken_end,
+    changes,
+    new_leaks,
+)
 from innsight.monitoring.exports import Exports
 from innsight.study import stages
 from innsight.table.description import Description, Outcome
@@ -138,7 +145,8 @@ def test_a_file_that_ends_within_a_line_stops_it(tables, tmp_path):
 def test_headers_and_statuses_that_come_and_go_are_named():
     old = pd.DataFrame({"a b": 1, "status": ["OK", "CXL", "NS"]})
     new = pd.DataFrame({"A_B": 1, "status": ["ok", "CXL", "Void", "Void"], "new": 1})
-    found = as_written(old, ["name"], new, Outcome(column="status", cancelled=["CXL"]))
+    outcome = Outcome(column="status", cancelled=["CXL"])
+    found = as_written(Written.of(old, outcome, ["name"]), Written.of(new, outcome), "status")
     assert [change.finding for change in found] == [
         'New, and ignored until described: "new".',
         'No longer in the export: "name".',

@@ -80,9 +80,10 @@ def update(
         if stopped or dry_run:
             return _shown(status="stopped" if stopped else "checked", in_use=desk.label, **facts)
 
-        in_use.keep(root)
-        _write(BEGUN, _shown(status="checked", in_use=desk.label, **facts), root)
-        notes = new.accept() if new and new.digest != _digest_now() else version_the_table()
+        with working("versioning"):
+            in_use.keep(root)
+            _write(BEGUN, _shown(status="checked", in_use=desk.label, **facts), root)
+            notes = new.accept() if new and new.digest != _digest_now() else version_the_table()
         _repro(root, verbose)
 
         opened, config = Study.open(root, model), configured({})
@@ -160,19 +161,23 @@ def _checked(new: Candidate | None, last: Results, accepted: set[str]) -> dict[s
 
 def _changes(study: Study, new: Candidate | None, last: Results, accepted: set[str]) -> Changes:
     """Return how the table of `study` differs from that which the `last` study read."""
-    description, old = study.config.dataset, last[stages.BOOKINGS]
-    if (studied := old.attrs["about"]["dataset"]) != study.config.provenance().dataset:
+    description = study.config.dataset
+    # Reading a file takes several times the memory of its bookings, so nothing is held meanwhile.
+    studied = last.branch()[stages.BOOKINGS].attrs["about"]["dataset"]
+    if studied != study.config.provenance().dataset:
         raise UserError(
             f"The results here are of {studied}, and params.yaml names {description.name}. Set "
             "`dataset` there, and run `dvc repro` first."
         )
-    exports = Exports(old, study.result(stages.BOOKINGS), description)
+    with working("reading"):
+        written = list(_as_written(study.config, new))
     columns = study.result(stages.COLUMNS)
     used, behind = columns.features, Kit(study.result(stages.KIT)).needs(columns.added)
     read = [name for name in description.candidates() if name in (*used, *behind)]
     with working("comparing the exports"):
+        exports = Exports(last[stages.BOOKINGS], study.result(stages.BOOKINGS), description)
         more = [
-            *_as_written(study.config, new),
+            *written,
             *checks.broken_end(last.get, study.result),
             *checks.new_leaks(exports, used, study.result(stages.KNOWN)),
         ]
@@ -182,10 +187,10 @@ def _changes(study: Study, new: Candidate | None, last: Results, accepted: set[s
 def _as_written(config: Config, new: Candidate | None) -> Iterator[Change]:
     with suppress(UserError):  # the present table need not be at hand, or fit an edited description
         if new and _digest_now() not in (None, new.digest):
-            then, now = (raw_table(each)[0] for each in (settings({}), config))
-            yield from checks.as_written(
-                then, new.left_out_before, now, config.dataset.roles.outcome
-            )
+            outcome = config.dataset.roles.outcome
+            then = checks.Written.of(raw_table(settings({}))[0], outcome, new.left_out_before)
+            now = checks.Written.of(raw_table(config)[0], outcome)
+            yield from checks.as_written(then, now, outcome.column)
 
 
 def _digest_now() -> str | None:
@@ -265,7 +270,8 @@ def _promote(root: Path, challenger: AnyDesk, model: str | os.PathLike[str] | No
             "The new model is leaky, and is not promoted even with --force. Train with "
             "boundary=booking and a split by time (without dates, split=grouped)."
         )
-    in_use.replace_with_the_study(root)
+    with working("promoting"):
+        in_use.replace_with_the_study(root)
     alias = re.fullmatch(r"models:/([^/@]+)@(.+)", str(model))
     return [register_model(None, alias[1], alias[2])] if alias else []
 

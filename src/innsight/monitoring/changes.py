@@ -6,7 +6,8 @@ update only past a limit.
 
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -303,15 +304,28 @@ def broken_end(
         )
 
 
-def as_written(
-    old: pd.DataFrame, left_out: Sequence[str], new: pd.DataFrame, outcome: Outcome
-) -> Iterator[Change]:
-    """Name the headers and statuses that have come or gone, from the raw tables.
+@dataclass(frozen=True)
+class Written:
+    """What `as_written` needs of a raw table, so that two need not be held at once."""
 
-    `left_out` are further headers of the old one. Ingest has refused the lack of a described
-    column, and a status that the description does not list.
+    headers: list[str]
+    statuses: pd.Series | None
+
+    @classmethod
+    def of(cls, raw: pd.DataFrame, outcome: Outcome, left_out: Sequence[str] = ()) -> Self:
+        """`left_out` are further headers, which the table's shared copy lacks."""
+        headers, name = [*raw, *left_out], outcome.column
+        if outcome.filled:
+            return cls(headers, None)
+        return cls(headers, as_categories(named_columns(raw, [name])[name]))
+
+
+def as_written(old: Written, new: Written, status: str) -> Iterator[Change]:
+    """Name the headers, and the values of the column `status`, that have come or gone.
+
+    Ingest refuses the lack of a described column, and a status that the description does not list.
     """
-    before, after = [*old, *left_out], list(new)
+    before, after = old.headers, new.headers
     for code, how, these, those in (
         ("new-column", "New, and ignored until described", after, before),
         ("column-gone", "No longer in the export", before, after),
@@ -319,12 +333,9 @@ def as_written(
         others = {*map(header_key, (*those, schema.FILE, schema.FAULT))}
         if names := [name for name in dict.fromkeys(these) if header_key(name) not in others]:
             yield _change(code, f"{how}: {quoted(names)}.")
-    if not outcome.filled:
-        then, now = (
-            as_categories(named_columns(t, [outcome.column])[outcome.column]) for t in (old, new)
-        )
-        yield from _other_values("new-status", outcome.column, now, then, "new")
-        yield from _other_values("status-gone", outcome.column, then, now, "former")
+    if old.statuses is not None and new.statuses is not None:
+        yield from _other_values("new-status", status, new.statuses, old.statuses, "new")
+        yield from _other_values("status-gone", status, old.statuses, new.statuses, "former")
 
 
 def changes(
