@@ -6,6 +6,7 @@ from typing import Any, Self
 import lightgbm
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from scipy.special import expit
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.covariance import ShrunkCovariance
@@ -41,6 +42,13 @@ def _values_in_a_split(codes: pd.DataFrame) -> int:
     return max(2, 32 >> max(0, many - 2))
 
 
+def _in_place(codes: pd.DataFrame) -> pa.Table:
+    """Return the columns for LightGBM to read where they lie. As one matrix they give the same
+    trees, but twelve million rows take 1.5 GB more."""
+    columns = (c.to_numpy("uint8" if c.dtype == "uint8" else "float32") for _, c in codes.items())
+    return pa.table({f"Column_{at}": values for at, values in enumerate(columns)})
+
+
 class Trees(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """LightGBM on `Codes`. The result does not depend on the number of threads.
 
@@ -71,7 +79,7 @@ class Trees(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         rounds = parameters.pop("n_estimators", 100)
         categories = [X.columns.get_loc(name) for name in categories_of(X)]
         data = lightgbm.Dataset(
-            X.to_numpy("float32"), y, weight=sample_weight, categorical_feature=categories
+            _in_place(X), y, weight=sample_weight, categorical_feature=categories
         )
         self.booster_ = lightgbm.train(parameters, data, rounds)
         return self
