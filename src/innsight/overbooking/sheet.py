@@ -113,13 +113,14 @@ def overbook(
         remedy = " Past bookings can be given with --history." * (morning.history_ended is None)
         raise UserError(f"{name_of(export)}: {reason}{remedy}") from None
 
-    lacking = gaps(books, morning, ahead.forecasts, sizes)
-    place = ahead.forecasts["property"].cat.codes.to_numpy()
-    unusable = closed[place, ahead.forecasts["horizon"]]
-    whole = whole_house(ahead.forecasts, lacking)
-    limits, practice = advice(
-        ahead, settings.costs, settings.walk_cap, sizes[place] - unusable, whole
-    )
+    with working("setting limits"):
+        lacking = gaps(books, morning, ahead.forecasts, sizes)
+        place = ahead.forecasts["property"].cat.codes.to_numpy()
+        unusable = closed[place, ahead.forecasts["horizon"]]
+        whole = whole_house(ahead.forecasts, lacking)
+        limits, practice = advice(
+            ahead, settings.costs, settings.walk_cap, sizes[place] - unusable, whole
+        )
     limits = limits.drop(columns=[] if rooms else ["capacity", "can_sell", "walk_chance_now"])
     if len(out_of_order):
         limits["out_of_order"] = unusable
